@@ -1,0 +1,144 @@
+// Package dates reads a date in the common ways that systems and people write
+// one, and writes another date in the same way.
+package dates
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Order says how to read a date such as 01/02/2024.
+type Order uint8
+
+// With Unknown, a date that both orders could mean is not read at all.
+const (
+	Unknown Order = iota
+	DayFirst
+	MonthFirst
+)
+
+// Precision is the smallest calendar unit that a date states.
+type Precision uint8
+
+// The precisions, coarsest first.
+const (
+	Year Precision = iota
+	Month
+	Day
+)
+
+// Date is a calendar date together with the way it was written.
+type Date struct {
+	// Civil is midnight UTC of the date as written; a missing month or day is 1.
+	Civil     time.Time
+	Precision Precision
+
+	text                      string
+	year, month, day, ordinal span
+}
+
+// span locates one part of a date in its text. The zero span is an absent part.
+type span struct{ start, end int }
+
+const (
+	maxLength = 64
+	clock     = `(?:(?:[T_ ]|, | at )\d{1,2}[:.]\d{2}(?:[:.]\d{2}(?:[.,]\d{1,9})?)?(?: ?[AaPp][Mm])?)?` +
+		`(?: ?(?:Z|UTC|GMT|[+-]\d{2}(?::?\d{2})?))?`
+	namedMonth = `(?P<m>[A-Za-z]{3,9})\.?`
+	ordinalDay = `(?P<d>\d{1,2})(?P<o>st|nd|rd|th)?`
+)
+
+// In a form, a and b are the day and month in an order yet to be decided.
+var forms = compile(
+	`(?P<y>\d{4})[-/.](?P<m>\d{1,2})[-/.](?P<d>\d{1,2})`+clock,
+	`(?P<y>\d{4})(?P<m>\d{2})(?P<d>\d{2})(?:T?\d{4}(?:\d{2})?(?:Z|[+-]\d{4})?)?`,
+	`(?P<d>\d{1,2})\.(?P<m>\d{1,2})\.(?P<y>\d{4})`+clock,
+	`(?P<a>\d{1,2})[-/](?P<b>\d{1,2})[-/](?P<y>\d{4})`+clock,
+	ordinalDay+`(?: of |[- /])`+namedMonth+`,?[- /](?P<y>\d{4})`+clock,
+	namedMonth+` `+ordinalDay+`,? (?P<y>\d{4})`+clock,
+	`(?P<y>\d{4})-(?P<m>\d{2})`,
+	namedMonth+` (?P<y>\d{4})`,
+	`(?P<y>\d{4})`,
+)
+
+func compile(patterns ...string) []*regexp.Regexp {
+	out := make([]*regexp.Regexp, len(patterns))
+	for i, p := range patterns {
+		out[i] = regexp.MustCompile(`^\s*` + p + `\s*$`)
+	}
+	return out
+}
+
+// Parse reads text that is one date, with or without a time and zone.
+func Parse(text string, order Order) (Date, bool) {
+	if len(text) > maxLength {
+		return Date{}, false
+	}
+	for _, form := range forms {
+		match := form.FindStringSubmatchIndex(text)
+		if match == nil {
+			continue
+		}
+		part := func(name string) span {
+			if i := form.SubexpIndex(name); i > 0 && match[2*i] >= 0 {
+				return span{match[2*i], match[2*i+1]}
+			}
+			return span{}
+		}
+		d := Date{text: text, year: part("y"), month: part("m"), day: part("d"), ordinal: part("o")}
+		if a := part("a"); a != (span{}) && !d.decide(a, part("b"), order) {
+			return Date{}, false
+		}
+		ok := d.resolve()
+		return d, ok
+	}
+	return Date{}, false
+}
+
+// decide settles which of a and b is the day.
+func (d *Date) decide(a, b span, order Order) bool {
+	first, second := d.number(a), d.number(b)
+	switch {
+	case order == DayFirst, order == Unknown && first > 12:
+		d.day, d.month = a, b
+	case order == MonthFirst, second > 12:
+		d.month, d.day = a, b
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *Date) resolve() bool {
+	year, month, day := d.number(d.year), 1, 1
+	if d.month != (span{}) {
+		d.Precision = Month
+		if month = d.number(d.month); month == 0 {
+			month = monthByName(d.part(d.month))
+		}
+	}
+	if d.day != (span{}) {
+		d.Precision, day = Day, d.number(d.day)
+	}
+	d.Civil = time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return year >= 1002 && year <= 9997 && int(d.Civil.Month()) == month && d.Civil.Day() == day
+}
+
+func (d *Date) part(s span) string { return d.text[s.start:s.end] }
+
+func (d *Date) number(s span) int {
+	n, _ := strconv.Atoi(d.part(s)) // not a number: 0, which is no day or month
+	return n
+}
+
+func monthByName(name string) int {
+	for m := time.January; m <= time.December; m++ {
+		full := m.String()
+		if strings.EqualFold(name, full) || strings.EqualFold(name, full[:3]) || m == time.September && strings.EqualFold(name, "sept") {
+			return int(m)
+		}
+	}
+	return 0
+}
