@@ -1,0 +1,123 @@
+package detect
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dataprism-go/dataprism/services/privacy/internal/fold"
+)
+
+// email looks for an address around the at sign that fills [at, after).
+func (s *scan) email(at, after int) {
+	if at < s.userinfoEnd {
+		return
+	}
+	start, end := s.localPart(at), s.domain(after)
+	if start == at || end == after {
+		return
+	}
+	// In git@host:path and scheme://user@host the name is a login's.
+	if s.certain && (s.slice(start, at) == "git" || s.has(start-3, "://")) {
+		return
+	}
+	s.add(start, end, Email)
+}
+
+// spelledEmail reads name[at]example.com and name (at) example (dot) com.
+func (s *scan) spelledEmail(i int) {
+	if s.certain || !s.hasFold(i+1, "at") || !s.isAny(i+3, "])") {
+		return
+	}
+	s.email(s.skipBack(i, blank, 1), s.skipUpTo(i+4, blank, 1))
+}
+
+const maxLocalPart = 64
+
+func (s *scan) localPart(at int) int {
+	if s.at(at-1) == '"' {
+		from := max(0, at-maxLocalPart)
+		if open := strings.LastIndexByte(s.slice(from, at-1), '"'); open >= 0 && !s.certain {
+			return from + open
+		}
+		return at
+	}
+	i := at
+	for {
+		if size := s.wordRuneBefore(i); size > 0 {
+			i -= size
+		} else if s.isAny(i-1, "._+-'") && !s.has(i-3, "...") || s.at(i-1) == '%' && !s.fits(i, "xx") {
+			i--
+		} else {
+			break
+		}
+	}
+	for i < at && s.isAny(i, ".-'%") {
+		i++
+	}
+	if i < at || s.certain {
+		return i
+	}
+	// Nothing marks where a name starts in a script without spaces: take a name's worth.
+	for range 4 {
+		if r, size := utf8.DecodeLastRuneInString(s.slice(0, i)); fold.IsUnspaced(r) {
+			i -= size
+		}
+	}
+	return i
+}
+
+// domain returns the end of the mail domain at start, or start if there is none.
+func (s *scan) domain(start int) int {
+	// What follows the at sign in name@1.2.3-beta.rc is a version.
+	if n := s.skip(s.skipUpTo(start, letter, 1), digit); s.is(n-1, digit) && (s.fits(n, ".9") || s.has(n, ".x")) {
+		return start
+	}
+	end, top := start, ""
+	for i, labels := start, 0; ; labels++ {
+		from := i
+		for s.wordRuneAt(i) > 0 || i > from && s.isAny(i, "-_") {
+			i += max(1, s.wordRuneAt(i))
+		}
+		if i == from {
+			break
+		}
+		if name := s.topLevel(from, i); labels > 0 && len(name) >= 2 {
+			end, top = from+len(name), name
+		}
+		if i = s.afterDot(i); i < 0 {
+			break
+		}
+	}
+	if isFileExtension(top) {
+		return start
+	}
+	return end
+}
+
+// topLevel returns the part of a label that could be a top-level domain.
+func (s *scan) topLevel(start, end int) string {
+	label := s.slice(start, end)
+	if i := strings.IndexAny(label, "-_0123456789"); i >= 0 && !s.hasFold(start, "xn--") {
+		return label[:i]
+	}
+	return label
+}
+
+func (s *scan) afterDot(i int) int {
+	if s.at(i) == '.' {
+		return i + 1
+	}
+	if i = s.skipUpTo(i, blank, 1); !s.certain && (s.hasFold(i, "[dot]") || s.hasFold(i, "(dot)")) {
+		return s.skipUpTo(i+len("[dot]"), blank, 1)
+	}
+	return -1
+}
+
+func isFileExtension(name string) bool {
+	switch strings.ToLower(name) {
+	case "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "bmp", "heic", "js", "mjs", "ts", "css", "json",
+		"yaml", "yml", "tgz", "gz", "service", "socket", "timer":
+		return true
+	}
+	return false
+}

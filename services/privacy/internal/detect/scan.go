@@ -1,0 +1,96 @@
+package detect
+
+// Certain returns the values in text whose form leaves no room for coincidence,
+// sorted and without overlaps. It decodes nothing: pass it a textview text. What
+// it finds, Find finds too.
+func Certain(text string) []Span {
+	s := scan{source: source(text), certain: true}
+	s.patterns()
+	return merge(s.spans)
+}
+
+// scan is the search of one reading of a text.
+type scan struct {
+	source
+	certain bool     // report only what cannot be coincidence
+	regions []region // home regions for national phone numbers
+	spans   []Span
+
+	// A detector that reads an unbounded stretch records how far it got and does
+	// not start there again. That keeps the scan linear.
+	keyEnd, valueEnd, userinfoEnd, blockEnd, ipv6End int
+
+	numberEnd   int // the end of the last value made of digit groups
+	phoneParses int
+}
+
+func (s *scan) add(start, end int, t Type) {
+	s.spans = append(s.spans, Span{start, end, t})
+}
+
+// patterns runs every detector that goes by form. Ordinary words cost one table
+// look-up a byte.
+func (s *scan) patterns() {
+	t := s.source
+	for i := 0; i < len(t); {
+		c := classes[t[i]]
+		if c&alnum == 0 {
+			if c&trigger != 0 {
+				s.punctuation(i)
+			}
+			i++
+			continue
+		}
+		start := i
+		for i++; i < len(t) && classes[t[i]]&alnum != 0; i++ {
+			c |= classes[t[i]]
+		}
+		if i-start >= minKeyRun || i < len(t) && (t[i] == '_' || t[i] == '-' || t[i] == '.') {
+			s.apiKey(start)
+		}
+		if c&digit != 0 {
+			i = s.code(start, i)
+		}
+	}
+}
+
+func (s *scan) punctuation(i int) {
+	switch s.source[i] {
+	case '@':
+		s.email(i, i+1)
+	case '[', '(':
+		s.spelledEmail(i)
+	case '+':
+		s.internationalPhone(i)
+	case '-':
+		s.privateKey(i)
+	case ':':
+		s.urlPassword(i)
+		s.ipv6(i)
+		s.assignment(i)
+	case '=', '>':
+		s.assignment(i)
+	}
+}
+
+const uuidForm = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+
+// code looks at a run of letters and digits that has a digit, and returns where
+// the scan goes on.
+func (s *scan) code(start, end int) int {
+	if end-start == 8 && s.fits(start, uuidForm) {
+		return start + len(uuidForm)
+	}
+	if start < s.numberEnd {
+		return end
+	}
+	first := s.skip(start, letter)
+	if first-start >= 2 && s.iban(start, first) || !s.certain && s.letteredID(start, first) {
+		return end
+	}
+	// Digits may follow their own label with no space, but no other letters.
+	if first == start || cueOf(s.slice(start, first))&^(cueOther|cueVersion) != 0 {
+		s.number(first)
+	}
+	return end
+}

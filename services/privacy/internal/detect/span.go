@@ -1,0 +1,60 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Type names a kind of sensitive value, in upper case.
+type Type string
+
+// The types that the built-in detectors report.
+const (
+	Email         Type = "EMAIL"
+	Phone         Type = "PHONE"
+	IBAN          Type = "IBAN"
+	Card          Type = "CARD"
+	IPAddress     Type = "IP_ADDRESS"
+	USSSN         Type = "US_SSN"
+	IEPPSN        Type = "IE_PPSN"
+	UKNINO        Type = "UK_NINO"
+	UKNHS         Type = "UK_NHS"
+	ESDNI         Type = "ES_DNI"
+	PLPESEL       Type = "PL_PESEL"
+	NLBSN         Type = "NL_BSN"
+	BRCPF         Type = "BR_CPF"
+	INPAN         Type = "IN_PAN"
+	INAadhaar     Type = "IN_AADHAAR"
+	CASIN         Type = "CA_SIN"
+	Secret        Type = "SECRET"
+	Person        Type = "PERSON"
+	StreetAddress Type = "STREET_ADDRESS"
+)
+
+// Span is a value's place in a text, in bytes.
+type Span struct {
+	Start, End int
+	Type       Type
+}
+
+// merge sorts spans and joins those that overlap, so that no part of either is
+// lost. The joined span has the type of its longest part, or of the first found.
+func merge(spans []Span) []Span {
+	if len(spans) < 2 {
+		return spans
+	}
+	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	out, longest := spans[:1], spans[0].End-spans[0].Start
+	for _, s := range spans[1:] {
+		last, size := &out[len(out)-1], s.End-s.Start
+		if s.Start >= last.End {
+			out, longest = append(out, s), size
+			continue
+		}
+		if size > longest {
+			last.Type, longest = s.Type, size
+		}
+		last.End = max(last.End, s.End)
+	}
+	return out
+}
