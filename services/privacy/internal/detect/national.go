@@ -1,27 +1,43 @@
 package detect
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // scheme is a national number made of digits alone.
 type scheme struct {
 	name   Type
 	digits int
-	valid  func([]byte) bool
 	form   string // the spelling that needs no cue, if there is one
 	cue    cue
 }
 
 var schemes = [...]scheme{
-	{USSSN, 9, validSSN, "999-99-9999", cueSSN},
-	{BRCPF, 11, validCPF, "999.999.999-99", cueCPF},
-	{INAadhaar, 12, validAadhaar, "9999 9999 9999", cueAadhaar},
-	{UKNHS, 10, validNHS, "999 999 9999", cueNHS},
-	{CASIN, 9, luhn, "999-999-999", cueSIN},
-	{NLBSN, 9, validBSN, "9999.99.999", cueBSN},
-	{PLPESEL, 11, validPESEL, "", cuePESEL},
+	{USSSN, 9, "999-99-9999", cueSSN},
+	{BRCPF, 11, "999.999.999-99", cueCPF},
+	{INAadhaar, 12, "9999 9999 9999", cueAadhaar},
+	{UKNHS, 10, "999 999 9999", cueNHS},
+	{CASIN, 9, "999-999-999", cueSIN},
+	{NLBSN, 9, "9999.99.999", cueBSN},
+	{PLPESEL, 11, "", cuePESEL},
+}
+
+// valid is a switch because a call through a function value would move the digits to the heap.
+func (id scheme) valid(digits []byte) bool {
+	switch id.name {
+	case BRCPF:
+		return validCPF(digits)
+	case INAadhaar:
+		return validAadhaar(digits)
+	case UKNHS:
+		return validNHS(digits)
+	case CASIN:
+		return luhn(digits)
+	case NLBSN:
+		return validBSN(digits)
+	case PLPESEL:
+		return validPESEL(digits)
+	default:
+		return validSSN(digits)
+	}
 }
 
 func (s *scan) numericID(n *number) Span {
@@ -41,8 +57,7 @@ func (s *scan) numericID(n *number) Span {
 			// Taxpayer numbers share the layout and use the areas that an SSN cannot.
 			found = inForm && validSSN(digits) || s.cued(n.start, end, id.cue)
 		default:
-			// The copy keeps n off the heap, which a call through a function value would not.
-			found = (inForm || s.cued(n.start, end, id.cue)) && id.valid(slices.Clone(digits))
+			found = id.valid(digits) && (inForm || s.cued(n.start, end, id.cue))
 		}
 		if found {
 			return Span{n.start, end, id.name}

@@ -10,6 +10,7 @@ import (
 const (
 	minPhoneDigits = 6
 	maxPhoneDigits = 15
+	maxPhoneGroups = 7
 
 	// maxPhoneParses bounds the calls to the phone library, which are slow, for one
 	// text. Past it, a number of the right length is taken for a phone number.

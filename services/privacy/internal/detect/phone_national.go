@@ -12,12 +12,18 @@ func (s *scan) nationalPhone(n *number) {
 		s.numberEnd = end
 		return
 	}
-	for _, strong := range [...]bool{true, false} {
-		for k := n.groups; k > 0 && n.group[k-1].total >= minPhoneDigits; k-- {
-			if s.canEndPhone(n, k) && (strong && s.hasPhoneLayout(n, k) || !strong && s.isLikelyPhone(n, k)) {
-				s.addPhone(n.start, n.group[k-1].end)
-				return
-			}
+	cued, other := s.cuedBefore(n.start, 6, cuePhone), s.cuedBefore(n.start, 2, cueOther|cueVersion)
+	longest := min(n.groups, maxPhoneGroups)
+	for k := longest; k > 1 && n.group[k-1].total >= minPhoneDigits && !other; k-- {
+		if s.canEndPhone(n, k) && s.hasPhoneLayout(n, k) {
+			s.addPhone(n.start, n.group[k-1].end)
+			return
+		}
+	}
+	for k := longest; k > 0 && n.group[k-1].total >= minPhoneDigits; k-- {
+		if s.canEndPhone(n, k) && s.isLikelyPhone(n, k, cued, other) {
+			s.addPhone(n.start, n.group[k-1].end)
+			return
 		}
 	}
 }
@@ -62,9 +68,6 @@ func (s *scan) canEndPhone(n *number, k int) bool {
 // hasPhoneLayout knows the layouts that little else has.
 func (s *scan) hasPhoneLayout(n *number, k int) bool {
 	digits, end := n.upTo(k)
-	if k == 1 || s.cuedBefore(n.start, 2, cueOther|cueVersion) {
-		return false
-	}
 	area := n.group[0]
 	switch {
 	case s.at(n.start-1) == '(' && s.at(area.end) == ')':
@@ -87,9 +90,11 @@ func (s *scan) hasPhoneLayout(n *number, k int) bool {
 	return k == i+3 && n.group[i].size() == 3 && n.group[i+1].size() == 3 && n.group[i+2].size() == 4 && digits[i] >= '2'
 }
 
-func (s *scan) isLikelyPhone(n *number, k int) bool {
+// isLikelyPhone goes by context: cued and other say whether the words before the
+// number call it a phone number, or something else.
+func (s *scan) isLikelyPhone(n *number, k int, cued, other bool) bool {
 	digits, end := n.upTo(k)
-	if len(digits) < 7 && !s.cuedBefore(n.start, 1, cuePhone) || len(digits) > 13 {
+	if len(digits) < 7 && !(cued && s.cuedBefore(n.start, 1, cuePhone)) || len(digits) > 13 {
 		return false
 	}
 	if k == 1 {
@@ -100,10 +105,10 @@ func (s *scan) isLikelyPhone(n *number, k int) bool {
 			return s.cuedBefore(n.start, 1, cuePhone)
 		}
 	}
-	if s.cuedBefore(n.start, 6, cuePhone) || k > 1 && s.cued(n.start, end, cuePhone) || s.cuedAfter(end, 1, cuePhone) {
+	if cued || !other && (s.cuedAfter(end, 1, cuePhone) || k > 1 && s.cuedAfter(end, 4, cuePhone)) {
 		return true
 	}
-	if k == 1 && digits[0] != '0' || s.cuedBefore(n.start, 2, cueOther|cueVersion) {
+	if k == 1 && digits[0] != '0' || other {
 		return false
 	}
 	for _, r := range s.regions {

@@ -1,0 +1,172 @@
+package scrub
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// nobody is the index of a replacement that is no known value's stand-in.
+const nobody = -1
+
+// standIn is what a value becomes, and which known value that came from.
+type standIn struct {
+	shown string
+	known int
+	keep  bool
+}
+
+var redaction = standIn{shown: Redacted, known: nobody}
+
+// or settles between two readings of one text. Protection wins over keeping, and
+// where stand-ins differ neither is safe to show.
+func (a standIn) or(b standIn) standIn {
+	switch {
+	case b.keep:
+		return a
+	case a.keep:
+		return b
+	case a.shown != b.shown:
+		return redaction
+	}
+	a.known = min(a.known, b.known)
+	return a
+}
+
+// rule is the test that a match of a key has to pass. Those of shorter and more
+// ordinary values are stricter.
+type rule uint8
+
+const (
+	anywhere  rule = iota // in any spacing, and against digits or camel case
+	wholeName             // in any spacing, between word boundaries
+	namePart              // as one word, with care if it is an ordinary one
+	ownWords              // in no more words than the value has
+	sameCase              // ownWords, exactly as written or in capitals
+	ownNumber             // not as part of a longer number or code
+	labelled              // ownNumber, after "#", "id", "no." or its label
+)
+
+// entry is one way in which a key can match.
+type entry struct {
+	standIn
+	rule   rule
+	kind   Kind
+	words  int    // how many the value has
+	detail string // the value for sameCase and secrets, the label for labelled, the initials for a name part
+}
+
+// index holds every spelling of every known value, by key.
+type index struct {
+	known []Known
+
+	// keys is sorted, so the keys that a text starts with are the key just before
+	// it in order and that key's own prefixes.
+	keys    []key
+	openers [1 << 16 / 64]uint64 // the first two bytes of every key
+
+	dates   map[civil]standIn
+	amounts map[string]standIn
+
+	position       map[string]int // of each key, until they are sorted
+	phoneLibraries int
+}
+
+type key struct {
+	text    string
+	entries []entry
+	prefix  int // the longest key that this one starts with, or -1
+}
+
+func newIndex(known []Known) *index {
+	x := &index{known: known, position: make(map[string]int, len(known)), dates: map[civil]standIn{}, amounts: map[string]standIn{}}
+	for i, k := range known {
+		x.addKnown(k, x.whole(i))
+	}
+	x.position = nil
+	slices.SortFunc(x.keys, func(a, b key) int { return strings.Compare(a.text, b.text) })
+	for i := range x.keys {
+		k := &x.keys[i]
+		for k.prefix = i - 1; k.prefix >= 0 && !strings.HasPrefix(k.text, x.keys[k.prefix].text); {
+			k.prefix = x.keys[k.prefix].prefix
+		}
+		opener := int(k.text[0])<<8 | int(at(k.text, 1))
+		x.openers[opener/64] |= 1 << (opener % 64)
+	}
+	return x
+}
+
+// add merges entries with the same test, so that a key has only a few however
+// many known values share it.
+func (x *index) add(text string, e entry) {
+	if text == "" {
+		return
+	}
+	i, ok := x.position[text]
+	if !ok {
+		x.position[text] = len(x.keys)
+		x.keys = append(x.keys, key{text: text, entries: []entry{e}})
+		return
+	}
+	k := &x.keys[i]
+	for n := range k.entries {
+		old := &k.entries[n]
+		if old.rule == e.rule && old.kind == e.kind && (old.detail == e.detail || e.rule != labelled && e.rule != sameCase) {
+			// Two people's stand-ins can share a part by chance; they are still two people.
+			if e.rule == namePart && old.known != nobody && x.whole(old.known).or(x.whole(e.known)) == redaction {
+				e.standIn = redaction
+			}
+			if old.keep && !e.keep {
+				old.detail = e.detail
+			}
+			old.standIn, old.words = old.or(e.standIn), max(old.words, e.words)
+			return
+		}
+	}
+	k.entries = append(k.entries, e)
+}
+
+// longest returns the longest key that flat starts with, or -1.
+func (x *index) longest(flat []byte) int {
+	opener := int(flat[0]) << 8
+	if x.openers[opener/64]&1 == 0 { // no key of one byte
+		if len(flat) == 1 {
+			return -1
+		}
+		if opener |= int(flat[1]); x.openers[opener/64]>>(opener%64)&1 == 0 {
+			return -1
+		}
+	}
+	i := sort.Search(len(x.keys), func(i int) bool { return x.keys[i].text > string(flat) }) - 1
+	for ; i >= 0; i = x.keys[i].prefix {
+		if text := x.keys[i].text; len(text) <= len(flat) && string(flat[:len(text)]) == text {
+			break
+		}
+	}
+	return i
+}
+
+// fullName returns the stand-in for the full name with that key.
+func (x *index) fullName(text string) (standIn, bool) {
+	if i := x.longest([]byte(text)); i >= 0 && x.keys[i].text == text {
+		for _, e := range x.keys[i].entries {
+			if e.kind == FullName && e.rule != namePart {
+				return e.standIn, true
+			}
+		}
+	}
+	return standIn{}, false
+}
+
+// whole returns the stand-in for all of a known value.
+func (x *index) whole(i int) standIn {
+	return standIn{shown: cmp.Or(x.known[i].Shown, Redacted), known: i, keep: x.known[i].Keep}
+}
+
+func remember[K comparable](index map[K]standIn, key K, s standIn) {
+	if old, ok := index[key]; ok {
+		s = old.or(s)
+	}
+	index[key] = s
+}
