@@ -1,0 +1,40 @@
+# buf and the linter are pinned in tools/ and stay outside the workspace, where
+# they would move the product's dependency versions.
+TOOL := GOWORK=off go tool -modfile=tools/go.mod
+PACKAGES := ./... ./test/...
+# The race detector needs a C compiler; without one the tests run without it.
+RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+# The revision whose protobuf contracts have to keep working.
+AGAINST ?= HEAD
+
+.PHONY: help build demo test lint generate check-proto check-modules
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-14s %s\n", $$1, $$2}' Makefile
+
+build: ## Build both binaries into bin/
+	@CGO_ENABLED=0 go build -o bin/ ./cmd/...
+
+demo: build ## Start everything on the example domain and give a short tour
+	@bin/dataprism demo
+
+test: ## Run every test, with the race detector where there is a C compiler
+	go test $(RACE) -timeout 20m $(PACKAGES)
+
+lint: ## Run go vet and golangci-lint on all code
+	go vet $(PACKAGES)
+	$$($(TOOL) -n golangci-lint) run $(PACKAGES)
+
+generate: ## Regenerate gen/ from proto/
+	$(TOOL) buf generate
+
+check-proto: ## Lint proto/, check it for breaks since AGAINST, and check gen/ for drift
+	$(TOOL) buf lint
+	$(TOOL) buf format --diff --exit-code
+	$(TOOL) buf breaking --against '.git#ref=$(AGAINST)'
+	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && \
+		$(TOOL) buf generate --output "$$fresh" && diff -r gen "$$fresh/gen"
+
+check-modules: ## Check that the product builds alone, without cgo, from a tidy go.mod
+	GOWORK=off CGO_ENABLED=0 go build ./...
+	GOWORK=off go mod tidy -diff

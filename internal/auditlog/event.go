@@ -1,0 +1,123 @@
+// Package auditlog is the format of the audit log and the writer that every
+// service records through. docs/audit.md specifies the format.
+package auditlog
+
+import (
+	"time"
+
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/tag"
+	"github.com/dataprism-go/dataprism/internal/tool"
+)
+
+// Kind says what an event is about.
+type Kind string
+
+// The kinds of event.
+const (
+	Start          Kind = "start"
+	Stop           Kind = "stop"
+	Authentication Kind = "authentication"
+	// Request is a call that the gateway ended itself.
+	Request   Kind = "request"
+	Admission Kind = "admission"
+	// Fetch is a grant that the orchestrator would not act on.
+	Fetch          Kind = "fetch"
+	Release        Kind = "release"
+	ReidentRequest Kind = "reident.request"
+	ReidentApprove Kind = "reident.approve"
+	ReidentReject  Kind = "reident.reject"
+	ReidentCollect Kind = "reident.collect"
+	// Incident is something wrong with what reached the log or the reverse index.
+	Incident Kind = "incident"
+)
+
+// Decision is what came of an event.
+type Decision string
+
+// The decisions. Only the release of an answer is ALLOW, so that each answer has
+// exactly one such record.
+const (
+	Allow  Decision = "ALLOW"
+	Accept Decision = "ACCEPT"
+	Deny   Decision = "DENY"
+)
+
+// Code is the reason for a denial or an incident, from one of the closed
+// vocabularies: never text from a caller or an error.
+type Code string
+
+// Event is what a service records. No field may hold a value from a source or
+// an argument; names come from the catalogue, and people from verified tokens.
+type Event struct {
+	Time     time.Time `json:"time"`
+	Kind     Kind      `json:"event"`
+	Decision Decision  `json:"decision,omitempty"`
+	Code     Code      `json:"code,omitempty"`
+	// Repeats counts the like denials that this record stands for.
+	Repeats int `json:"repeats,omitzero"`
+
+	CallID        string `json:"callId,omitempty"`
+	CorrelationID string `json:"correlationId,omitempty"`
+	Actor
+	Role       string    `json:"role,omitempty"`
+	Purpose    string    `json:"purpose,omitempty"`
+	Case       string    `json:"case,omitempty"`
+	Scope      string    `json:"scope,omitempty"`
+	Tool       tool.Name `json:"tool,omitempty"`
+	EntityType string    `json:"entityType,omitempty"`
+	// Subject is the tag of the subject that was asked about.
+	Subject tag.Tag `json:"subject,omitempty"`
+	// Fingerprint is an HMAC of the arguments under the scope's key.
+	Fingerprint       string         `json:"argumentFingerprint,omitempty"`
+	RejectedArguments []string       `json:"rejectedArguments,omitempty"`
+	Sources           []SourceRecord `json:"sources,omitempty"`
+	// Tags are those of every subject in the answer.
+	Tags          []tag.Tag `json:"tags,omitempty"`
+	AnswerDigest  string    `json:"answerDigest,omitempty"`
+	PolicyDigest  string    `json:"policyDigest,omitempty"`
+	CatalogDigest string    `json:"catalogDigest,omitempty"`
+
+	// RequestID names a re-identification request.
+	RequestID string `json:"requestId,omitempty"`
+	// Release is the version of the program, on a start.
+	Release string `json:"release,omitempty"`
+	// Message describes the message that an incident is about.
+	Message *MessageRecord `json:"message,omitempty"`
+}
+
+// Actor is the person or agent behind an event.
+type Actor struct {
+	Issuer    string `json:"issuer,omitempty"`
+	Tenant    string `json:"tenant,omitempty"`
+	Principal string `json:"principal,omitempty"`
+	Client    string `json:"client,omitempty"`
+}
+
+// ActorOf returns the actor that a caller is.
+func ActorOf(c *privacyv1.Caller) Actor {
+	return Actor{Issuer: c.GetIssuer(), Tenant: c.GetTenant(), Principal: c.GetPrincipal(), Client: c.GetClient()}
+}
+
+// SourceRecord is what one source contributed to a call.
+type SourceRecord struct {
+	Name string `json:"name"`
+	source.Outcome
+	// Records counts those that were released.
+	Records int `json:"records,omitzero"`
+	// Field is the catalogue field at which the source was refused.
+	Field string `json:"field,omitempty"`
+	// Fields lists the released catalogue fields under what was done to them.
+	Fields map[string][]string `json:"fields,omitempty"`
+}
+
+// MessageRecord identifies a message on the bus without repeating it.
+type MessageRecord struct {
+	Digest string `json:"digest"`
+	Bytes  int    `json:"bytes"`
+	// Writer, Expected and Got are set where the message's signature was good.
+	Writer   string `json:"writer,omitempty"`
+	Expected uint64 `json:"expectedSeq,omitzero"`
+	Got      uint64 `json:"seq,omitzero"`
+}

@@ -1,0 +1,162 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/dataprism-go/dataprism/internal/identity"
+)
+
+const (
+	reconnectWait = 100 * time.Millisecond
+	// connectWait lets an operation ride out a restart of the bus.
+	connectWait = 500 * time.Millisecond
+	attemptTime = 2 * time.Second
+)
+
+// Errors that callers tell apart.
+var (
+	ErrNotFound  = errors.New("the subject holds no message")
+	ErrExists    = errors.New("the subject already holds a message")
+	ErrDuplicate = errors.New("a message with this id was already stored")
+	errDown      = errors.New("the bus is not connected")
+)
+
+// Conn is one service's connection to the bus.
+type Conn struct {
+	nats *nats.Conn
+	js   jetstream.JetStream
+	log  *slog.Logger
+}
+
+// Connect returns at once, and connects and reconnects for as long as it takes.
+func Connect(id *identity.Identity, urls []string, log *slog.Logger) (*Conn, error) {
+	nc, err := nats.Connect(strings.Join(urls, ","),
+		nats.Name(string(id.Name)), nats.Secure(id.ClientTLS(identity.Bus)), nats.CustomInboxPrefix(Inbox(id.Name)),
+		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait/2, reconnectWait/2),
+		nats.PingInterval(2*time.Second), nats.NoCallbacksAfterClientClose(),
+		// No buffer: a write that was reported as failed must not land minutes later.
+		nats.ReconnectBufSize(-1),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the bus", "error", err) }),
+		nats.ReconnectHandler(func(*nats.Conn) { log.Info("connected to the bus") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("bus error", "error", err) }),
+	)
+	if err != nil {
+		return nil, errors.New("each address of the bus must be a URL such as tls://host:4222")
+	}
+	js, err := jetstream.New(nc)
+	return &Conn{nc, js, log}, err
+}
+
+// Close ends the connection.
+func (c *Conn) Close() { c.nats.Close() }
+
+// Connected reports whether the bus is reachable, waiting briefly if it is not.
+func (c *Conn) Connected(ctx context.Context) bool {
+	for deadline := time.Now().Add(connectWait); !c.nats.IsConnected(); {
+		if time.Now().After(deadline) || !pause(ctx, 10*time.Millisecond) {
+			return false
+		}
+	}
+	return true
+}
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (c *Conn) publish(ctx context.Context, msg *nats.Msg, opts ...jetstream.PublishOpt) (*jetstream.PubAck, error) {
+	if !c.Connected(ctx) {
+		return nil, errDown
+	}
+	ctx, cancel := context.WithTimeout(ctx, attemptTime)
+	defer cancel()
+	return c.js.PublishMsg(ctx, msg, opts...)
+}
+
+// Enqueue returns nil once data is durable in a work queue. It retries the same
+// bytes until then or until ctx ends, so the reader may get them twice.
+func (c *Conn) Enqueue(ctx context.Context, subject string, data []byte) error {
+	// Ids are shared by the whole stream, so another writer must not guess one.
+	id := jetstream.WithMsgID(rand.Text())
+	for attempt := 0; ; attempt++ {
+		_, err := c.publish(ctx, &nats.Msg{Subject: subject, Data: data}, id)
+		if err == nil {
+			return nil
+		}
+		if attempt%100 == 0 && ctx.Err() == nil {
+			c.log.Warn("cannot write to the bus; retrying", "subject", subject, "error", err, "connection", c.nats.LastError())
+		}
+		if !pause(ctx, reconnectWait) {
+			return ctx.Err()
+		}
+	}
+}
+
+// Add increments a counter and returns its new total. It is never retried: an
+// error means that the outcome is unknown. With an id, a second Add of that id
+// within two minutes changes nothing and returns ErrDuplicate.
+func (c *Conn) Add(ctx context.Context, subject string, amount int64, id string) (int64, error) {
+	msg := nats.NewMsg(subject)
+	msg.Header.Set("Nats-Incr", "+"+strconv.FormatInt(amount, 10))
+	ack, err := c.publish(ctx, msg, jetstream.WithMsgID(id))
+	switch {
+	case err != nil:
+		return 0, err
+	case ack.Duplicate:
+		return 0, ErrDuplicate
+	}
+	return strconv.ParseInt(ack.Value, 10, 64)
+}
+
+// Create stores the first message of a subject, or returns ErrExists.
+func (c *Conn) Create(ctx context.Context, subject string, data []byte) error {
+	_, err := c.publish(ctx, &nats.Msg{Subject: subject, Data: data}, jetstream.WithExpectLastSequencePerSubject(0))
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+		return ErrExists
+	}
+	return err
+}
+
+// Last returns a subject's latest message, or ErrNotFound. It asks the stream's
+// leader, where a direct get could be answered by a replica that lags.
+func (c *Conn) Last(ctx context.Context, stream, subject string) ([]byte, error) {
+	if !c.Connected(ctx) {
+		return nil, errDown
+	}
+	ctx, cancel := context.WithTimeout(ctx, attemptTime)
+	defer cancel()
+	msg, err := c.nats.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, fmt.Appendf(nil, `{"last_by_subj":%q}`, subject))
+	if err != nil {
+		return nil, err
+	}
+	var reply struct {
+		Error   *jetstream.APIError    `json:"error"`
+		Message *struct{ Data []byte } `json:"message"`
+	}
+	switch err := json.Unmarshal(msg.Data, &reply); {
+	case err == nil && reply.Message != nil:
+		return reply.Message.Data, nil
+	case reply.Error == nil:
+		return nil, errors.New("the bus sent a reply that cannot be read")
+	case reply.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
+		return nil, ErrNotFound
+	}
+	return nil, reply.Error
+}

@@ -1,0 +1,106 @@
+// Package bus is the layout of NATS JetStream, with its accounts, streams and
+// permissions, and the few operations that the services perform on it.
+package bus
+
+import (
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/dataprism-go/dataprism/internal/identity"
+)
+
+// Account is a NATS account: a namespace that no other account can see into.
+type Account string
+
+const (
+	// Transport carries audit records and sealed reverse-index batches.
+	Transport Account = "DATAPRISM_TRANSPORT"
+	// State holds scopes and budgets. Only privacy joins it.
+	State Account = "DATAPRISM_STATE"
+)
+
+// The streams. Their names and subjects carry the version of the layout.
+const (
+	AuditStream   = "DP1_AUDIT"
+	ReverseStream = "DP1_REVERSE"
+	ScopeStream   = "DP1_SCOPES"
+	CounterStream = "DP1_COUNTERS"
+)
+
+// Subjects, and the prefixes of subjects.
+const (
+	auditPrefix    = "dp1.audit."
+	ReverseSubject = "dp1.reverse"
+	ScopePrefix    = "dp1.scope."
+	CounterPrefix  = "dp1.count."
+)
+
+const (
+	// consumerName is the one reader of each work queue.
+	consumerName = "reader"
+	// counterAge outlasts the longest scope that a policy can ask for.
+	counterAge = 800 * 24 * time.Hour
+	// duplicateWindow outlasts the longest grant.
+	duplicateWindow = 2 * time.Minute
+)
+
+// AuditSubject returns where a service publishes its records.
+func AuditSubject(service identity.Name) string { return auditPrefix + string(service) }
+
+// Streams returns an account's streams. A work queue that holds bufferBytes
+// refuses more: it never drops what has not been read.
+func Streams(account Account, bufferBytes int64) []jetstream.StreamConfig {
+	stream := func(name, subject string) jetstream.StreamConfig {
+		return jetstream.StreamConfig{
+			Name: name, Subjects: []string{subject}, Storage: jetstream.FileStorage,
+			DenyDelete: true, DenyPurge: true, Duplicates: duplicateWindow,
+		}
+	}
+	if account == Transport {
+		queues := []jetstream.StreamConfig{stream(AuditStream, auditPrefix+"*"), stream(ReverseStream, ReverseSubject)}
+		for i := range queues {
+			queues[i].Retention, queues[i].Discard, queues[i].MaxBytes = jetstream.WorkQueuePolicy, jetstream.DiscardNew, bufferBytes
+		}
+		return queues
+	}
+	scopes, counters := stream(ScopeStream, ScopePrefix+">"), stream(CounterStream, CounterPrefix+">")
+	scopes.MaxMsgsPerSubject = 1
+	counters.MaxMsgsPerSubject, counters.AllowMsgCounter, counters.MaxAge = 1, true, counterAge
+	return []jetstream.StreamConfig{scopes, counters}
+}
+
+// User is what one identity may do. Anything else is denied, and it may
+// subscribe only to its own inbox.
+type User struct {
+	Name    identity.Name
+	Account Account
+	Publish []string
+}
+
+// Users is the table of permissions. No service may change or delete a stream.
+func Users() []User {
+	return []User{
+		{identity.Gateway, Transport, []string{AuditSubject(identity.Gateway)}},
+		{identity.Orchestrator, Transport, []string{AuditSubject(identity.Orchestrator)}},
+		{identity.Audit, Transport, reading(AuditStream)},
+		{identity.Reident, Transport, append(reading(ReverseStream), AuditSubject(identity.Reident))},
+		{identity.Privacy, State, append(Imports(),
+			ScopePrefix+">", "$JS.API.STREAM.MSG.GET."+ScopeStream,
+			CounterPrefix+">", "$JS.API.STREAM.MSG.GET."+CounterStream)},
+	}
+}
+
+// Imports are the subjects of Transport that privacy publishes to from State.
+func Imports() []string { return []string{AuditSubject(identity.Privacy), ReverseSubject} }
+
+// Inbox returns the prefix of the subjects on which a service gets replies.
+func Inbox(service identity.Name) string { return "_INBOX_" + string(service) }
+
+func reading(stream string) []string {
+	consumer := stream + "." + consumerName
+	return []string{
+		"$JS.API.CONSUMER.CREATE." + consumer, "$JS.API.CONSUMER.DELETE." + consumer, "$JS.API.CONSUMER.MSG.NEXT." + consumer,
+		"$JS.ACK." + consumer + ".>", "$JS.ACK.*.*." + consumer + ".>",
+	}
+}

@@ -1,0 +1,141 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// Class says what kind of sensitive a field is.
+type Class string
+
+// The classes.
+const (
+	PII                  Class = "PII"
+	PHI                  Class = "PHI"
+	Financial            Class = "FINANCIAL"
+	Address              Class = "ADDRESS"
+	Contact              Class = "CONTACT"
+	Banking              Class = "BANKING"
+	TaxIdentifier        Class = "TAX_IDENTIFIER"
+	GovernmentIdentifier Class = "GOVERNMENT_IDENTIFIER"
+	Security             Class = "SECURITY"
+	Confidential         Class = "CONFIDENTIAL"
+	Credential           Class = "CREDENTIAL"
+)
+
+// UnmarshalText accepts the name of a class.
+func (c *Class) UnmarshalText(text []byte) error {
+	all := []Class{PII, PHI, Financial, Address, Contact, Banking, TaxIdentifier, GovernmentIdentifier, Security, Confidential, Credential}
+	if !slices.Contains(all, Class(text)) {
+		return fmt.Errorf("not a class; use one of %v", all)
+	}
+	*c = Class(text)
+	return nil
+}
+
+// Namespace says which fields mean the same thing across sources.
+type Namespace string
+
+// The namespaces with a meaning of their own. Any other upper-case name is valid too.
+const (
+	PersonName       Namespace = "PERSON_NAME"
+	FirstName        Namespace = "PERSON_FIRST_NAME"
+	LastName         Namespace = "PERSON_LAST_NAME"
+	OrganisationName Namespace = "ORGANISATION_NAME"
+	Street           Namespace = "ADDRESS"
+	City             Namespace = "CITY"
+	Postcode         Namespace = "POSTCODE"
+	Email            Namespace = "EMAIL"
+	Phone            Namespace = "PHONE"
+	BirthDate        Namespace = "BIRTH_DATE"
+	Date             Namespace = "DATE"
+	GovernmentID     Namespace = "GOVERNMENT_IDENTIFIER"
+	BankAccount      Namespace = "BANK_ACCOUNT"
+	FinancialValue   Namespace = "FINANCIAL_VALUE"
+)
+
+var (
+	upperName    = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
+	errUpperName = errors.New("must be an upper-case name of at most 64 letters, digits and underscores")
+)
+
+// UnmarshalText accepts an upper-case name.
+func (n *Namespace) UnmarshalText(text []byte) error {
+	if !upperName.Match(text) {
+		return errUpperName
+	}
+	if string(text) == "SUBJ" {
+		return errors.New("SUBJ is reserved for subjects; choose another name")
+	}
+	*n = Namespace(text)
+	return nil
+}
+
+// IsPerson reports whether the namespace holds a person's name or part of one.
+func (n Namespace) IsPerson() bool { return n == PersonName || n == FirstName || n == LastName }
+
+// IsDate reports whether the namespace holds dates.
+func (n Namespace) IsDate() bool { return n == Date || n == BirthDate }
+
+// EntityType names a kind of subject.
+type EntityType string
+
+// UnmarshalText accepts an upper-case name.
+func (t *EntityType) UnmarshalText(text []byte) error {
+	if !upperName.Match(text) {
+		return errUpperName
+	}
+	*t = EntityType(text)
+	return nil
+}
+
+// Action is what is done to a sensitive value. Actions compare from weakest to
+// strictest; the zero Action is none.
+type Action uint8
+
+// The actions.
+const (
+	Pass Action = iota + 1
+	Generalize
+	Shift
+	Synthesize
+	Tokenize
+	Hash
+	Redact
+	Remove
+)
+
+var actionNames = []string{"", "pass", "generalize", "shift", "synthesize", "tokenize", "hash", "redact", "remove"}
+
+func (a Action) String() string { return actionNames[a] }
+
+// UnmarshalText accepts the name of an action.
+func (a *Action) UnmarshalText(text []byte) error {
+	for action := Pass; action <= Remove; action++ {
+		if action.String() == string(text) {
+			*a = action
+			return nil
+		}
+	}
+	return fmt.Errorf("not an action; use one of %v", actionNames[1:])
+}
+
+// DefaultAction is what the default profile does to one class of a field.
+func DefaultAction(class Class, rule *Rule) Action {
+	namespace := rule.Namespace
+	switch {
+	case class == Credential:
+		return Remove
+	case class == Financial, class == PII && namespace == BirthDate:
+		return Generalize
+	case namespace == Date && (class == PII || class == PHI):
+		return Shift
+	case class == PII && (namespace.IsPerson() || namespace == OrganisationName && len(rule.Subject) > 0):
+		return Synthesize
+	case class == PHI, class == Security, class == Confidential:
+		return Redact
+	}
+	return Tokenize
+}

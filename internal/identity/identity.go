@@ -1,0 +1,114 @@
+// Package identity names the services, and turns their SPIFFE certificates
+// (spiffe://TRUST-DOMAIN/SERVICE) into mutual TLS.
+package identity
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
+	"github.com/spiffe/go-spiffe/v2/spiffeid"
+	"github.com/spiffe/go-spiffe/v2/spiffetls/tlsconfig"
+	"github.com/spiffe/go-spiffe/v2/svid/x509svid"
+
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+)
+
+// Name is the path of a SPIFFE id, without its slash.
+type Name string
+
+// The services.
+const (
+	Gateway      Name = "gateway"
+	Orchestrator Name = "orchestrator"
+	Privacy      Name = "privacy"
+	Audit        Name = "audit"
+	Reident      Name = "reident"
+	Bus          Name = "bus"
+)
+
+// URI returns the SPIFFE id of a name in a trust domain.
+func (n Name) URI(trustDomain string) string { return "spiffe://" + trustDomain + "/" + string(n) }
+
+// Files locates a service's certificate, and the authority that it trusts.
+type Files struct {
+	yamlconf.Pos
+	CA   yamlconf.Path `yaml:"ca_file"`
+	Cert yamlconf.Path `yaml:"cert_file"`
+	Key  yamlconf.Path `yaml:"key_file"`
+}
+
+// Identity is a service's own certificate.
+type Identity struct {
+	Name   Name
+	svid   *x509svid.SVID
+	bundle *x509bundle.Bundle
+}
+
+// Load reads a certificate and checks that it is valid and names this service.
+func Load(name Name, files Files) (*Identity, error) {
+	// go-spiffe reads only PKCS #8 keys; crypto/tls reads what any CA issues.
+	pair, err := tls.LoadX509KeyPair(string(files.Cert), string(files.Key))
+	if err != nil {
+		return nil, fmt.Errorf("cert_file and key_file must be a PEM certificate and its key: %w", err)
+	}
+	svid, err := toSVID(pair)
+	if err != nil || svid.ID.Path() != "/"+string(name) {
+		return nil, fmt.Errorf("the certificate must hold exactly one URI, %s; issue it again", name.URI("TRUST-DOMAIN"))
+	}
+	bundle, err := x509bundle.Load(svid.ID.TrustDomain(), string(files.CA))
+	if err != nil {
+		return nil, fmt.Errorf("ca_file must hold PEM certificates: %w", err)
+	}
+	if _, _, err := x509svid.Verify(svid.Certificates, bundle); err != nil {
+		return nil, fmt.Errorf("the certificate has expired or is not from ca_file; issue it again: %w", err)
+	}
+	return &Identity{name, svid, bundle}, nil
+}
+
+// TrustDomain returns the domain that this service and all its peers are in.
+func (id *Identity) TrustDomain() string { return id.svid.ID.TrustDomain().Name() }
+
+// ServerTLS demands a certificate of the trust domain from every client. What
+// that client may then do is for the caller's table to say.
+func (id *Identity) ServerTLS() *tls.Config {
+	config := tlsconfig.MTLSServerConfig(id.svid, id.bundle, tlsconfig.AuthorizeMemberOf(id.svid.ID.TrustDomain()))
+	config.MinVersion, config.SessionTicketsDisabled = tls.VersionTLS13, true
+	return config
+}
+
+// ClientTLS accepts only the named peer, whatever address it is reached at.
+func (id *Identity) ClientTLS(peer Name) *tls.Config {
+	config := tlsconfig.MTLSClientConfig(id.svid, id.bundle, func(got spiffeid.ID, _ [][]*x509.Certificate) error {
+		if got.String() != peer.URI(id.TrustDomain()) {
+			return errors.New("the peer's certificate is not that of " + string(peer))
+		}
+		return nil
+	})
+	config.MinVersion = tls.VersionTLS13
+	return config
+}
+
+// Peer returns the name in the certificate of a client that ServerTLS accepted.
+func Peer(state tls.ConnectionState) (Name, bool) {
+	if len(state.PeerCertificates) == 0 {
+		return "", false
+	}
+	id, err := x509svid.IDFromCert(state.PeerCertificates[0])
+	return Name(strings.TrimPrefix(id.Path(), "/")), err == nil
+}
+
+func toSVID(pair tls.Certificate) (*x509svid.SVID, error) {
+	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
+	if err != nil {
+		return nil, err
+	}
+	var chain []byte
+	for _, der := range pair.Certificate {
+		chain = append(chain, der...)
+	}
+	return x509svid.ParseRaw(chain, key)
+}

@@ -1,0 +1,173 @@
+package oauth
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+)
+
+// Failure says why a request was not authenticated. It is the only error that
+// Authenticate returns, and holds nothing of the token.
+type Failure string
+
+// The failures.
+const (
+	NoToken           Failure = "NO_TOKEN"
+	Malformed         Failure = "TOKEN_MALFORMED"
+	BadSignature      Failure = "BAD_SIGNATURE"
+	WrongIssuer       Failure = "WRONG_ISSUER"
+	WrongAudience     Failure = "WRONG_AUDIENCE"
+	Expired           Failure = "TOKEN_EXPIRED"
+	NotYetValid       Failure = "TOKEN_NOT_YET_VALID"
+	BadClaims         Failure = "BAD_CLAIMS"
+	InsufficientScope Failure = "INSUFFICIENT_SCOPE"
+	KeysUnavailable   Failure = "ISSUER_KEYS_UNAVAILABLE"
+)
+
+func (f Failure) Error() string { return string(f) }
+
+// FailureOf returns the failure in an error from Authenticate.
+func FailureOf(err error) Failure {
+	if failure, ok := errors.AsType[Failure](err); ok {
+		return failure
+	}
+	return Malformed
+}
+
+// Status returns the HTTP status that reports the failure.
+func (f Failure) Status() int {
+	switch f {
+	case InsufficientScope:
+		return http.StatusForbidden
+	case KeysUnavailable:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusUnauthorized
+	}
+}
+
+const (
+	maxToken = 32 << 10
+	// earlyLeeway allows for an issuer whose clock is ahead. Expiry gets none.
+	earlyLeeway = 30 * time.Second
+)
+
+// Verifier checks the tokens of one issuer for one service.
+type Verifier struct {
+	config Config
+	keys   *keySet
+}
+
+// NewVerifier adds what is wrong with config to faults. Remote keys are fetched
+// with the first token, so an issuer that is down does not stop a start.
+func NewVerifier(config Config, development bool, faults *yamlconf.Faults) *Verifier {
+	config.complete(development, faults)
+	tlsConfig, err := identity.OutsideTLS(string(config.CAFile))
+	faults.Check(config.Pos, "ca_file", err)
+	v := &Verifier{config: config}
+	v.keys = &keySet{config: &v.config, development: development, now: time.Now, client: &http.Client{
+		Transport: &http.Transport{TLSClientConfig: tlsConfig, Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			if len(via) > 3 {
+				return http.ErrUseLastResponse
+			}
+			return checkURL(next.URL.String(), development)
+		},
+	}}
+	v.keys.current.Store(&snapshot{})
+	if config.JWKSFile != "" {
+		faults.Check(config.Pos, "jwks_file", v.keys.load(context.Background()))
+	}
+	return v
+}
+
+// Authenticate returns the caller that a request's bearer token names.
+func (v *Verifier) Authenticate(r *http.Request, log *slog.Logger) (*privacyv1.Caller, error) {
+	headers := r.Header.Values("Authorization")
+	if len(headers) == 0 {
+		return nil, NoToken
+	}
+	scheme, token, _ := strings.Cut(headers[0], " ")
+	if len(headers) > 1 || !strings.EqualFold(scheme, "Bearer") || len(token) > maxToken {
+		return nil, Malformed
+	}
+	claims, err := v.signedClaims(r.Context(), log, strings.TrimSpace(token))
+	if err != nil {
+		return nil, err
+	}
+	if err := v.check(claims); err != nil {
+		return nil, err
+	}
+	return v.config.Claims.caller(v.config.Issuer, claims)
+}
+
+func (v *Verifier) signedClaims(ctx context.Context, log *slog.Logger, token string) (*jsontree.Node, error) {
+	signed, err := jose.ParseSignedCompact(token, v.config.Algorithms)
+	if err != nil {
+		return nil, Malformed
+	}
+	header := signed.Signatures[0].Header
+	candidates, err := v.keys.find(ctx, log, header.KeyID)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range candidates {
+		if key.Algorithm != "" && key.Algorithm != header.Algorithm {
+			continue
+		}
+		if payload, err := signed.Verify(key.Key); err == nil {
+			claims, err := jsontree.Parse(payload)
+			if err != nil {
+				return nil, Malformed
+			}
+			return claims, nil
+		}
+	}
+	return nil, BadSignature
+}
+
+func (v *Verifier) check(claims *jsontree.Node) error {
+	now := v.keys.now()
+	expiry, hasExpiry := seconds(claims.Member("exp"))
+	notBefore, hasNotBefore := seconds(claims.Member("nbf"))
+	issuer := claims.Member("iss")
+	switch {
+	case issuer == nil || issuer.Kind != jsontree.String || issuer.Text != v.config.Issuer:
+		return WrongIssuer
+	case !slices.ContainsFunc(texts(claims, "aud"), func(aud string) bool { return slices.Contains(v.config.Audiences, aud) }):
+		return WrongAudience
+	case !hasExpiry || claims.Member("nbf") != nil && !hasNotBefore:
+		return BadClaims
+	case float64(now.UnixMilli())/1000 >= expiry:
+		return Expired
+	case float64(now.Add(earlyLeeway).Unix()) < notBefore:
+		return NotYetValid
+	}
+	granted := strings.Fields(strings.Join(append(texts(claims, "scope"), texts(claims, "scp")...), " "))
+	for _, scope := range v.config.Scopes {
+		if !slices.Contains(granted, scope) {
+			return InsufficientScope
+		}
+	}
+	return nil
+}
+
+func seconds(claim *jsontree.Node) (float64, bool) {
+	if claim == nil || claim.Kind != jsontree.Number {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(claim.Text, 64)
+	return value, err == nil
+}

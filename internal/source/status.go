@@ -1,0 +1,94 @@
+// Package source is the closed vocabulary for what became of one fetch.
+package source
+
+import (
+	"errors"
+	"slices"
+)
+
+// Status is the outcome of asking one source.
+type Status string
+
+// The public source statuses.
+const (
+	Answered         Status = "ANSWERED"
+	NoData           Status = "NO_DATA"
+	TimedOut         Status = "TIMED_OUT"
+	Failed           Status = "FAILED"
+	CircuitOpen      Status = "CIRCUIT_OPEN"
+	SkippedOverLimit Status = "SKIPPED_OVER_LIMIT"
+	Refused          Status = "REFUSED"
+)
+
+// Statuses lists every status.
+func Statuses() []Status {
+	return []Status{Answered, NoData, TimedOut, Failed, CircuitOpen, SkippedOverLimit, Refused}
+}
+
+// Reason says why a source failed or was refused. It is an error, and the only
+// kind that leaves a connector: an upstream error can hold a URL or a value.
+type Reason string
+
+// Reasons for Failed.
+const (
+	Unreachable        Reason = "UNREACHABLE"
+	Unauthorized       Reason = "UNAUTHORIZED"
+	RateLimited        Reason = "RATE_LIMITED"
+	UpstreamError      Reason = "UPSTREAM_ERROR"
+	Rejected           Reason = "REQUEST_REJECTED"
+	Redirected         Reason = "REDIRECT_REFUSED"
+	InvalidID          Reason = "INVALID_ID"
+	NotJSON            Reason = "NOT_JSON"
+	BadEncoding        Reason = "BAD_ENCODING"
+	DuplicateKey       Reason = "DUPLICATE_KEY"
+	TooDeep            Reason = "TOO_DEEP"
+	UnexpectedShape    Reason = "UNEXPECTED_SHAPE"
+	KeyUnresolved      Reason = "KEY_UNRESOLVED"
+	CredentialsMissing Reason = "CREDENTIALS_UNAVAILABLE"
+	Internal           Reason = "INTERNAL"
+)
+
+// Reasons for Refused. Each is also the code of a call whose every source is refused.
+const (
+	UnclassifiedField Reason = "UNCLASSIFIED_FIELD"
+	ValidationFailed  Reason = "VALIDATION_FAILED"
+	TooManyRecords    Reason = "TOO_MANY_RECORDS"
+	ResponseTooLarge  Reason = "RESPONSE_TOO_LARGE"
+)
+
+var (
+	failures = []Reason{
+		Unreachable, Unauthorized, RateLimited, UpstreamError, Rejected, Redirected, InvalidID, NotJSON, BadEncoding,
+		DuplicateKey, TooDeep, UnexpectedShape, KeyUnresolved, CredentialsMissing, Internal,
+	}
+	refusals = []Reason{UnclassifiedField, ValidationFailed, TooManyRecords, ResponseTooLarge}
+)
+
+func (r Reason) Error() string { return string(r) }
+
+// Outcome is a status, with its reason where it has one.
+type Outcome struct {
+	Status Status `json:"status"`
+	Reason Reason `json:"reason,omitempty"`
+}
+
+// OutcomeOf returns the outcome of a fetch that ended in err.
+func OutcomeOf(err error) Outcome {
+	reason, _ := errors.AsType[Reason](err)
+	switch {
+	case slices.Contains(refusals, reason):
+		return Outcome{Refused, reason}
+	case slices.Contains(failures, reason):
+		return Outcome{Failed, reason}
+	}
+	return Outcome{Failed, Internal}
+}
+
+// ParseOutcome reads an outcome that another process reported. Whatever is not
+// in the vocabulary becomes an internal failure, so no text can ride on it.
+func ParseOutcome(status, reason string) Outcome {
+	if s := Status(status); s != Failed && s != Refused && slices.Contains(Statuses(), s) {
+		return Outcome{Status: s}
+	}
+	return OutcomeOf(Reason(reason))
+}

@@ -1,0 +1,37 @@
+// Package telemetry is how a service reports on itself without reporting data.
+package telemetry
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"os"
+	"runtime"
+)
+
+// NewLogger returns a service's JSON logger. It also silences the standard
+// logger, to which net/http writes bytes that it received.
+func NewLogger(service string) *slog.Logger {
+	log.SetOutput(io.Discard)
+	return slog.New(slog.NewJSONHandler(os.Stderr, nil)).With("service", service)
+}
+
+// Recover is deferred where a panic must not end the process. It logs where the
+// panic happened and its type, but not its value, and then calls after.
+func Recover(logger *slog.Logger, after func()) {
+	value := recover()
+	if value == nil {
+		return
+	}
+	var callers [32]uintptr
+	var stack []string
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		stack = append(stack, fmt.Sprintf("%s:%d", frame.Function, frame.Line))
+	}
+	logger.Error("recovered from a panic", "type", fmt.Sprintf("%T", value), "stack", stack)
+	after()
+}

@@ -1,0 +1,215 @@
+package yamlconf
+
+import (
+	"encoding"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Aliases can multiply a small file, or refer to themselves.
+const (
+	maxNodes = 1_000_000
+	maxDepth = 256
+)
+
+type decoder struct {
+	file         string
+	faults       Faults
+	nodes, depth int
+}
+
+// shaped is a type that can be written in more than one shape.
+type shaped interface {
+	// target returns the value that a node of this kind is decoded into.
+	target(kind yaml.Kind) reflect.Value
+}
+
+func (d *decoder) fault(n *yaml.Node, format string, args ...any) {
+	d.faults.Add(Pos{File: d.file, Line: n.Line}, format, args...)
+}
+
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
+
+func resolve(n *yaml.Node) *yaml.Node {
+	for n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	return n
+}
+
+// enter counts a node against the limits. The caller leaves with d.depth--.
+func (d *decoder) enter(n *yaml.Node) bool {
+	d.depth++
+	if d.nodes++; d.nodes > maxNodes {
+		return false
+	}
+	if d.nodes == maxNodes || d.depth > maxDepth {
+		d.fault(n, "the file nests or expands too far; look for an alias that refers to itself")
+		d.nodes = maxNodes
+		return false
+	}
+	return true
+}
+
+// decode fills v from n. The name is the key that n stands under.
+func (d *decoder) decode(n *yaml.Node, v reflect.Value, name string) {
+	defer func() { d.depth-- }()
+	if n = resolve(n); !d.enter(n) {
+		return
+	}
+	if isNull(n) {
+		d.fault(n, "%s has no value; give it one or remove it", name)
+		return
+	}
+	switch into := v.Addr().Interface().(type) {
+	case shaped:
+		d.decode(n, into.target(n.Kind), name)
+		return
+	case encoding.TextUnmarshaler:
+		if d.expect(n, yaml.ScalarNode, name) {
+			if err := into.UnmarshalText([]byte(n.Value)); err != nil {
+				d.fault(n, "%s: %v", name, err)
+			}
+		}
+		return
+	case ordered:
+		if d.expect(n, yaml.MappingNode, name) {
+			for _, p := range d.pairs(n) {
+				d.decode(p.value, into.add(p.key.Value, Pos{File: d.file, Line: p.key.Line}), p.key.Value)
+			}
+		}
+		return
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		d.decode(n, v.Elem(), name)
+	case reflect.Struct:
+		if d.expect(n, yaml.MappingNode, name) {
+			d.structure(n, v)
+		}
+	case reflect.Slice:
+		if d.expect(n, yaml.SequenceNode, name) {
+			v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
+			for i, item := range n.Content {
+				d.decode(item, v.Index(i), name)
+			}
+		}
+	default:
+		if d.expect(n, yaml.ScalarNode, name) {
+			d.scalar(n, v, name)
+		}
+	}
+}
+
+func (d *decoder) expect(n *yaml.Node, kind yaml.Kind, name string) bool {
+	if n.Kind != kind {
+		d.fault(n, "%s must be %s", name, map[yaml.Kind]string{
+			yaml.ScalarNode:   "a single value; quote it if it starts with { or [",
+			yaml.SequenceNode: "a list, such as [a, b]",
+			yaml.MappingNode:  "a mapping, such as {key: value}",
+		}[kind])
+	}
+	return n.Kind == kind
+}
+
+func (d *decoder) scalar(n *yaml.Node, v reflect.Value, name string) {
+	switch v.Kind() {
+	case reflect.Bool:
+		text := strings.ToLower(n.Value)
+		if text != "true" && text != "false" {
+			d.fault(n, "%s must be true or false", name)
+		}
+		v.SetBool(text == "true")
+	case reflect.Int, reflect.Int64:
+		// A leading zero is octal to some readers of YAML and decimal to others.
+		i, err := strconv.ParseInt(n.Value, 10, 64)
+		if err != nil || i < 0 || strconv.FormatInt(i, 10) != n.Value {
+			d.fault(n, "%s must be a whole number from 0 up, in plain digits with no separator or leading zero", name)
+		}
+		v.SetInt(i)
+	default:
+		text := n.Value
+		if v.Type() == reflect.TypeFor[Path]() && !filepath.IsAbs(text) {
+			text = filepath.Join(filepath.Dir(d.file), text)
+		}
+		v.SetString(text)
+	}
+}
+
+func (d *decoder) structure(n *yaml.Node, v reflect.Value) {
+	at := Pos{File: d.file, Line: n.Line, keys: map[string]int{}}
+	var names []string
+	var fields [][]int
+	for _, f := range reflect.VisibleFields(v.Type()) {
+		if name := f.Tag.Get("yaml"); name != "" {
+			names, fields = append(names, name), append(fields, f.Index)
+		} else if f.Anonymous && f.Type == reflect.TypeFor[Pos]() {
+			v.FieldByIndex(f.Index).Set(reflect.ValueOf(at))
+		}
+	}
+	for _, p := range d.pairs(n) {
+		i := slices.Index(names, p.key.Value)
+		if i < 0 {
+			d.fault(p.key, "unknown key %s; the nearest valid key is %q", quoteKey(p.key.Value), Nearest(p.key.Value, names))
+			continue
+		}
+		at.keys[p.key.Value] = p.key.Line
+		d.decode(p.value, v.FieldByIndex(fields[i]), p.key.Value)
+	}
+}
+
+// quoteKey shows a key only as far as it looks like one: "password:hunter2"
+// without its space is a key to YAML.
+func quoteKey(key string) string {
+	end := strings.IndexAny(key+":", ":= ")
+	return strconv.Quote(key[:min(end, 40)])
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs lists a mapping's entries, with those of its merge keys after its own.
+func (d *decoder) pairs(n *yaml.Node) []pair {
+	defer func() { d.depth-- }()
+	if !d.enter(n) {
+		return nil
+	}
+	var own []pair
+	var merged []*yaml.Node
+	seen := map[string]bool{}
+	for kv := range slices.Chunk(n.Content, 2) {
+		key, value := resolve(kv[0]), resolve(kv[1])
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			d.fault(key, "a key must be plain text; quote it")
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.ShortTag() == "!!merge":
+			merged = append(merged, value)
+		case seen[key.Value]:
+			d.fault(key, "the key %s appears twice; keep one", quoteKey(key.Value))
+		default:
+			seen[key.Value] = true
+			own = append(own, pair{key, value})
+		}
+	}
+	for _, m := range merged {
+		if m = resolve(m); !d.expect(m, yaml.MappingNode, "what << merges") {
+			continue
+		}
+		for _, p := range d.pairs(m) {
+			if !seen[p.key.Value] {
+				seen[p.key.Value] = true
+				own = append(own, p)
+			}
+		}
+	}
+	return own
+}
