@@ -121,9 +121,10 @@ func wordRuneSize(r rune, size int) int {
 // standsAlone reports whether t[start:end] is not a piece of a longer code, as
 // it is in INV-123-45-6789 or 1.2.3.4.5.
 func (t source) standsAlone(start, end int) bool {
-	return !t.is(start-1, alnum) && !t.is(end, alnum) &&
-		!(t.isAny(start-1, "-_") && t.is(start-2, alnum)) && !(t.isAny(end, "-_") && t.is(end+1, alnum)) &&
-		!(t.at(start-1) == '.' && t.is(start-2, digit)) && !(t.at(end) == '.' && t.is(end+1, digit))
+	joined := func(next, beyond int) bool {
+		return t.is(next, alnum) || t.isAny(next, "-_") && t.is(beyond, alnum) || t.at(next) == '.' && t.is(beyond, digit)
+	}
+	return !joined(start-1, start-2) && !joined(end, end+1)
 }
 
 // fits reports whether t has the given form at i: 9 is a digit, A a letter, x a

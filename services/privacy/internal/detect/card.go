@@ -82,7 +82,7 @@ func (s *scan) isEmbossed(n *number, k int) bool {
 		return false
 	}
 	for i := 1; i < k-1; i++ {
-		if s.at(n.group[i].end) != s.at(n.group[0].end) {
+		if a, b := n.group[0].end, n.group[i].end; s.at(a) != s.at(b) && (!s.is(a, space) || !s.is(b, space)) {
 			return false
 		}
 	}

@@ -10,12 +10,13 @@ import (
 )
 
 // cue is a set of things that a nearby word says a number is.
-type cue uint16
+type cue uint32
 
 const (
 	cueCard cue = 1 << iota
 	cuePayment
 	cuePhone
+	cueContact
 	cueSSN
 	cuePPSN
 	cueNINO
@@ -36,7 +37,8 @@ var cueList string
 
 var cues, unspacedCues = func() (spaced, unspaced map[string]cue) {
 	names := map[string]cue{
-		"card": cueCard, "payment": cuePayment, "phone": cuePhone, "ssn": cueSSN, "ppsn": cuePPSN, "nino": cueNINO,
+		"card": cueCard, "payment": cuePayment, "phone": cuePhone, "contact": cueContact,
+		"ssn": cueSSN, "ppsn": cuePPSN, "nino": cueNINO,
 		"nhs": cueNHS, "dni": cueDNI, "pesel": cuePESEL, "bsn": cueBSN, "cpf": cueCPF, "aadhaar": cueAadhaar,
 		"sin": cueSIN, "ip": cueIP, "version": cueVersion, "other": cueOther,
 	}

@@ -28,7 +28,8 @@ const (
 // Options adds to the built-in detectors. The zero value is usable.
 type Options struct {
 	// Regions are ISO 3166 codes, such as GB. A number that is valid in one of them
-	// is a phone number without a calling code or a word such as "phone" beside it.
+	// needs no calling code and no word such as "phone" beside it, if it is written
+	// in groups or with its leading zero.
 	Regions   []string
 	Patterns  []Pattern
 	WordLists []WordList
@@ -121,6 +122,10 @@ func isEscapeTail(text string, start, end int) bool {
 func (d *Detector) search(text string) []Span {
 	s := scan{source: source(text), regions: d.regions}
 	s.patterns()
+	// A looser detector may have taken part of a certain value for something else.
+	if s.sawNumber || len(s.spans) > 0 {
+		s.spans = append(s.spans, Certain(text)...)
+	}
 
 	buffer, ok := d.buffers.Get().(*[]word)
 	if !ok {

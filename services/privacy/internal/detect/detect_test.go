@@ -12,12 +12,12 @@ import (
 var likelyCases = map[Type][]string{
 	Email: {
 		"«INES@EXAMPLE.COM», «b@example.org»", "u=«ann%40example.org»&x=1", `to\n«ann@example.com»\nok`, "«ann [at] example [dot] com»",
-		"«ａｎｎ＠example.com»", `«"ann rowe"@example.com»`,
+		"«ａｎｎ＠example.com»", "«ann@example.com».Thanks", `«"ann rowe"@example.com»`,
 	},
 	IBAN: {"«AT61 1904 3002 3457 3201» left", "«de89\u00a03704\u00a00044\u00a00532\u00a00130\u00a000»", "IBAN«BE68539007547034»"},
 	Card: {
 		"«4111.1111.1111.1111» 123", "paid with «5555555555554444»", "«4111111111111111» is my card", "card «6759649826438453», «30569309025904»",
-		"«４１１１ １１１１ １１１１ １１１１»", "卡号«4111111111111111»", "«4111 1111 1111 1111» «5555 5555 5555 4444»",
+		"«４１１１ １１１１ １１１１ １１１１»", "«4111 1111\n1111 1111»", "卡号«4111111111111111»", "«4111 1111 1111 1111» «5555 5555 5555 4444»",
 	},
 	IPAddress: {
 		"«203.0.113.58»:8080", "[«2001:db8::1»]:443", "addr:«fe80::1ff:fe23:4567:890a»%eth0", "«::ffff:192.0.2.1».", "«10.0.0.1»-«10.0.0.9»",
@@ -25,7 +25,7 @@ var likelyCases = map[Type][]string{
 	},
 	USSSN:     {"ssn «536487219»", "social security no. «536 48 7219»", "«536–48–7219»"},
 	IEPPSN:    {"«1234567T»", "PPSN «1234567fa»"},
-	UKNINO:    {"«AB123456C»", "is «AB 12 34 56 C».", "NI number «qq123456c»"},
+	UKNINO:    {"«AB123456C»", "is «AB 12 34 56 C».", "NI number «qq123456c»", "«jg103759a»"},
 	UKNHS:     {"«943 476 5919»", "NHS no «9434765919»"},
 	ESDNI:     {"«12345678Z»", "«X1234567L»", "«x-1234567-l»", "DNI «12.345.678-Z»"},
 	PLPESEL:   {"PESEL: «44051401359»"},
@@ -36,10 +36,11 @@ var likelyCases = map[Type][]string{
 	CASIN:     {"SIN «046 454 286»", "«130-692-544»"},
 	Phone: {
 		"«(212) 555-0147 x12»", "«212.555.0147»", "«020 7946 0318» or «01 23 45 67 89»", "call me on «5550147»", "«0044 20 7946 0318»",
-		"«(+49) 30 23125417»", "«+44 20 7946 0318» 10:30", "tel=«%2B442079460318»", "«1-800-555-0199»",
+		"«(+49) 30 23125417»", "«+44 20 7946 0318» 10:30", "tel=«%2B442079460318»", "«1-800-555-0199»", "her number is «91234567»",
 	},
 	Secret: {
 		"DB_PASSWORD=«s3cr&t» next", "Server=x;Pwd=«a;b1»;User Id=y", `{"clientSecret": "«a \"b\" c»", "n": 1}`, "?api_key=«abc»&page=2",
+		"API key: «9f8e7d6c»",
 		"Authorization: Bearer «abc123def456»", "the password is «hunter2».", "<password>«tiger»</password>", "password: «sunshine»",
 		`{\"token\":\"«9f8e7d6c»\"}`, `"«` + keyHeader + `\n` + keyLine + `»"`, "amqp://u:«a/b»@mq.example.com",
 	},
@@ -76,6 +77,7 @@ func TestFindLeavesOrdinaryText(t *testing.T) {
 		"Password: reset requested. The password is wrong. max_tokens=4096, bypass=true, password= user=x",
 		"Payment Failed. Mark as read. Will retry in May. See the Quarterly Report in Salesforce, New York and Kubernetes.",
 		"We took 3 days to drive 40 miles; 2 Large Boxes. ZIP 02134-1234. ISBN 978-0-306-40615-7. At 48.858370, 2.294481.",
+		"Call lasted 1234567 ms. Message id 48200193751. Home page had 1 234 567 views.",
 		"Die Rechnung wurde am Montag an die Buchhaltung geschickt.",
 		"Essential hypertension (disorder). Acute viral pharyngitis. HTTP 502 from OrderService, ERROR_CODE E1234.",
 	} {
@@ -128,7 +130,7 @@ func FuzzFind(f *testing.F) {
 		view := textview.New(text)
 		for _, c := range Certain(view.Text) {
 			start, end := view.Original(c.Start, c.End)
-			if !slices.ContainsFunc(found, func(s Span) bool { return s.Start < end && start < s.End }) {
+			if !slices.ContainsFunc(found, func(s Span) bool { return s.Start <= start && end <= s.End }) {
 				t.Fatalf("Find misses the certain %v", c)
 			}
 		}

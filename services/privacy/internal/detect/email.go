@@ -78,7 +78,8 @@ func (s *scan) domain(start int) int {
 		for s.wordRuneAt(i) > 0 || i > from && s.isAny(i, "-_") {
 			i += max(1, s.wordRuneAt(i))
 		}
-		if i == from {
+		// In ann@example.com.Thanks a sentence starts without its space.
+		if i == from || len(top) >= 2 && len(top) <= 3 && s.is(end-1, lower) && s.is(from, upper) && s.is(from+1, lower) && i-from > 3 && s.at(i) != '.' {
 			break
 		}
 		if name := s.topLevel(from, i); labels > 0 && len(name) >= 2 {

@@ -48,7 +48,7 @@ func (s *scan) numericID(n *number) Span {
 		}
 		digits, end := n.upTo(k)
 		inForm := id.form != "" && s.fits(n.start, id.form) && s.standsAlone(n.start, end) &&
-			!(id.form[len(id.form)-5] == ' ' && s.continues(n.start, end, ' '))
+			(!strings.Contains(id.form, " ") || !s.continues(n.start, end, ' '))
 		var found bool
 		switch {
 		case s.certain:
@@ -192,8 +192,10 @@ func (s *scan) nino(start int) Span {
 	if !oneOf(s.at(i), "ABCD") || s.is(i+1, alnum) {
 		return Span{}
 	}
-	prefix := s.slice(start, start+2)
-	inUse := s.classOf(start, i+1)&lower == 0 && !oneOf(prefix[0], "DFIQUV") && !oneOf(prefix[1], "DFIOQUV") &&
+	// In small letters it could be a hash, or "at 12 34 56 a".
+	prefix := strings.ToUpper(s.slice(start, start+2))
+	plain := s.classOf(start, i+1)&lower == 0 || i == start+8 && !s.fits(start, "xx")
+	inUse := plain && !oneOf(prefix[0], "DFIQUV") && !oneOf(prefix[1], "DFIOQUV") &&
 		!strings.Contains("BG GB KN NK NT TN ZZ", prefix)
 	if inUse && !s.cuedBefore(start, 1, cueOther) || s.cued(start, i+1, cueNINO) {
 		return Span{start, i + 1, UKNINO}

@@ -34,7 +34,8 @@ func (n *number) groupsFor(digits int) int {
 	return 0
 }
 
-func (t source) readNumber(n *number, i int) {
+func (s *scan) readNumber(n *number, i int) {
+	t := s.source
 	n.start = i
 	for total := 0; t.is(i, digit); {
 		end := t.skipUpTo(i, digit, maxDigits+1)
@@ -45,7 +46,12 @@ func (t source) readNumber(n *number, i int) {
 		total += copy(n.digits[total:], t[i:end])
 		n.group[n.groups] = group{i, end, total}
 		n.groups++
+		s.sawNumber = s.sawNumber || total >= minPhoneDigits
 		i = t.afterSeparator(end)
+		// A card number in fours may be wrapped on to the next line.
+		if next := t.skipUpTo(i, newline, 2); !s.certain && total == 4*n.groups && total < 16 && t.fits(next, "9999") {
+			i = next
+		}
 	}
 }
 

@@ -35,7 +35,8 @@ func (s *scan) urlPassword(colon int) {
 		return
 	}
 	s.userinfoEnd = end + 1
-	if password := s.slice(start, end); !isPlaceholder(password) && !(s.certain && secretKeyKind(password) != notSecret) {
+	// In user:password@host the word itself is an example's, most likely.
+	if password := s.slice(start, end); !isPlaceholder(password) && (!s.certain || secretKeyKind(password) == notSecret) {
 		s.add(start, end, Secret)
 	}
 }
@@ -102,6 +103,9 @@ func (s *scan) assignment(sign int) {
 		keyEnd--
 	}
 	key := s.skipBack(keyEnd, urlSafe, maxWord)
+	if keyEnd-key == len("key") && s.hasFold(key-1, " key") { // API key
+		key = s.skipBack(key-1, letter, maxWord)
+	}
 	if key == keyEnd || s.at(sign) == '>' && s.at(key-1) != '<' {
 		return
 	}

@@ -139,7 +139,7 @@ func (p *prose) isPerson(i, end int, context evidence) bool {
 	switch {
 	case p.follows(i) && last.has(isPlaceStart) && last.shape == capitalised && end-i == 1:
 		return false
-	case p.follows(end) && next.has(isThing) && next.shape != small && !(clearGiven && end-i > 1):
+	case p.follows(end) && next.has(isThing) && next.shape != small && (!clearGiven || end-i == 1):
 		return false
 	case first.shape == initial:
 		return p.at(first.end) == '.' && p.at(first.start-1) != '.' && (names > 0 || unknown > 0 && p.words[end-1].shape != capitals || context >= good && ambiguous > 0)

@@ -1,5 +1,7 @@
 package detect
 
+import "strings"
+
 // nationalPhone finds a number without a plus sign by its layout, by the words
 // around it, or by the numbering plan of a home region.
 func (s *scan) nationalPhone(n *number) {
@@ -12,7 +14,7 @@ func (s *scan) nationalPhone(n *number) {
 		s.numberEnd = end
 		return
 	}
-	cued, other := s.cuedBefore(n.start, 6, cuePhone), s.cuedBefore(n.start, 2, cueOther|cueVersion)
+	cued, other := s.cuedBefore(n.start, 6, cuePhone|cueContact) || s.isSomeonesNumber(n.start), s.cuedBefore(n.start, 2, cueOther|cueVersion)
 	longest := min(n.groups, maxPhoneGroups)
 	for k := longest; k > 1 && n.group[k-1].total >= minPhoneDigits && !other; k-- {
 		if s.canEndPhone(n, k) && s.hasPhoneLayout(n, k) {
@@ -79,8 +81,8 @@ func (s *scan) hasPhoneLayout(n *number, k int) bool {
 		return exact && groups == k && len(digits) >= 11
 	case digits[0] == '0':
 		// A trunk prefix; but 02134-1234 is a ZIP code.
-		return area.size() >= 2 && area.size() <= 5 && 9 <= len(digits) && len(digits) <= 12 &&
-			!(k == 2 && s.fits(n.start, "99999-9999") && len(digits) == 9) && !(s.at(end) == ' ' && s.fits(end+1, "9999"))
+		isZIP := len(digits) == 9 && s.fits(n.start, "99999-9999")
+		return area.size() >= 2 && area.size() <= 5 && 9 <= len(digits) && len(digits) <= 12 && !isZIP && !s.fits(end, " 9999")
 	}
 	// The North American layout, with or without its 1.
 	i := 0
@@ -94,18 +96,17 @@ func (s *scan) hasPhoneLayout(n *number, k int) bool {
 // number call it a phone number, or something else.
 func (s *scan) isLikelyPhone(n *number, k int, cued, other bool) bool {
 	digits, end := n.upTo(k)
-	if len(digits) < 7 && !(cued && s.cuedBefore(n.start, 1, cuePhone)) || len(digits) > 13 {
+	switch {
+	case len(digits) > 13:
 		return false
-	}
-	if k == 1 {
-		// Epoch times and compact dates follow "called at" more often than phones do.
-		isTime := digits[0] == '1' && (len(digits) == 10 || len(digits) == 13) ||
-			len(digits) == 8 && s.has(n.start, "20") && value(digits[4:6]) <= 12 && value(digits[6:]) <= 31
-		if isTime {
-			return s.cuedBefore(n.start, 1, cuePhone)
+	case len(digits) < 7, k == 1 && looksLikeTime(digits):
+		return cued && s.cuedBefore(n.start, 1, cuePhone)
+	case k == 1 && digits[0] != '0', k > 1 && s.inThousands(n, k) && n.group[0].size() == 1:
+		// A count or an id is written so too: "call lasted 1234567 ms", but "call me on 5550147".
+		if cued && s.leadsToPhone(n.start) || !other && s.cuedAfter(end, 1, cuePhone|cueContact) && len(digits) >= 8 {
+			return true
 		}
-	}
-	if cued || !other && (s.cuedAfter(end, 1, cuePhone) || k > 1 && s.cuedAfter(end, 4, cuePhone)) {
+	case cued, !other && s.cuedAfter(end, 4, cuePhone|cueContact):
 		return true
 	}
 	if k == 1 && digits[0] != '0' || other {
@@ -114,6 +115,36 @@ func (s *scan) isLikelyPhone(n *number, k int, cued, other bool) bool {
 	for _, r := range s.regions {
 		if (r.lengths.has(len(digits)) || r.lengths.has(len(digits)-1)) && s.isValidPhone(string(digits), r.name) {
 			return true
+		}
+	}
+	return false
+}
+
+// leadsToPhone reports whether the phrase before i, which has a cue, is about the number at i.
+func (s *scan) leadsToPhone(i int) bool {
+	for _, link := range [...]string{" on ", " at ", " from ", " is ", " me ", " back ", " number ", " number: "} {
+		if s.hasFold(i-len(link), link) {
+			return true
+		}
+	}
+	return s.cuedBefore(i, 6, cuePhone) || s.cuedBefore(i, 1, cueContact)
+}
+
+// looksLikeTime recognises epoch times and compact dates, which follow "called at"
+// more often than phone numbers do.
+func looksLikeTime(digits []byte) bool {
+	return digits[0] == '1' && (len(digits) == 10 || len(digits) == 13) ||
+		len(digits) == 8 && value(digits[:2]) == 20 && value(digits[4:6]) <= 12 && value(digits[6:]) <= 31
+}
+
+// isSomeonesNumber reports whether "my number is", or the like, stands before i.
+func (s *scan) isSomeonesNumber(i int) bool {
+	for _, link := range [...]string{" number ", " number: ", " number is "} {
+		if end := i - len(link); s.hasFold(end, link) {
+			switch strings.ToLower(s.slice(s.skipBack(end, letter, maxWord), end)) {
+			case "my", "his", "her", "your", "our", "their", "new":
+				return true
+			}
 		}
 	}
 	return false

@@ -64,7 +64,8 @@ func (s *scan) keyBody(end int) (_ int, hasBody bool) {
 		c := s.classOf(i, run)
 		encoded := c&digit != 0 || s.at(run-1) == '=' || c&lower != 0 && s.classOf(min(i+1, run), run)&upper != 0
 		// A short run is the last line, or where the block was cut; or prose has resumed.
-		if run == i || run-i < minKeyLine && !encoded && !(ownLine && s.armour(s.skipUpTo(run, space, 2), "END") > 0) && !s.has(i, "MI") {
+		isLast := ownLine && s.armour(s.skipUpTo(run, space, 2), "END") > 0
+		if run == i || run-i < minKeyLine && !encoded && !isLast && !s.has(i, "MI") {
 			return end, hasBody
 		}
 		hasBody = hasBody || run-i >= minKeyLine

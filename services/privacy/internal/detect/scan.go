@@ -20,7 +20,8 @@ type scan struct {
 	// not start there again. That keeps the scan linear.
 	keyEnd, valueEnd, userinfoEnd, blockEnd, ipv6End int
 
-	numberEnd   int // the end of the last value made of digit groups
+	numberEnd   int  // the end of the last value made of digit groups
+	sawNumber   bool // whether any series of digits was long enough to be a value
 	phoneParses int
 }
 

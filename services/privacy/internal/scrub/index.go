@@ -114,7 +114,7 @@ func (x *index) add(text string, e entry) {
 		old := &k.entries[n]
 		if old.rule == e.rule && old.kind == e.kind && (old.detail == e.detail || e.rule != labelled && e.rule != sameCase) {
 			// Two people's stand-ins can share a part by chance; they are still two people.
-			if e.rule == namePart && old.known != nobody && x.whole(old.known).or(x.whole(e.known)) == redaction {
+			if e.rule == namePart && old.known != nobody && e.known != nobody && x.whole(old.known).or(x.whole(e.known)) == redaction {
 				e.standIn = redaction
 			}
 			if old.keep && !e.keep {

@@ -5,7 +5,6 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/fold"
 )
 
@@ -154,8 +153,8 @@ func (m matcher) accepts(e entry, first, last int) bool {
 	words := m.wordsIn(first, last)
 	switch e.rule {
 	case wholeName:
-		// Joined up, a short name can be another word: Al So, "also".
-		return words > 1 || e.words == 1 || first < last || !detect.LookUp(m.word(first)).Ordinary()
+		// Joined up, a short name can be another word or name: Al So, Li Na.
+		return e.kind > LastName || e.words == 1 || first < last
 	case sameCase:
 		written := m.text[m.units[first].start:m.units[last].end]
 		return words <= e.words && (strings.Contains(e.detail, written) || written == strings.ToUpper(e.detail))

@@ -128,6 +128,12 @@ func (x *index) addPart(word string, e entry) {
 		}
 	}
 	add(word)
+	// "The Halvorsens", and the genitive of several languages.
+	if len(word) >= distinctive && !e.keep {
+		if w := detect.LookUp(word + "s"); !w.Ordinary() && !w.Name() {
+			x.add(keyOf(word)+"s", entry{standIn: redaction, rule: namePart, kind: LastName, words: 1})
+		}
+	}
 	if letters := strings.TrimRightFunc(word, unicode.IsDigit); letters != word {
 		add(letters)
 	}

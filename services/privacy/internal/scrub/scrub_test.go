@@ -95,6 +95,7 @@ func TestNameVariants(t *testing.T) {
 		"users corwin_ashgrove, c.ashgrove, ashgrove84, CorwinAshgrove", "users <P>, <P>, <L>84, <P>",
 		"the van of Ms van der Berg", "the van of Ms <L>",
 		"Niamh O’Tuama-Reilly, or just Reilly", "<P>, or just <L>",
+		"the Ashgroves", "the [R]",
 		"Nudge Corwin Ashgrove twice", "Nudge <P> twice",
 		"his sister Mary Ashgrove rang", "his sister [R] rang",
 	)
