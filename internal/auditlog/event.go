@@ -26,6 +26,7 @@ const (
 	Fetch          Kind = "fetch"
 	Release        Kind = "release"
 	ReidentRequest Kind = "reident.request"
+	ReidentView    Kind = "reident.view"
 	ReidentApprove Kind = "reident.approve"
 	ReidentReject  Kind = "reident.reject"
 	ReidentCollect Kind = "reident.collect"
@@ -47,6 +48,24 @@ const (
 // Code is the reason for a denial or an incident, from one of the closed
 // vocabularies: never text from a caller or an error.
 type Code string
+
+// The codes that are neither a public refusal nor a failed authentication.
+const (
+	// InvalidGrant is a grant that was forged, altered or expired.
+	InvalidGrant Code = "INVALID_GRANT"
+	// UnsealedAnswer is a reply from the orchestrator that privacy did not seal.
+	UnsealedAnswer Code = "UNSEALED_ANSWER"
+	// ForeignOrigin is a request with a Host or Origin that is not allowed.
+	ForeignOrigin Code = "HOST_OR_ORIGIN_REFUSED"
+	// JunkMessage is a message on the bus without a valid signature.
+	JunkMessage Code = "JUNK_MESSAGE"
+	// ChainGap is a signed batch that does not continue its writer's chain.
+	ChainGap Code = "CHAIN_GAP"
+	// ChainFork is a signed batch that differs from what the log holds at its place.
+	ChainFork Code = "CHAIN_FORK"
+	// TornTail is the remains of a write that a crash cut short.
+	TornTail Code = "TORN_TAIL"
+)
 
 // Event is what a service records. No field may hold a value from a source or
 // an argument; names come from the catalogue, and people from verified tokens.

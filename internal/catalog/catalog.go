@@ -35,6 +35,17 @@ func (c *Catalog) Entity(source string, t EntityType) *Entity {
 	return nil
 }
 
+// Reaches reports whether a source can be asked about a subject whose id is of
+// this keyspace, directly or through the sources that its key comes from.
+func (c *Catalog) Reaches(keyspace string, e *Entity) bool {
+	for ; e.Source.Keyspace(e.Type) != keyspace; e = c.Entity(e.KeyFrom.From, e.Type) {
+		if e.KeyFrom == nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Source is one catalogue file.
 type Source struct {
 	yamlconf.Pos
@@ -97,6 +108,8 @@ type Entity struct {
 	Owner *Anchor
 	// Anchors is how many anchors the entity has; their slots count from 0.
 	Anchors int
+	// Rules lists every rule of the entity, at any depth.
+	Rules []*Rule
 	// HasText is set if a record can hold free text.
 	HasText bool
 }

@@ -42,6 +42,7 @@ func (c *checker) rule(e *Entity, in *Object, r *Rule, path string) {
 	if r.Line == 0 || !c.kind(r) { // no line: decoding has reported it
 		return
 	}
+	e.Rules = append(e.Rules, r)
 	switch r.Kind {
 	case KindID, KindRef:
 	case KindClass:

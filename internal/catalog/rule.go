@@ -24,6 +24,9 @@ const (
 	KindTodo   Kind = "todo"
 )
 
+// MaxID limits a subject's id, in bytes.
+const MaxID = 512
+
 // Requested, as a rule's subject, is the subject that the caller asked for.
 const Requested = "$requested"
 
@@ -120,7 +123,7 @@ func (r *Rule) IDIn(value *jsontree.Node) (string, bool) {
 		return "", false
 	}
 	id, ok := strings.CutPrefix(strings.TrimSpace(value.Scalar()), r.Prefix)
-	return id, ok && id != ""
+	return id, ok && id != "" && len(id) <= MaxID
 }
 
 // Compared reports whether the field takes part in findings.

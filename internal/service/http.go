@@ -3,17 +3,14 @@ package service
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"io"
 	"log"
 	"net"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
+	"strconv"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/go-json-experiment/json"
 )
 
 const drainTime = 5 * time.Second
@@ -48,69 +45,22 @@ func ServeHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	return nil
 }
 
-// Public is the part of config.yaml for a service that people or clients reach.
-type Public struct {
-	Listen Address `yaml:"listen"`
-	// URL is where clients reach the service, through any proxy.
-	URL string     `yaml:"url"`
-	TLS *PublicTLS `yaml:"tls"`
-	// AllowedHosts and AllowedOrigins add to the host and origin of URL.
-	AllowedHosts   yamlconf.List[string] `yaml:"allowed_hosts"`
-	AllowedOrigins yamlconf.List[string] `yaml:"allowed_origins"`
+// WriteJSON sends a reply that nothing may cache.
+func WriteJSON[T any](w http.ResponseWriter, status int, body T) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		status, encoded = http.StatusInternalServerError, []byte("{}")
+	}
+	WriteJSONBytes(w, status, encoded)
 }
 
-// PublicTLS is the certificate that clients see.
-type PublicTLS struct {
-	Cert yamlconf.Path `yaml:"cert_file"`
-	Key  yamlconf.Path `yaml:"key_file"`
-}
-
-// Site is a checked Public.
-type Site struct {
-	URL *url.URL
-	// TLS is nil only in development.
-	TLS            *tls.Config
-	hosts, origins []string
-}
-
-// Site checks a public listener's settings.
-func (s *Setup) Site(public Public) *Site {
-	at, development := s.config.Pos, s.config.Mode == Development
-	u, err := url.Parse(public.URL)
-	if err != nil || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" ||
-		u.Scheme != "https" && (u.Scheme != "http" || !development) {
-		s.Check(at, "url", errors.New("must be the https URL at which clients reach this service; http works only with mode: development"))
-		return nil
-	}
-	site := &Site{
-		URL:     u,
-		hosts:   append([]string{u.Hostname()}, public.AllowedHosts...),
-		origins: append([]string{u.Scheme + "://" + u.Host}, public.AllowedOrigins...),
-	}
-	if development {
-		site.hosts = append(site.hosts, "localhost", "127.0.0.1", "::1")
-	}
-	switch {
-	case public.TLS != nil:
-		pair, err := tls.LoadX509KeyPair(string(public.TLS.Cert), string(public.TLS.Key))
-		s.Check(at, "tls", err)
-		site.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
-	case !development:
-		s.Add(at.Key("listen"), "plain HTTP works only with mode: development; add tls with cert_file and key_file")
-	}
-	return site
-}
-
-// Admits reports whether a request names this site as its host and, if a
-// browser sent it, comes from an allowed origin. That stops DNS rebinding.
-func (s *Site) Admits(r *http.Request) bool {
-	among := func(allowed []string, got string) bool {
-		return slices.ContainsFunc(allowed, func(a string) bool { return strings.EqualFold(a, got) })
-	}
-	for _, origin := range r.Header.Values("Origin") {
-		if !among(s.origins, origin) {
-			return false
-		}
-	}
-	return among(s.hosts, (&url.URL{Host: r.Host}).Hostname()) || among(s.hosts, r.Host)
+// WriteJSONBytes is WriteJSON for a body that is already encoded.
+func WriteJSONBytes(w http.ResponseWriter, status int, body []byte) {
+	header := w.Header()
+	header.Set("Content-Type", "application/json")
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	header.Set("Cache-Control", "no-store")
+	header.Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // the client has gone
 }

@@ -214,13 +214,13 @@ type Context struct {
 	Purpose             string                 `protobuf:"bytes,4,opt,name=purpose,proto3" json:"purpose,omitempty"`
 	ScopeId             []byte                 `protobuf:"bytes,5,opt,name=scope_id,json=scopeId,proto3" json:"scope_id,omitempty"`
 	KeyId               string                 `protobuf:"bytes,6,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
-	Algorithm           uint32                 `protobuf:"varint,7,opt,name=algorithm,proto3" json:"algorithm,omitempty"`
+	Algorithm           int32                  `protobuf:"varint,7,opt,name=algorithm,proto3" json:"algorithm,omitempty"`
 	ArgumentFingerprint string                 `protobuf:"bytes,8,opt,name=argument_fingerprint,json=argumentFingerprint,proto3" json:"argument_fingerprint,omitempty"`
 	RejectedArguments   []string               `protobuf:"bytes,9,rep,name=rejected_arguments,json=rejectedArguments,proto3" json:"rejected_arguments,omitempty"`
 	CorrelationId       string                 `protobuf:"bytes,10,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// Where the page starts, when the caller passed a cursor.
 	CursorSource  string `protobuf:"bytes,11,opt,name=cursor_source,json=cursorSource,proto3" json:"cursor_source,omitempty"`
-	CursorOffset  uint32 `protobuf:"varint,12,opt,name=cursor_offset,json=cursorOffset,proto3" json:"cursor_offset,omitempty"`
+	CursorOffset  int64  `protobuf:"varint,12,opt,name=cursor_offset,json=cursorOffset,proto3" json:"cursor_offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -297,7 +297,7 @@ func (x *Context) GetKeyId() string {
 	return ""
 }
 
-func (x *Context) GetAlgorithm() uint32 {
+func (x *Context) GetAlgorithm() int32 {
 	if x != nil {
 		return x.Algorithm
 	}
@@ -332,7 +332,7 @@ func (x *Context) GetCursorSource() string {
 	return ""
 }
 
-func (x *Context) GetCursorOffset() uint32 {
+func (x *Context) GetCursorOffset() int64 {
 	if x != nil {
 		return x.CursorOffset
 	}
@@ -371,13 +371,13 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\apurpose\x18\x04 \x01(\tR\apurpose\x12\x19\n" +
 	"\bscope_id\x18\x05 \x01(\fR\ascopeId\x12\x15\n" +
 	"\x06key_id\x18\x06 \x01(\tR\x05keyId\x12\x1c\n" +
-	"\talgorithm\x18\a \x01(\rR\talgorithm\x121\n" +
+	"\talgorithm\x18\a \x01(\x05R\talgorithm\x121\n" +
 	"\x14argument_fingerprint\x18\b \x01(\tR\x13argumentFingerprint\x12-\n" +
 	"\x12rejected_arguments\x18\t \x03(\tR\x11rejectedArguments\x12%\n" +
 	"\x0ecorrelation_id\x18\n" +
 	" \x01(\tR\rcorrelationId\x12#\n" +
 	"\rcursor_source\x18\v \x01(\tR\fcursorSource\x12#\n" +
-	"\rcursor_offset\x18\f \x01(\rR\fcursorOffsetBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
+	"\rcursor_offset\x18\f \x01(\x03R\fcursorOffsetBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
 
 var (
 	file_dataprism_grant_v1_grant_proto_rawDescOnce sync.Once

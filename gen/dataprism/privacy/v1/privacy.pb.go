@@ -661,7 +661,8 @@ func (x *SourceReply) GetIdentity() *Identity {
 type Identity struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	EntityType    string                 `protobuf:"bytes,1,opt,name=entity_type,json=entityType,proto3" json:"entity_type,omitempty"`
-	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Keyspace      string                 `protobuf:"bytes,2,opt,name=keyspace,proto3" json:"keyspace,omitempty"`
+	Id            string                 `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -699,6 +700,13 @@ func (*Identity) Descriptor() ([]byte, []int) {
 func (x *Identity) GetEntityType() string {
 	if x != nil {
 		return x.EntityType
+	}
+	return ""
+}
+
+func (x *Identity) GetKeyspace() string {
+	if x != nil {
+		return x.Keyspace
 	}
 	return ""
 }
@@ -889,11 +897,12 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\arecords\x18\x04 \x01(\fR\arecords\x12\x1c\n" +
 	"\ttruncated\x18\x05 \x01(\bR\ttruncated\x12#\n" +
 	"\rresolved_keys\x18\x06 \x03(\tR\fresolvedKeys\x12:\n" +
-	"\bidentity\x18\a \x01(\v2\x1e.dataprism.privacy.v1.IdentityR\bidentity\";\n" +
+	"\bidentity\x18\a \x01(\v2\x1e.dataprism.privacy.v1.IdentityR\bidentity\"W\n" +
 	"\bIdentity\x12\x1f\n" +
 	"\ventity_type\x18\x01 \x01(\tR\n" +
-	"entityType\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"8\n" +
+	"entityType\x12\x1a\n" +
+	"\bkeyspace\x18\x02 \x01(\tR\bkeyspace\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\"8\n" +
 	"\x0fProtectResponse\x12%\n" +
 	"\x0esealed_outcome\x18\x01 \x01(\fR\rsealedOutcome\"h\n" +
 	"\aOutcome\x12\x18\n" +

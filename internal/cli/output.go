@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// PrintJSON writes a result as indented JSON.
+func PrintJSON[T any](out io.Writer, result T) error {
+	encoded, err := json.Marshal(result, jsontext.WithIndent("  "), json.Deterministic(true))
+	if err == nil {
+		_, err = fmt.Fprintf(out, "%s\n", encoded)
+	}
+	return err
+}
+
+// Count returns a number with its noun, in the plural where needed.
+func Count[N int | int64 | uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,19 @@
+// Package audit is the service that stores the log, and the commands that read it.
+package audit
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/services/audit/internal/sink"
+	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
+)
+
+// ServeCommand returns the command that runs the service.
+func ServeCommand() *cobra.Command {
+	return service.Command("audit", "Check every writer's records and store them in the log", sink.Run)
+}
+
+// Command returns the commands that work on the log.
+func Command() *cobra.Command { return cli.Group("audit", "Work on the audit log", verify.Command()) }

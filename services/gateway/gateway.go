@@ -1,0 +1,14 @@
+// Package gateway is the service that speaks MCP and verifies the caller's token.
+package gateway
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/services/gateway/internal/server"
+)
+
+// ServeCommand returns the command that runs the service.
+func ServeCommand() *cobra.Command {
+	return service.Command("gateway", "Serve MCP to authenticated clients", server.Run)
+}

@@ -1,0 +1,77 @@
+// Package relay takes one call through admission and gathering. It passes on
+// what privacy sealed for that call, or a fixed refusal, and nothing else.
+package relay
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/grant"
+	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/refusal"
+	"github.com/dataprism-go/dataprism/internal/tool"
+)
+
+const admitTime = 10 * time.Second
+
+// Relay is safe for concurrent use.
+type Relay struct {
+	Privacy      privacyv1.PrivacyServiceClient
+	Orchestrator orchestratorv1.OrchestratorServiceClient
+	Audit        *auditlog.Writer
+	Log          *slog.Logger
+}
+
+// Call returns an answer's JSON. Every error is a refusal.Code.
+func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, error) {
+	admitCtx, cancel := context.WithTimeout(ctx, admitTime)
+	defer cancel()
+	decision, err := r.Privacy.Admit(admitCtx, req)
+	if err != nil {
+		return nil, r.unavailable(req, "privacy", err)
+	}
+	admission := decision.GetAdmission()
+	callKey, err := keys.SymmetricFrom(admission.GetCallKey())
+	if err != nil {
+		return nil, refusal.Parse(decision.GetRefusal().GetCode())
+	}
+
+	ctx, cancel = context.WithTimeout(ctx, time.Duration(admission.GetValidForMs())*time.Millisecond)
+	defer cancel()
+	gathered, err := r.Orchestrator.Gather(ctx, &orchestratorv1.GatherRequest{Grant: admission.GetGrant()})
+	if err != nil {
+		return nil, r.unavailable(req, "orchestrator", err)
+	}
+	outcome, err := grant.OpenOutcome(callKey, gathered.GetSealedOutcome())
+	if err != nil {
+		r.Log.Error("the orchestrator returned something that privacy did not seal", "call", req.GetCallId())
+		r.Deny(req, auditlog.UnsealedAnswer)
+		return nil, refusal.Unavailable
+	}
+	if len(outcome.GetAnswer()) == 0 {
+		return nil, refusal.Parse(outcome.GetRefusal().GetCode())
+	}
+	return outcome.GetAnswer(), nil
+}
+
+// unavailable logs only the status code: the message is the peer's to choose.
+func (r *Relay) unavailable(req *privacyv1.AdmitRequest, peer string, err error) error {
+	r.Log.Warn("a call failed", "call", req.GetCallId(), "peer", peer, "status", min(status.Code(err), codes.Unauthenticated+1).String())
+	r.Deny(req, auditlog.Code(refusal.Unavailable))
+	return refusal.Unavailable
+}
+
+// Deny records a call that the gateway ends itself.
+func (r *Relay) Deny(req *privacyv1.AdmitRequest, code auditlog.Code) {
+	r.Audit.Deny(auditlog.Event{
+		Kind: auditlog.Request, CallID: req.GetCallId(), CorrelationID: req.GetCorrelationId(), Actor: auditlog.ActorOf(req.GetCaller()),
+		Case: req.GetCaller().GetCaseId(), Tool: tool.Name(req.GetTool()), RejectedArguments: req.GetRejectedArguments(),
+	}, code)
+}

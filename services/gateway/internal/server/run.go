@@ -1,0 +1,69 @@
+// Package server wires the gateway together from its config.
+package server
+
+import (
+	"context"
+
+	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/oauth"
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/services/gateway/internal/endpoint"
+	"github.com/dataprism-go/dataprism/services/gateway/internal/relay"
+	"github.com/dataprism-go/dataprism/services/gateway/internal/tools"
+)
+
+type config struct {
+	service.Config
+	service.Recording
+	service.Public
+	Auth         oauth.Config    `yaml:"auth"`
+	Privacy      service.Address `yaml:"privacy"`
+	Orchestrator service.Address `yaml:"orchestrator"`
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, configPath string) error {
+	var cfg config
+	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "url", "auth", "privacy", "orchestrator")
+	if err != nil {
+		return err
+	}
+	site := setup.Site(cfg.Public)
+	verifier := oauth.NewVerifier(cfg.Auth, cfg.Mode == service.Development, &setup.Faults)
+	auditKey := setup.AuditKey(cfg.Recording)
+
+	p, err := setup.Start(identity.Gateway)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	listener, err := p.Listen("listen", cfg.Listen)
+	if err != nil {
+		return err
+	}
+	privacy, err := p.Dial(identity.Privacy, cfg.Privacy)
+	if err != nil {
+		return err
+	}
+	orchestrator, err := p.Dial(identity.Orchestrator, cfg.Orchestrator)
+	if err != nil {
+		return err
+	}
+	audit, _, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{})
+	if err != nil {
+		return err
+	}
+	calls := &relay.Relay{
+		Privacy: privacyv1.NewPrivacyServiceClient(privacy), Orchestrator: orchestratorv1.NewOrchestratorServiceClient(orchestrator),
+		Audit: audit, Log: p.Log,
+	}
+	handler := endpoint.New(endpoint.Options{
+		Site: site, Auth: cfg.Auth, Verifier: verifier, Audit: audit, Log: p.Log,
+		MCP:      tools.NewServer(calls, p.Counter("gateway_calls_total", "Tool calls, by refusal code or OK.", "tool", "code")),
+		Rejected: p.Counter("gateway_requests_rejected_total", "Requests that were rejected before any tool ran.", "code"),
+	})
+	return p.Run(ctx, func(ctx context.Context) error { return service.ServeHTTP(ctx, listener, handler, site.TLS) })
+}

@@ -1,0 +1,94 @@
+package fanout
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/source"
+)
+
+const (
+	// maxKeys limits the keys under which one source may know one subject.
+	maxKeys = 16
+	// maxOwners limits the further subjects whose identity one call fetches.
+	// Text about any others is withheld.
+	maxOwners = 64
+)
+
+// resolve returns the keys by which a source knows the subject. None means that
+// the source it depends on knows of none.
+func (c *call) resolve(ctx context.Context, t target) ([]string, error) {
+	if t.entity.Source.Keyspace(t.entity.Type) == t.keyspace {
+		return []string{t.id}, nil
+	}
+	key := t.entity.KeyFrom
+	if key == nil {
+		return nil, source.KeyUnresolved
+	}
+	from := c.start(ctx, target{c.Catalog.Entity(key.From, t.entity.Type), t.keyspace, t.id})
+	<-from.done // the catalogue has no cycles, and every fetch has a deadline
+	if status := from.outcome.Status; status != source.Answered && status != source.NoData || from.truncated {
+		return nil, source.KeyUnresolved
+	}
+	rule := from.entity.Root.Lookup(key.Field)[0]
+	var keys []string
+	for _, record := range from.records {
+		if !from.isAboutSubject(record) {
+			continue
+		}
+		for value := range record.At(key.Field) {
+			if id, ok := rule.IDIn(value); ok && !slices.Contains(keys, id) {
+				if keys = append(keys, id); len(keys) > maxKeys {
+					return nil, source.KeyUnresolved
+				}
+			}
+		}
+	}
+	return keys, nil
+}
+
+// isAboutSubject is false for a record that names another subject of the type
+// asked for, whose key would fetch that other subject's records.
+func (job *fetch) isAboutSubject(record *jsontree.Node) bool {
+	owner, ok := job.ownerOf(record)
+	return !ok || owner.Type != job.entity.Type || job.isSubject(owner)
+}
+
+func (job *fetch) ownerOf(record *jsontree.Node) (catalog.Reference, bool) {
+	if job.entity.Owner == nil {
+		return catalog.Reference{}, false
+	}
+	return job.entity.Owner.Find(record)
+}
+
+func (job *fetch) isSubject(ref catalog.Reference) bool {
+	return ref.Type == job.entity.Type && (slices.Contains(job.keys, ref.ID) || job.entity.KeyFrom == nil && ref.ID == job.id)
+}
+
+// identify fetches who a source's free text is about: the subject, and the
+// owner of each record. It does so whatever sources the caller chose.
+func (c *call) identify(ctx context.Context, job *fetch) {
+	ask := func(t catalog.EntityType, keyspace, id string) (asked bool) {
+		for _, entity := range c.Catalog.Holders(t) {
+			if entity.Identity && c.Catalog.Reaches(keyspace, entity) {
+				c.start(ctx, target{entity, keyspace, id})
+				asked = true
+			}
+		}
+		return asked
+	}
+	ask(job.entity.Type, job.keyspace, job.id)
+	<-job.done
+	seen := map[catalog.Reference]bool{}
+	for _, record := range job.records {
+		owner, ok := job.ownerOf(record)
+		if !ok || seen[owner] || job.isSubject(owner) {
+			continue
+		}
+		if seen[owner] = true; c.owners.Load() < maxOwners && ask(owner.Type, job.entity.Source.Keyspace(owner.Type), owner.ID) {
+			c.owners.Add(1)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"time"
+
+	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/rpc"
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/rest"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/fanout"
+)
+
+const defaultTimeout = 5 * time.Second
+
+type config struct {
+	service.Config
+	service.Recording
+	Listen   service.Address `yaml:"listen"`
+	Privacy  service.Address `yaml:"privacy"`
+	Catalog  yamlconf.Path   `yaml:"catalog_dir"`
+	GrantKey yamlconf.Path   `yaml:"grant_key_file"`
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, configPath string) error {
+	var cfg config
+	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "privacy", "catalog_dir", "grant_key_file")
+	if err != nil {
+		return err
+	}
+	s := &server{grantKey: service.Read(setup, "grant_key_file", cfg.GrantKey, keys.ReadSymmetric)}
+	auditKey := setup.AuditKey(cfg.Recording)
+	cat := service.Read(setup, "catalog_dir", cfg.Catalog, catalog.Load)
+	if cat == nil {
+		return setup.Err()
+	}
+	sources := map[string]*fanout.Source{}
+	env := rest.Environment{Dir: filepath.Dir(configPath), Development: cfg.Mode == service.Development}
+	for _, src := range cat.Sources {
+		spec := src.Connector.REST
+		sources[src.Name] = &fanout.Source{Connector: rest.New(spec, env, &setup.Faults), Timeout: cmp.Or(spec.Timeout.Std(), defaultTimeout)}
+	}
+
+	p, err := setup.Start(identity.Orchestrator)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	listener, err := p.Listen("listen", cfg.Listen)
+	if err != nil {
+		return err
+	}
+	privacy, err := p.Dial(identity.Privacy, cfg.Privacy)
+	if err != nil {
+		return err
+	}
+	if s.audit, _, err = p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{CatalogDigest: cat.Digest}); err != nil {
+		return err
+	}
+	s.privacy = privacyv1.NewPrivacyServiceClient(privacy)
+	s.fanout = &fanout.Fanout{Catalog: cat, Sources: sources, Log: p.Log, Observe: observer(p)}
+	grpcServer := rpc.NewServer(p.Identity, p.Log)
+	orchestratorv1.RegisterOrchestratorServiceServer(grpcServer, s)
+	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
+}
+
+func observer(p *service.Process) func(string, source.Outcome, time.Duration) {
+	fetches := p.Counter("orchestrator_fetches_total", "Fetches, by source and status.", "source", "status")
+	seconds := p.Counter("orchestrator_fetch_seconds_total", "Time spent waiting for each source.", "source")
+	return func(name string, outcome source.Outcome, took time.Duration) {
+		fetches.WithLabelValues(name, string(outcome.Status)).Inc()
+		seconds.WithLabelValues(name).Add(took.Seconds())
+	}
+}

@@ -1,0 +1,73 @@
+// Package server is the orchestrator service: it opens a grant, fetches, and
+// streams the raw records to privacy.
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/grant"
+	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/fanout"
+)
+
+// chunkSize keeps each message well within gRPC's limit.
+const chunkSize = 1 << 20
+
+type server struct {
+	orchestratorv1.UnimplementedOrchestratorServiceServer
+	grantKey keys.Symmetric
+	fanout   *fanout.Fanout
+	privacy  privacyv1.PrivacyServiceClient
+	audit    *auditlog.Writer
+}
+
+// Gather implements the gRPC method.
+func (s *server) Gather(ctx context.Context, req *orchestratorv1.GatherRequest) (*orchestratorv1.GatherResponse, error) {
+	plan, err := grant.OpenPlan(s.grantKey, req.GetGrant(), time.Now())
+	if err != nil {
+		s.audit.Deny(auditlog.Event{Kind: auditlog.Fetch}, auditlog.InvalidGrant)
+		return nil, status.Error(codes.PermissionDenied, err.Error())
+	}
+	ctx, cancel := context.WithDeadline(ctx, time.UnixMilli(plan.GetExpiresUnixMs()))
+	defer cancel()
+	protected, err := s.protect(ctx, req.GetGrant(), s.fanout.Gather(ctx, plan))
+	if err != nil {
+		return nil, status.Error(status.Code(err), "privacy did not answer")
+	}
+	return &orchestratorv1.GatherResponse{SealedOutcome: protected.GetSealedOutcome()}, nil
+}
+
+func (s *server) protect(ctx context.Context, sealedGrant []byte, replies []*privacyv1.SourceReply) (*privacyv1.ProtectResponse, error) {
+	parts := []*privacyv1.ProtectRequest{{Part: &privacyv1.ProtectRequest_Grant{Grant: sealedGrant}}}
+	for _, reply := range replies {
+		split := min(len(reply.GetRecords()), chunkSize)
+		rest := reply.GetRecords()[split:]
+		reply.Records = reply.GetRecords()[:split]
+		parts = append(parts, &privacyv1.ProtectRequest{Part: &privacyv1.ProtectRequest_Reply{Reply: reply}})
+		for chunk := range slices.Chunk(rest, chunkSize) {
+			parts = append(parts, &privacyv1.ProtectRequest{Part: &privacyv1.ProtectRequest_MoreRecords{MoreRecords: chunk}})
+		}
+	}
+	stream, err := s.privacy.Protect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		if err := stream.Send(part); errors.Is(err, io.EOF) { // privacy has answered early
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return stream.CloseAndRecv()
+}

@@ -1,0 +1,272 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/normal"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
+)
+
+// MaxText limits one string or key of a record, in bytes.
+const MaxText = 1 << 20
+
+// topLevel stands in logs for the path of the record itself.
+const topLevel = "(record)"
+
+// reply is one source's part in a call.
+type reply struct {
+	*Reply
+	entity *catalog.Entity
+	// label is the source's name or alias.
+	label string
+	about *subject
+	// refusedAt is the catalogue field that caused a refusal.
+	refusedAt string
+	omitted   int
+
+	records    []record
+	classified []*value
+	texts      []text
+	declared   []declaration
+	suspicious []*value
+	// page holds the records that the answer shows.
+	page []*record
+}
+
+type record struct {
+	root  value
+	owner *subject
+	bytes []byte
+}
+
+// value is one node of a record, with what became of it. The zero value is left
+// out of the answer, so a node that no step has dealt with never passes.
+type value struct {
+	raw      *jsontree.Node
+	rule     *catalog.Rule
+	key      string
+	children []value
+	form     form
+	shown    string
+	// done says, for the audit record, what was done to a scalar.
+	done string
+
+	whose *subject
+	// guessed is set where whose may not be the person that the value is about.
+	guessed bool
+	// object numbers the enclosing JSON object within its reply.
+	object int
+	normal string
+	// shows lists the subjects whose tags are in shown or key.
+	shows []*subject
+}
+
+type form uint8
+
+const (
+	leftOut form = iota
+	asReceived
+	replaced
+	container
+)
+
+// text is a value, or with isKey its key, that waits for scrubbing.
+type text struct {
+	*value
+	isKey bool
+	owner *subject
+}
+
+// declaration says that a reply has fields in these namespaces for a subject.
+type declaration struct {
+	subject    *subject
+	namespaces []catalog.Namespace
+}
+
+func (p *reply) refuse(reason source.Reason, field string) {
+	if p.Outcome.Status == source.Answered {
+		p.Outcome, p.refusedAt = source.OutcomeOf(reason), field
+	}
+}
+
+// classify walks a reply against the catalogue. It goes on past a field that
+// refuses the source, since the other values still have to be sought elsewhere.
+func (r *run) classify(in *Reply, about *subject, budget *int64) *reply {
+	own := *in
+	p := &reply{Reply: &own, entity: r.Catalog.Entity(in.Source, about.Type), label: r.Label(in.Source), about: about}
+	if p.Outcome.Status != source.Answered {
+		return p
+	}
+	list, err := jsontree.Parse(in.Records)
+	if err != nil || list.Kind != jsontree.Array || p.entity == nil {
+		p.refuse(source.UnexpectedShape, "")
+		return p
+	}
+	if *budget -= int64(len(list.Children)); *budget < 0 {
+		p.refuse(source.TooManyRecords, "")
+		return p
+	}
+	for _, key := range in.ResolvedKeys {
+		r.checker.SeekID(key)
+	}
+	w := walker{
+		run: r, reply: p, locale: normal.LocaleOf(p.entity.Source),
+		slots: make([]*subject, p.entity.Anchors), variants: map[variant]int{},
+	}
+	p.records = make([]record, len(list.Children))
+	for i := range list.Children {
+		w.record(&p.records[i], &list.Children[i])
+	}
+	return p
+}
+
+type walker struct {
+	*run
+	reply  *reply
+	locale normal.Locale
+	// slots holds the subject that each anchor names in the objects being walked.
+	slots    []*subject
+	current  *record
+	objects  int
+	variants map[variant]int
+}
+
+// place is where in a record a value stands.
+type place struct {
+	object int
+	// repeated is set within an array, or under keys that are data.
+	repeated bool
+	// elementDepth is the depth of the innermost object that is one of several.
+	elementDepth int
+}
+
+func (w *walker) record(into *record, raw *jsontree.Node) {
+	if raw.Kind != jsontree.Object {
+		w.reply.refuse(source.UnexpectedShape, "")
+		return
+	}
+	clear(w.variants)
+	w.current, into.root.raw = into, raw
+	w.object(&into.root, w.reply.entity.Root, topLevel, place{})
+}
+
+func (w *walker) object(v *value, rules *catalog.Object, path string, at place) {
+	w.objects++
+	inner := place{object: w.objects, elementDepth: at.elementDepth}
+	if at.repeated {
+		inner.elementDepth = rules.Depth
+	}
+	w.resolveAnchors(rules, v.raw)
+	for child := range v.expand() {
+		rule := rules.Rule(child.key)
+		if rule == nil {
+			w.unclassified(child, path) // the key itself could be data
+			continue
+		}
+		w.checker.Pass(child.key)
+		w.value(child, rule.For(v.raw), inner)
+	}
+}
+
+func (w *walker) resolveAnchors(rules *catalog.Object, raw *jsontree.Node) {
+	for _, anchor := range rules.Anchors {
+		var found *subject
+		if len(anchor.Path) == 0 {
+			found = w.reply.about
+		} else if reference, ok := anchor.Find(raw); ok {
+			found = w.named(reference)
+		}
+		if w.slots[anchor.Slot] = found; found != nil && len(anchor.Namespaces) > 0 {
+			w.reply.declared = append(w.reply.declared, declaration{found, anchor.Namespaces})
+		}
+		if anchor == w.reply.entity.Owner {
+			w.current.owner = found
+		}
+	}
+}
+
+// named returns the subject that this source means by a reference. An id of the
+// source's own keyspace is the subject asked about only if it was resolved so.
+func (w *walker) named(ref catalog.Reference) *subject {
+	keyspace := w.reply.entity.Source.Keyspace(ref.Type)
+	if keyspace != "" && ref.Type == w.reply.about.Type && slices.Contains(w.reply.ResolvedKeys, ref.ID) {
+		return w.reply.about
+	}
+	return w.subject(pseudonym.Subject{Type: ref.Type, Keyspace: keyspace, ID: ref.ID})
+}
+
+// expand makes v a container and yields its children, all still left out.
+func (v *value) expand() func(yield func(*value) bool) {
+	v.form, v.children = container, make([]value, len(v.raw.Children))
+	return func(yield func(*value) bool) {
+		for i := range v.children {
+			child := &v.children[i]
+			child.raw, child.key = &v.raw.Children[i], v.raw.Children[i].Key
+			if !yield(child) {
+				return
+			}
+		}
+	}
+}
+
+func (w *walker) value(v *value, rule *catalog.Rule, at place) {
+	w.bind(v, rule, at)
+	nested := rule.Kind == catalog.KindFields || rule.Kind == catalog.KindValues
+	switch raw := v.raw; {
+	case rule.Kind == catalog.KindDrop:
+		v.done = "drop"
+	case raw.IsScalar() && len(raw.Text) > MaxText:
+		w.reply.refuse(source.ResponseTooLarge, rule.Path)
+	case raw.IsAbsent():
+		v.form = asReceived
+	case raw.Kind == jsontree.Array:
+		at.repeated = true
+		for child := range v.expand() {
+			w.value(child, rule, at)
+		}
+		if rule.Kind == catalog.KindClass && w.profile.Action(rule) == catalog.Remove {
+			v.form = leftOut
+		}
+	case nested != (raw.Kind == jsontree.Object):
+		w.unclassified(v, rule.Path)
+	case rule.Kind == catalog.KindFields:
+		w.object(v, rule.Object, rule.Path, at)
+	case rule.Kind == catalog.KindValues:
+		w.members(v, rule, at)
+	default:
+		w.scalar(v)
+	}
+}
+
+func (w *walker) bind(v *value, rule *catalog.Rule, at place) {
+	v.rule, v.object, v.guessed = rule, at.object, at.elementDepth > 0
+	if rule.Anchor != nil {
+		v.whose = w.slots[rule.Anchor.Slot]
+		v.guessed = len(rule.Subject) == 0 && at.elementDepth > rule.Anchor.Base.Depth
+	}
+}
+
+// members walks an object whose keys are data.
+func (w *walker) members(v *value, rule *catalog.Rule, at place) {
+	at.repeated = true
+	for child := range v.expand() {
+		if len(child.key) > MaxText {
+			w.reply.refuse(source.ResponseTooLarge, rule.Path)
+			return
+		}
+		child.key = Redacted
+		w.value(child, rule.Values, at)
+		w.reply.texts = append(w.reply.texts, text{child, true, w.current.owner})
+	}
+}
+
+func (w *walker) unclassified(v *value, path string) {
+	if v.form = leftOut; w.profile.OmitUnclassified {
+		w.reply.omitted++
+	} else {
+		w.reply.refuse(source.UnclassifiedField, path)
+	}
+}

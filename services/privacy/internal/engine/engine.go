@@ -1,0 +1,149 @@
+// Package engine turns the raw records of one call into the only bytes that a
+// model may read. It touches no clock, disk or store.
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/policy"
+	"github.com/dataprism-go/dataprism/internal/refusal"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/tag"
+	"github.com/dataprism-go/dataprism/internal/tool"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/leakcheck"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
+)
+
+// Redacted replaces a value that is withheld.
+const Redacted = "[REDACTED]"
+
+// Engine protects calls against one catalogue. It is safe for concurrent use.
+type Engine struct {
+	Catalog  *catalog.Catalog
+	Detector *detect.Detector
+}
+
+// Call is what admission decided.
+type Call struct {
+	ID        string
+	Tool      tool.Name
+	Requested pseudonym.Subject
+	// Sources are those that the answer reports on.
+	Sources []string
+	Scope   *pseudonym.Scope
+	Role    *policy.Role
+	Limits  policy.Limits
+	// Cursor, if it names a source, asks for a later page of that source alone.
+	Cursor pseudonym.Cursor
+}
+
+// Question returns what the call's cursors are bound to.
+func (c *Call) Question() string { return string(c.Tool) + " " + c.Scope.Marker(c.Requested) }
+
+// Label returns what the caller knows a source as: its name, or an alias.
+func (c *Call) Label(source string) string {
+	if c.Role.ShowSourceNames {
+		return source
+	}
+	return c.Scope.Alias(source)
+}
+
+// Reply is the result of one fetch.
+type Reply struct {
+	Source  string
+	Outcome source.Outcome
+	// Records is a JSON array of objects.
+	Records   []byte
+	Truncated bool
+	// ResolvedKeys are the source's own keys for the subject that it was asked about.
+	ResolvedKeys []string
+	// Identity marks a reply that is never shown, and says whom it is about.
+	Identity *pseudonym.Subject
+}
+
+// Result is an answer or a refusal, with what has to be recorded before either leaves.
+type Result struct {
+	Answer  []byte
+	Refusal refusal.Code
+	Sources []auditlog.SourceRecord
+	// Released holds every subject whose tag is in the answer.
+	Released map[pseudonym.Subject]tag.Tag
+}
+
+// run is the state of one call.
+type run struct {
+	*Engine
+	*Call
+	profile   *policy.Profile
+	handles   *pseudonym.Handles
+	checker   *leakcheck.Checker
+	subjects  map[pseudonym.Subject]*subject
+	byTag     map[tag.Tag]*subject
+	requested *subject
+	// replies holds all that was fetched; shown holds those of Call.Sources.
+	replies, shown []*reply
+}
+
+// subject is a real identity with its stand-in.
+type subject struct {
+	pseudonym.Subject
+	persona pseudonym.Persona
+}
+
+// Protect classifies, transforms, compares and checks the replies of a call.
+func (e *Engine) Protect(ctx context.Context, call *Call, replies []Reply) Result {
+	r := &run{
+		Engine: e, Call: call, profile: call.Role.Profile, checker: leakcheck.New(),
+		subjects: map[pseudonym.Subject]*subject{}, byTag: map[tag.Tag]*subject{},
+	}
+	r.requested = r.subject(call.Requested)
+	r.read(replies)
+	r.scrubTexts(ctx)
+	r.checkSources()
+
+	result, err := r.answer()
+	if err != nil {
+		result = Result{Refusal: refusal.Of(err)}
+	}
+	result.Sources = r.report(err == nil)
+	return result
+}
+
+func (r *run) subject(s pseudonym.Subject) *subject {
+	known := r.subjects[s]
+	if known == nil {
+		known = &subject{s, r.Scope.Persona(s)}
+		r.subjects[s], r.byTag[known.persona.Tag] = known, known
+		r.checker.SeekID(s.ID)
+	}
+	return known
+}
+
+// read classifies every reply. A source that the orchestrator left out has
+// failed, and one that the grant does not name is ignored.
+func (r *run) read(replies []Reply) {
+	budget := r.Limits.MaxRecords
+	bySource := make(map[string]*Reply, len(replies))
+	for i := range replies {
+		if replies[i].Identity == nil {
+			bySource[replies[i].Source] = &replies[i]
+		}
+	}
+	for _, name := range r.Sources {
+		in := bySource[name]
+		if in == nil {
+			in = &Reply{Source: name, Outcome: source.OutcomeOf(source.Internal)}
+		}
+		r.shown = append(r.shown, r.classify(in, r.requested, &budget))
+	}
+	r.replies = slices.Clone(r.shown)
+	for i := range replies {
+		if in := &replies[i]; in.Identity != nil {
+			r.replies = append(r.replies, r.classify(in, r.subject(*in.Identity), &budget))
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/normal"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/scrub"
+)
+
+// scrubTexts replaces the known and detected values in free text. Text starts
+// out withheld, and stays so unless all that is needed to scrub it is at hand.
+func (r *run) scrubTexts(ctx context.Context) {
+	var scrubber *scrub.Scrubber
+	var known knownValues
+	identified, shifted := map[*subject]bool{nil: true}, map[catalog.EntityType]bool{}
+	for _, p := range r.shown {
+		if p.Outcome.Status != source.Answered || len(p.texts) == 0 {
+			continue
+		}
+		order := normal.LocaleOf(p.entity.Source).Order
+		for _, t := range p.texts {
+			if r.profile.WithholdText || ctx.Err() != nil ||
+				!memo(identified, r.requested, r.isIdentified) || !memo(identified, t.owner, r.isIdentified) {
+				continue
+			}
+			if scrubber == nil {
+				known = r.knownValues()
+				scrubber = scrub.New(known.values, r.Detector)
+			}
+			var options scrub.Options
+			if memo(shifted, r.requested.Type, r.shiftsDates) || t.owner != nil && memo(shifted, t.owner.Type, r.shiftsDates) {
+				options.Date = func(written string) string {
+					if t.whose != nil {
+						if moved, ok := shift(written, order, t.whose); ok {
+							return moved
+						}
+					}
+					return Redacted
+				}
+			}
+			out, used := scrubber.Text(t.written(), options)
+			t.set(out)
+			for _, i := range used {
+				t.shows = append(t.shows, known.shows[i]...)
+			}
+		}
+		for i := range p.records {
+			p.records[i].root.visit(separateKeys)
+		}
+	}
+}
+
+func memo[K comparable](seen map[K]bool, key K, compute func(K) bool) bool {
+	result, ok := seen[key]
+	if !ok {
+		result = compute(key)
+		seen[key] = result
+	}
+	return result
+}
+
+func (t text) written() string {
+	if t.isKey {
+		return t.raw.Key
+	}
+	return t.raw.Text
+}
+
+func (t text) set(scrubbed string) {
+	switch {
+	case t.isKey:
+		t.key = scrubbed
+	case scrubbed == t.raw.Text:
+		t.form, t.done = asReceived, "scrub"
+	default:
+		t.replace(scrubbed, "scrub")
+	}
+}
+
+// separateKeys numbers the keys that scrubbing made equal.
+func separateKeys(v *value) {
+	if v.rule == nil || v.rule.Kind != catalog.KindValues || v.raw.Kind != jsontree.Object {
+		return
+	}
+	seen := map[string]int{}
+	for i := range v.children {
+		child := &v.children[i]
+		for base := child.key; seen[child.key] > 0; {
+			seen[base]++
+			child.key = base + " #" + strconv.Itoa(seen[base])
+		}
+		seen[child.key] = 1
+	}
+}
+
+// isIdentified reports whether every source that knows who s is has said so.
+func (r *run) isIdentified(s *subject) bool {
+	for _, entity := range r.Catalog.Holders(s.Type) {
+		if entity.Identity && !slices.ContainsFunc(r.replies, func(p *reply) bool {
+			return p.entity == entity && p.about == s && p.Outcome.Status == source.Answered
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// shiftsDates reports whether any source's dates about a type are shifted. It
+// asks the catalogue and not the call, which a caller could narrow.
+func (r *run) shiftsDates(t catalog.EntityType) bool {
+	return slices.ContainsFunc(r.Catalog.Holders(t), func(e *catalog.Entity) bool {
+		return slices.ContainsFunc(e.Rules, func(rule *catalog.Rule) bool { return r.profile.Action(rule) == catalog.Shift })
+	})
+}

@@ -1,0 +1,129 @@
+// Package server is the privacy service: it admits a call, and later turns that
+// call's raw records into a recorded, sealed answer.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/grant"
+	"github.com/dataprism-go/dataprism/internal/refusal"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
+)
+
+// protectTime is what a grant allows after fetching, to protect and record.
+const protectTime = 20 * time.Second
+
+type server struct {
+	privacyv1.UnimplementedPrivacyServiceServer
+	gate   *admission.Gate
+	engine *engine.Engine
+	issuer grant.Issuer
+	audit  *auditlog.Writer
+	// reverse is nil where re-identification is off.
+	reverse *reversefeed.Feed
+
+	log                *slog.Logger
+	decisions, refused *prometheus.CounterVec
+}
+
+// Admit implements the gRPC method.
+func (s *server) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
+	now := time.Now()
+	decision, err := s.gate.Admit(ctx, req, now)
+	plan, callContext := describe(decision, req, now)
+	event := s.event(auditlog.Admission, &decision.Call, callContext)
+
+	var admitted *privacyv1.Admission
+	if err == nil {
+		admitted, err = s.grant(ctx, plan, callContext, event)
+	}
+	if code := s.conclude(event, err); code != "" {
+		s.audit.Deny(event, auditlog.Code(code))
+		return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Refusal{Refusal: &privacyv1.Refusal{Code: string(code)}}}, nil
+	}
+	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Admission{Admission: admitted}}, nil
+}
+
+// grant records the admission, and only then issues the permission to fetch.
+func (s *server) grant(ctx context.Context, plan *grantv1.Plan, callContext *grantv1.Context, event auditlog.Event) (*privacyv1.Admission, error) {
+	event.Decision = auditlog.Accept
+	if err := s.record(ctx, event); err != nil {
+		return nil, err
+	}
+	sealed, callKey, err := s.issuer.Issue(plan, callContext)
+	return &privacyv1.Admission{Grant: sealed, CallKey: []byte(callKey.Reveal()), ValidForMs: plan.GetExpiresUnixMs() - time.Now().UnixMilli()}, err
+}
+
+// describe returns the two halves of a call's grant.
+func describe(d *admission.Decision, req *privacyv1.AdmitRequest, now time.Time) (*grantv1.Plan, *grantv1.Context) {
+	fetchUntil := now.Add(d.Limits.CallTimeout.Std())
+	plan := &grantv1.Plan{
+		CallId: d.ID, EntityType: string(d.Requested.Type), SubjectId: d.Requested.ID, Keyspace: d.Requested.Keyspace, Sources: d.Sources,
+		FetchUntilUnixMs: fetchUntil.UnixMilli(), ExpiresUnixMs: fetchUntil.Add(protectTime).UnixMilli(),
+		MaxRecords: d.Limits.MaxRecords, MaxSourceBytes: int64(d.Limits.MaxSourceBytes), MaxCallBytes: int64(d.Limits.MaxCallBytes),
+	}
+	callContext := &grantv1.Context{
+		Caller: req.GetCaller(), Tool: string(d.Tool), Purpose: d.Purpose, KeyId: d.Pin.KeyID, Algorithm: d.Pin.Algorithm,
+		ArgumentFingerprint: d.Fingerprint, RejectedArguments: req.GetRejectedArguments(), CorrelationId: req.GetCorrelationId(),
+		CursorSource: d.Cursor.Source, CursorOffset: int64(d.Cursor.Offset),
+	}
+	if d.Role != nil {
+		callContext.Role, plan.NeedsIdentity = d.Role.Name, !d.Role.Profile.WithholdText
+	}
+	if d.Scope != nil {
+		callContext.ScopeId = d.Scope.ID[:]
+	}
+	return plan, callContext
+}
+
+// event returns what every record of a call says.
+func (s *server) event(kind auditlog.Kind, call *engine.Call, c *grantv1.Context) auditlog.Event {
+	event := auditlog.Event{
+		Kind: kind, CallID: call.ID, CorrelationID: c.GetCorrelationId(), Actor: auditlog.ActorOf(c.GetCaller()),
+		Role: c.GetRole(), Purpose: c.GetPurpose(), Case: c.GetCaller().GetCaseId(), Tool: call.Tool, EntityType: string(call.Requested.Type),
+		Fingerprint: c.GetArgumentFingerprint(), RejectedArguments: c.GetRejectedArguments(),
+		PolicyDigest: s.gate.Policy.Digest, CatalogDigest: s.gate.Catalog.Digest,
+	}
+	if call.Scope != nil {
+		if event.Scope = call.Scope.ID.String(); call.Requested.ID != "" {
+			event.Subject = call.Scope.Persona(call.Requested).Tag
+		}
+	}
+	return event
+}
+
+func (s *server) record(ctx context.Context, event auditlog.Event) error {
+	switch err := s.audit.Record(ctx, event); {
+	case errors.Is(err, auditlog.ErrTooLarge):
+		return refusal.ResponseTooLarge
+	case err != nil:
+		return fmt.Errorf("%w: %w", refusal.AuditUnavailable, err)
+	}
+	return nil
+}
+
+// conclude counts a step, and returns its refusal or "". An error that is more
+// than a refusal comes from the bus or a key, never from data, and is logged.
+func (s *server) conclude(event auditlog.Event, err error) refusal.Code {
+	if err == nil {
+		s.decisions.WithLabelValues(string(event.Kind), "OK").Inc()
+		return ""
+	}
+	code := refusal.Of(err)
+	if err.Error() != code.Error() {
+		s.log.Warn("refused a call", "call", event.CallID, "error", err)
+	}
+	s.decisions.WithLabelValues(string(event.Kind), string(code)).Inc()
+	return code
+}

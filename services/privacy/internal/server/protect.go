@@ -1,0 +1,147 @@
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/grant"
+	"github.com/dataprism-go/dataprism/internal/refusal"
+	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/tool"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+)
+
+// Protect implements the gRPC method.
+func (s *server) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
+	first, err := stream.Recv()
+	if err != nil {
+		return err
+	}
+	redeemed, err := s.issuer.Redeem(first.GetGrant(), time.Now())
+	if err != nil {
+		s.audit.Deny(auditlog.Event{Kind: auditlog.Release}, auditlog.InvalidGrant)
+		return status.Error(codes.PermissionDenied, err.Error())
+	}
+	ctx, cancel := context.WithDeadline(stream.Context(), time.UnixMilli(redeemed.Plan.GetExpiresUnixMs()))
+	defer cancel()
+
+	call, err := s.resume(redeemed)
+	event := s.event(auditlog.Release, call, redeemed.Context)
+	var replies []engine.Reply
+	if err == nil {
+		replies, err = receive(stream, redeemed.Plan.GetMaxCallBytes())
+	}
+	var result engine.Result
+	if err == nil {
+		result = s.engine.Protect(ctx, call, replies)
+		event.Sources = result.Sources
+		s.reportRefusals(call, result)
+		err = s.release(ctx, call, result, event)
+	}
+
+	outcome := &privacyv1.Outcome{Result: &privacyv1.Outcome_Answer{Answer: result.Answer}}
+	if code := s.conclude(event, err); code != "" {
+		s.deny(ctx, event, code)
+		outcome.Result = &privacyv1.Outcome_Refusal{Refusal: &privacyv1.Refusal{Code: string(code)}}
+	}
+	sealed, err := grant.SealOutcome(redeemed.CallKey, outcome)
+	if err != nil {
+		return status.Error(codes.Internal, "the outcome could not be sealed")
+	}
+	return stream.SendAndClose(&privacyv1.ProtectResponse{SealedOutcome: sealed})
+}
+
+// resume rebuilds an admitted call from its grant. Another replica may have
+// admitted it, so this one's policy has to agree.
+func (s *server) resume(g *grant.Redeemed) (*engine.Call, error) {
+	call := &engine.Call{
+		ID: g.Plan.GetCallId(), Tool: tool.Name(g.Context.GetTool()), Sources: g.Plan.GetSources(),
+		Requested: pseudonym.Subject{Type: catalog.EntityType(g.Plan.GetEntityType()), Keyspace: g.Plan.GetKeyspace(), ID: g.Plan.GetSubjectId()},
+		Role:      s.gate.Policy.RoleFor(g.Context.GetRole()), Limits: s.gate.Policy.Limits,
+		Cursor: pseudonym.Cursor{Source: g.Context.GetCursorSource(), Offset: int(g.Context.GetCursorOffset())},
+	}
+	if call.Role == nil || !slices.Contains(call.Role.Tools, call.Tool) ||
+		slices.ContainsFunc(call.Sources, func(name string) bool { return !call.Role.MayRead(name) }) {
+		return call, refusal.ToolNotPermitted
+	}
+	id, err := scope.FromBytes(g.Context.GetScopeId())
+	if err == nil {
+		call.Scope, err = s.gate.Keys.Scope(id, g.Context.GetKeyId(), g.Context.GetAlgorithm())
+	}
+	return call, err
+}
+
+// release returns nil once the answer is paid for, reversible and on record. The
+// ALLOW record comes last, so that none exists for an answer that was refused.
+func (s *server) release(ctx context.Context, call *engine.Call, result engine.Result, event auditlog.Event) error {
+	if result.Refusal != "" {
+		return result.Refusal
+	}
+	var durable errgroup.Group
+	durable.Go(func() error {
+		// Under the call's id, which makes the grant single-use across replicas.
+		budget := state.Budget{Scope: call.Scope.ID, Kind: state.Bytes, Limit: int64(call.Limits.BytesPerScope)}
+		return s.gate.State.Charge(ctx, budget, int64(len(result.Answer)), call.ID)
+	})
+	if s.reverse != nil {
+		durable.Go(func() error {
+			if err := s.reverse.Send(ctx, call.Scope.ID, result.Released); err != nil {
+				return fmt.Errorf("%w: the reverse index: %w", refusal.AuditUnavailable, err)
+			}
+			return nil
+		})
+	}
+	digest, digestErr := canonicalDigest(result.Answer)
+	if err := errors.Join(durable.Wait(), digestErr); err != nil {
+		return err
+	}
+	event.Decision, event.AnswerDigest, event.Tags = auditlog.Allow, digest, slices.Sorted(maps.Values(result.Released))
+	return s.record(ctx, event)
+}
+
+// deny gives an admitted call a record of its own, since budgets already bound
+// how many there are. If that cannot be written now, it waits with the repeats.
+func (s *server) deny(ctx context.Context, event auditlog.Event, code refusal.Code) {
+	event.Decision, event.Code = auditlog.Deny, auditlog.Code(code)
+	if code == refusal.AuditUnavailable || code == refusal.BudgetUnavailable || s.audit.Record(ctx, event) != nil {
+		event.Sources = nil
+		s.audit.Deny(event, event.Code)
+	}
+}
+
+// canonicalDigest hashes the RFC 8785 form, which survives a client's re-serialising.
+func canonicalDigest(answer []byte) (string, error) {
+	canonical := jsontext.Value(answer).Clone()
+	if canonical.Canonicalize() != nil {
+		return "", refusal.ValidationFailed
+	}
+	digest := sha256.Sum256(canonical)
+	return hex.EncodeToString(digest[:]), nil
+}
+
+func (s *server) reportRefusals(call *engine.Call, result engine.Result) {
+	for _, record := range result.Sources {
+		if record.Status == source.Refused {
+			s.refused.WithLabelValues(record.Name, string(record.Reason)).Inc()
+			s.log.Warn("refused a source", "call", call.ID, "source", record.Name, "entity", call.Requested.Type,
+				"reason", record.Reason, "field", record.Field)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package server
+
+import (
+	"context"
+	"crypto/ecdh"
+	"errors"
+	"slices"
+
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/grant"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/policy"
+	"github.com/dataprism-go/dataprism/internal/rpc"
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+)
+
+type config struct {
+	service.Config
+	service.Recording
+	Listen service.Address `yaml:"listen"`
+	// Deployment is part of every scope id, so it can never change.
+	Deployment string        `yaml:"deployment"`
+	Policy     yamlconf.Path `yaml:"policy_file"`
+	Catalog    yamlconf.Path `yaml:"catalog_dir"`
+	// PseudonymKeys lists the current key first.
+	PseudonymKeys    yamlconf.List[yamlconf.Path] `yaml:"pseudonym_key_files"`
+	GrantKey         yamlconf.Path                `yaml:"grant_key_file"`
+	CallKey          yamlconf.Path                `yaml:"call_key_file"`
+	Reidentification reidentification             `yaml:"reidentification"`
+}
+
+// reidentification is the security team's public key, or the word off.
+type reidentification = yamlconf.Either[struct {
+	Key yamlconf.Path `yaml:"public_key_file"`
+}, off]
+
+type off struct{}
+
+func (*off) UnmarshalText(text []byte) error {
+	if string(text) != "off" {
+		return errors.New("must be {public_key_file: FILE}, or off")
+	}
+	return nil
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, configPath string) error {
+	var cfg config
+	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "deployment", "policy_file", "catalog_dir",
+		"pseudonym_key_files", "grant_key_file", "call_key_file", "reidentification")
+	if err != nil {
+		return err
+	}
+	pol := service.Read(setup, "policy_file", cfg.Policy, policy.Load)
+	cat := service.Read(setup, "catalog_dir", cfg.Catalog, catalog.Load)
+	pseudonymKeys := service.ReadEach(setup, "pseudonym_key_files", cfg.PseudonymKeys, keys.ReadSymmetric)
+	issuer := grant.Issuer{
+		Shared: service.Read(setup, "grant_key_file", cfg.GrantKey, keys.ReadSymmetric),
+		Own:    service.Read(setup, "call_key_file", cfg.CallKey, keys.ReadSymmetric),
+	}
+	if shared := issuer.Shared.Reveal(); shared != "" && slices.ContainsFunc(append(pseudonymKeys, issuer.Own), func(k keys.Symmetric) bool { return k.Reveal() == shared }) {
+		setup.Add(cfg.Key("grant_key_file"), "the orchestrator holds the grant key, so it must differ from the call key and the pseudonym keys")
+	}
+	var reidentKey *ecdh.PublicKey
+	if on := cfg.Reidentification.Mapping; on != nil {
+		reidentKey = service.Read(setup, "reidentification", on.Key, keys.ReadPublic[*ecdh.PublicKey])
+	}
+	auditKey := setup.AuditKey(cfg.Recording)
+	detector, err := detect.New(detect.Options{})
+	if err != nil {
+		return err
+	}
+
+	p, err := setup.Start(identity.Privacy)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	listener, err := p.Listen("listen", cfg.Listen)
+	if err != nil {
+		return err
+	}
+	audit, conn, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{PolicyDigest: pol.Digest, CatalogDigest: cat.Digest})
+	if err != nil {
+		return err
+	}
+	s := &server{
+		gate: &admission.Gate{
+			Deployment: cfg.Deployment, Policy: pol, Catalog: cat,
+			Keys: pseudonym.NewKeyring(pseudonymKeys...), State: state.New(conn), Rates: &admission.Rates{},
+		},
+		engine: &engine.Engine{Catalog: cat, Detector: detector},
+		issuer: issuer, audit: audit, log: p.Log,
+		decisions: p.Counter("privacy_decisions_total", "Admissions and releases, by refusal code or OK.", "step", "code"),
+		refused:   p.Counter("privacy_sources_refused_total", "Source replies that were refused.", "source", "reason"),
+	}
+	if reidentKey != nil {
+		s.reverse = reversefeed.New(conn, reidentKey, auditKey)
+		p.OnClose(s.reverse.Close)
+	}
+	grpcServer := rpc.NewServer(p.Identity, p.Log)
+	privacyv1.RegisterPrivacyServiceServer(grpcServer, s)
+	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
+}

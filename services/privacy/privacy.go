@@ -1,0 +1,22 @@
+// Package privacy is the service that admits calls and authors their answers,
+// with the commands that work on its catalogue and policy.
+package privacy
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/offline"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/server"
+)
+
+// ServeCommand returns the command that runs the service.
+func ServeCommand() *cobra.Command {
+	return service.Command("privacy", "Admit calls, and protect, compare and check their records", server.Run)
+}
+
+// Commands returns the commands that need no running service.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{cli.Group("catalog", "Work on the catalogue", offline.CheckCommand())}
+}
