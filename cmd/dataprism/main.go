@@ -1,0 +1,28 @@
+// Command dataprism runs and operates Data Prism.
+package main
+
+import (
+	"os"
+
+	"github.com/dataprism-go/dataprism/examples/shop"
+	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/devclient"
+	"github.com/dataprism-go/dataprism/internal/supervisor"
+	"github.com/dataprism-go/dataprism/services/audit"
+	"github.com/dataprism-go/dataprism/services/bus"
+	"github.com/dataprism-go/dataprism/services/gateway"
+	"github.com/dataprism-go/dataprism/services/orchestrator"
+	"github.com/dataprism-go/dataprism/services/privacy"
+)
+
+func main() {
+	root := cli.Group("dataprism", "Let AI agents investigate business data without learning who it is about",
+		shop.DemoCommand(), deployment.InitCommand(shop.Files()), supervisor.Command(),
+		deployment.TokenCommand(), devclient.Command(), deployment.KeygenCommand(), audit.Command(),
+		cli.Group("serve", "Run one service",
+			gateway.ServeCommand(), orchestrator.ServeCommand(), privacy.ServeCommand(),
+			audit.ServeCommand(), bus.ServeCommand(), shop.ServeCommand()))
+	root.AddCommand(privacy.Commands()...)
+	os.Exit(cli.Main(root))
+}

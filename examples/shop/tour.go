@@ -1,0 +1,181 @@
+package shop
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/devclient"
+	"github.com/dataprism-go/dataprism/internal/tool"
+)
+
+const firstCase, secondCase = "CASE-1", "CASE-2"
+
+func customer(id string) []byte { return []byte(`{"entityType":"CUSTOMER","subjectId":"` + id + `"}`) }
+
+type answer struct {
+	CallID  string `json:"callId"`
+	Subject string `json:"subject"`
+	Sources map[string]struct {
+		Records []jsontext.Value `json:"records"`
+	} `json:"sources"`
+	Findings []struct {
+		Kind      string              `json:"kind"`
+		Namespace string              `json:"namespace"`
+		Groups    [][]string          `json:"agreementGroups"`
+		Fields    map[string][]string `json:"fields"`
+	} `json:"findings"`
+}
+
+// tour shows what the running services really return; nothing in it is canned.
+func (d *demo) tour(ctx context.Context, out io.Writer) error {
+	fmt.Fprintln(out, "Data Prism is running: gateway, orchestrator, privacy, audit, reident and NATS, over mutual TLS.")
+	first, err := d.answer(ctx, firstCase)
+	if err != nil {
+		return err
+	}
+	heading(out, "1. An agent on "+firstCase+" asks about customer 1001. Three systems hold that customer.")
+	if err := printRecords(out, first); err != nil {
+		return err
+	}
+	heading(out, "2. One person has one pseudonym everywhere, and the findings say where the systems disagree.")
+	printFindings(out, first)
+
+	second, err := d.answer(ctx, secondCase)
+	if err != nil {
+		return err
+	}
+	heading(out, "3. In another case the same customer is someone else, so cases cannot be joined.")
+	fmt.Fprintf(out, "   %s  %s\n   %s  %s\n", firstCase, first.Subject, secondCase, second.Subject)
+
+	refused, err := d.ask(ctx, firstCase, "1003")
+	if err != nil || !refused.Refused {
+		return errors.Join(errors.New("an unclassified field was not refused"), err)
+	}
+	heading(out, "4. The record of customer 1003 has a passport field that nobody has classified.")
+	fmt.Fprintf(out, "   %s\n", strings.Join(wrap(refused.Text, 96), "\n   "))
+
+	heading(out, "5. The security team reverses the pseudonym. It takes two people.")
+	if err := d.reverse(ctx, out, first.Subject); err != nil {
+		return err
+	}
+	heading(out, "6. All of it is in a signed log that holds no customer's data.")
+	return d.verify(ctx, out)
+}
+
+func (d *demo) ask(ctx context.Context, caseID, id string) (devclient.Reply, error) {
+	token, err := d.agentToken(caseID)
+	if err != nil {
+		return devclient.Reply{}, err
+	}
+	return devclient.Call(ctx, d.MCP, token, string(tool.GetEntityContext), customer(id))
+}
+
+func (d *demo) answer(ctx context.Context, caseID string) (a answer, err error) {
+	reply, err := d.ask(ctx, caseID, "1001")
+	switch {
+	case err != nil:
+		return a, err
+	case reply.Refused:
+		return a, errors.New(reply.Text)
+	}
+	return a, json.Unmarshal([]byte(reply.Text), &a)
+}
+
+type reidentReply struct {
+	ID         string `json:"id"`
+	Status     string `json:"status"`
+	Code       string `json:"code"`
+	EntityType string `json:"entityType"`
+	SubjectID  string `json:"subjectId"`
+}
+
+func (d *demo) reverse(ctx context.Context, out io.Writer, pseudonym string) error {
+	path := "/v1/reidentifications"
+	for _, step := range []struct{ who, does, action, body, want string }{
+		{"requester", "asks who " + pseudonym + " is", "", fmt.Sprintf(`{"caseId":%q,"pseudonym":%q,"purpose":"fraud-review"}`, firstCase, pseudonym), ""},
+		{"requester", "tries to approve it alone", "/approve", "", "SELF_APPROVAL"},
+		{"approver", "approves", "/approve", "", ""},
+		{"requester", "collects", "/collect", "", ""},
+		{"requester", "tries to collect again", "/collect", "", "ALREADY_COLLECTED"},
+	} {
+		var reply reidentReply
+		err := eventually(ctx, func() (done bool, err error) {
+			reply, err = d.post(ctx, step.who, path+step.action, step.body)
+			return reply.Code != "UNKNOWN_PSEUDONYM", err // the index is fed through the bus
+		})
+		if err != nil || reply.Code != step.want {
+			return errors.Join(fmt.Errorf("re-identification answered %q where the %s %s", reply.Code, step.who, step.does), err)
+		}
+		if step.action == "" {
+			path += "/" + reply.ID
+		}
+		result := strings.TrimSpace(reply.Status + reply.Code + reply.EntityType + " " + reply.SubjectID)
+		fmt.Fprintf(out, "   %-46s %s\n", "the "+step.who+" "+step.does, result)
+	}
+	return nil
+}
+
+func (d *demo) post(ctx context.Context, who, path, body string) (reply reidentReply, err error) {
+	token, err := deployment.Token(d.dir, deployment.Identity{Subject: who, Roles: []string{"requester", "approver"}}, deployment.ForReident, time.Minute)
+	if err != nil {
+		return reply, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, d.Reident+path, strings.NewReader(body))
+	if err != nil {
+		return reply, err
+	}
+	req.Header.Set("Authorization", "Bearer "+token)
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return reply, err
+	}
+	defer res.Body.Close()
+	return reply, json.UnmarshalRead(res.Body, &reply)
+}
+
+// verify waits for the tour's last step to reach the log, then runs the real command.
+func (d *demo) verify(ctx context.Context, out io.Writer) error {
+	err := eventually(ctx, func() (bool, error) {
+		segments, err := filepath.Glob(filepath.Join(d.dir, "audit", "log", "*.jsonl"))
+		if err != nil || len(segments) == 0 {
+			return false, err
+		}
+		log, err := os.ReadFile(segments[len(segments)-1])
+		return bytes.Contains(log, []byte("ALREADY_COLLECTED")), err
+	})
+	self, selfErr := os.Executable()
+	if err = errors.Join(err, selfErr); err != nil {
+		return err
+	}
+	result, err := exec.CommandContext(ctx, self, "audit", "verify", d.dir).Output()
+	fmt.Fprintf(out, "   $ dataprism audit verify DIR\n   %s\n", strings.ReplaceAll(strings.TrimSpace(string(result)), "\n", "\n   "))
+	return err
+}
+
+func eventually(ctx context.Context, try func() (done bool, err error)) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	for {
+		if done, err := try(); done || err != nil {
+			return err
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

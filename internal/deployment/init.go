@@ -1,0 +1,103 @@
+// Package deployment writes a development deployment, and is its token issuer.
+package deployment
+
+import (
+	"bytes"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/template"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// Options says what Init writes.
+type Options struct {
+	// FreePorts picks ports that nothing uses, in place of 8700 and up.
+	FreePorts bool
+	// Example holds further files, as templates in which {{address "name"}} is a
+	// loopback address of its own.
+	Example fs.FS
+}
+
+// files maps a path within the deployment to its content.
+type files map[string][]byte
+
+// Init writes a deployment into dir. It writes nothing if any part exists.
+func Init(dir string, options Options) error {
+	all, err := render(options)
+	if err != nil {
+		return err
+	}
+	if err := addKeys(all); err != nil {
+		return err
+	}
+	paths := slices.Sorted(maps.Keys(all))
+	for _, path := range append(paths, "catalog") {
+		top, _, _ := strings.Cut(path, "/")
+		if _, err := os.Lstat(filepath.Join(dir, top)); err == nil {
+			return fmt.Errorf("%s already exists, and init never overwrites; choose a new folder", filepath.Join(dir, top))
+		}
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "catalog"), 0o750); err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if err := WriteNew(filepath.Join(dir, path), all[path]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteNew creates a file that only its owner can read, and fails if it exists.
+func WriteNew(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	return errors.Join(err, f.Close())
+}
+
+func render(options Options) (files, error) {
+	ports := newPorts(options.FreePorts)
+	set, err := template.New("").Funcs(template.FuncMap{"address": ports.address}).ParseFS(templates, "templates/*")
+	if err != nil {
+		return nil, err
+	}
+	names := map[string]string{"policy.yaml": "policy.yaml"}
+	for _, service := range []string{"gateway", "reident", "issuer", "bus", "privacy", "orchestrator", "audit"} {
+		names[service+"/config.yaml"] = service + ".yaml"
+	}
+	if options.Example != nil {
+		err = fs.WalkDir(options.Example, ".", func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			text, err := fs.ReadFile(options.Example, path)
+			if names[path] = path; err == nil {
+				_, err = set.New(path).Parse(string(text))
+			}
+			return err
+		})
+	}
+	all, data := files{}, struct{ Name string }{"development-" + strings.ToLower(rand.Text()[:8])}
+	for _, path := range slices.Sorted(maps.Keys(names)) {
+		var out bytes.Buffer
+		err = errors.Join(err, set.ExecuteTemplate(&out, names[path], data))
+		all[path] = out.Bytes()
+	}
+	return all, err
+}

@@ -1,0 +1,4 @@
+{{template "head" "bus"}}
+
+listen: {{address "bus"}}
+store_dir: store

@@ -1,0 +1,19 @@
+version: 1
+purposes: [support, fraud-review]
+roles:                    # a token with several gets the first listed here
+  analyst:
+    tools: [get_entity_context, compare_entity_sources, search_entity_data, describe_entity_model]
+    sources: ["*"]
+    profile: default
+    scope: principal      # one scope a day for each caller
+    purpose: support      # used where the token has no purpose claim
+    show_source_names: true
+    real_ids: 200
+  investigator:
+    tools: [get_entity_context, compare_entity_sources, search_entity_data, describe_entity_model]
+    sources: ["*"]
+    profile: default
+    scope: case           # the token's case claim
+    purpose: fraud-review
+    show_source_names: true
+    real_ids: 200

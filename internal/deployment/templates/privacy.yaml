@@ -1,0 +1,12 @@
+{{template "recording" "privacy"}}
+
+listen: {{address "privacy"}}
+# Part of every scope id: changing it changes every pseudonym.
+deployment: {{.Name}}
+policy_file: ../policy.yaml
+catalog_dir: ../catalog
+# New scopes take the first key. Keep an older one until its scopes have ended.
+pseudonym_key_files: [pseudonym.key]
+grant_key_file: grant.key
+call_key_file: call.key
+reidentification: {public_key_file: reident-index.pub}
