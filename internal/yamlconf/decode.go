@@ -17,6 +17,10 @@ const (
 	maxDepth = 256
 )
 
+// plainTags leave a value as it is written. Any other, such as !env or
+// !!binary, asks for something that would silently not be done.
+var plainTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!seq", "!!map"}
+
 type decoder struct {
 	file         string
 	faults       Faults
@@ -42,13 +46,13 @@ func resolve(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-// enter counts a node against the limits. The caller leaves with d.depth--.
-func (d *decoder) enter(n *yaml.Node) bool {
+// enter counts so many nodes against the limits. The caller leaves with d.depth--.
+func (d *decoder) enter(n *yaml.Node, nodes int) bool {
 	d.depth++
-	if d.nodes++; d.nodes > maxNodes {
+	if d.nodes >= maxNodes {
 		return false
 	}
-	if d.nodes == maxNodes || d.depth > maxDepth {
+	if d.nodes += nodes; d.nodes >= maxNodes || d.depth > maxDepth {
 		d.fault(n, "the file nests or expands too far; look for an alias that refers to itself")
 		d.nodes = maxNodes
 		return false
@@ -59,11 +63,15 @@ func (d *decoder) enter(n *yaml.Node) bool {
 // decode fills v from n. The name is the key that n stands under.
 func (d *decoder) decode(n *yaml.Node, v reflect.Value, name string) {
 	defer func() { d.depth-- }()
-	if n = resolve(n); !d.enter(n) {
+	if n = resolve(n); !d.enter(n, 1) {
 		return
 	}
 	if isNull(n) {
-		d.fault(n, "%s has no value; give it one or remove it", name)
+		d.fault(n, "%s has no value; give it one or remove it", quoteKey(name))
+		return
+	}
+	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains(plainTags, n.ShortTag()) {
+		d.fault(n, "this YAML tag is not supported; remove it, or quote a value that starts with !")
 		return
 	}
 	switch into := v.Addr().Interface().(type) {
@@ -178,7 +186,8 @@ type pair struct{ key, value *yaml.Node }
 // pairs lists a mapping's entries, with those of its merge keys after its own.
 func (d *decoder) pairs(n *yaml.Node) []pair {
 	defer func() { d.depth-- }()
-	if !d.enter(n) {
+	// Keys count too, or merging one wide mapping many times would cost nothing.
+	if !d.enter(n, 1+len(n.Content)/2) {
 		return nil
 	}
 	var own []pair

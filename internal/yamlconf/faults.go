@@ -60,9 +60,17 @@ func (f *Faults) Check(in Pos, key string, err error) {
 
 // Sorted returns the faults in file order, each once.
 func (f Faults) Sorted() Faults {
-	return slices.Compact(slices.SortedStableFunc(slices.Values(f), func(a, b Fault) int {
+	var once Faults
+	seen := map[Fault]bool{}
+	for _, fault := range f {
+		if !seen[fault] {
+			seen[fault], once = true, append(once, fault)
+		}
+	}
+	slices.SortStableFunc(once, func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	}))
+	})
+	return once
 }
 
 // Err returns the faults as an error, or nil if there are none.

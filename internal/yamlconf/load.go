@@ -11,6 +11,8 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -48,13 +50,13 @@ func Decode[T any](path string, data []byte, into *T) Faults {
 	parser := yaml.NewDecoder(bytes.NewReader(data))
 	var document, extra yaml.Node
 	switch err := parser.Decode(&document); {
-	case errors.Is(err, io.EOF):
+	case errors.Is(err, io.EOF), err == nil && isNull(document.Content[0]):
 		d.faults.Add(Pos{File: path}, `the file is empty; start it with "version: 1"`)
 	case err != nil:
-		d.syntax(err)
+		d.syntax(err, data)
 	default:
 		if err := parser.Decode(&extra); err != nil && !errors.Is(err, io.EOF) {
-			d.syntax(err)
+			d.syntax(err, data)
 		} else if err == nil && !isNull(extra.Content[0]) {
 			d.fault(&extra, "a second YAML document starts here; keep one in each file")
 		}
@@ -66,11 +68,40 @@ func Decode[T any](path string, data []byte, into *T) Faults {
 // quoted matches the parts of a parser's message that repeat the input.
 var quoted = regexp.MustCompile("\\s*(`.*`|\".*\"|'[^']{2,}')")
 
-func (d *decoder) syntax(err error) {
+// misleading matches a no-break space where YAML needs a plain one, and a code fence.
+var misleading = regexp.MustCompile(`^ *(-|[\w-]+:)?\x{A0}|^` + "```")
+
+func (d *decoder) syntax(err error, data []byte) {
 	at, cause := Pos{File: d.file}, "it cannot be parsed"
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
 		at.Line, cause = load.Mark.Line, quoted.ReplaceAllString(load.Message, "")
 	}
+	if at.Line == 0 {
+		at.Line = firstLine(data, unreadable)
+	}
+	// Text pasted from a web page looks right and fails, often a line later.
+	if line := firstLine(data, misleading.Match); line != 0 && line <= at.Line {
+		d.faults.Add(Pos{File: d.file, Line: line}, "not valid YAML: this line has a no-break space or a Markdown fence; "+
+			"use plain spaces, and remove any line of backticks")
+		return
+	}
 	d.faults.Add(at, "not valid YAML: %s; save the file as UTF-8, indent with spaces, "+
 		"and quote any value that holds { } [ ] * : or #", cause)
+}
+
+// unreadable reports bad UTF-8 or a control character, for which the parser
+// gives no position.
+func unreadable(line []byte) bool {
+	return !utf8.Valid(line) || bytes.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) })
+}
+
+// firstLine returns the number of the first line that matches, or 0.
+func firstLine(data []byte, matches func([]byte) bool) int {
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; matches(line) {
+			return number
+		}
+	}
+	return 0
 }
