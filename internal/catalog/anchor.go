@@ -16,6 +16,9 @@ type Anchor struct {
 	Path []string
 	// Namespaces are those of the compared fields that belong to this subject.
 	Namespaces []Namespace
+
+	// ownerOnly skips the cases of a by rule that name someone other than the owner.
+	ownerOnly bool
 }
 
 // Reference is a subject as one source names it.
@@ -28,23 +31,23 @@ type Reference struct {
 // finds none if the path leads to no id, or to several different ones.
 func (a *Anchor) Find(object *jsontree.Node) (found Reference, ok bool) {
 	several := false
-	follow(a.Base, object, a.Path, func(r Reference) {
+	a.follow(a.Base, object, a.Path, func(r Reference) {
 		several = several || ok && r != found
 		found, ok = r, true
 	})
 	return found, ok && !several
 }
 
-func follow(rules *Object, object *jsontree.Node, path []string, visit func(Reference)) {
+func (a *Anchor) follow(rules *Object, object *jsontree.Node, path []string, visit func(Reference)) {
 	rule := rules.Rule(path[0]).For(object)
 	for value := range object.At(path[:1]) {
 		switch {
-		case len(path) == 1 && rule.Identifies():
+		case len(path) == 1 && rule.Identifies() && (rule.Owner || !a.ownerOnly):
 			if id, ok := rule.IDIn(value); ok {
 				visit(Reference{rule.Type(), id})
 			}
 		case len(path) > 1 && rule.Kind == KindFields && rule.Object.Rule(path[1]) != nil:
-			follow(rule.Object, value, path[1:], visit)
+			a.follow(rule.Object, value, path[1:], visit)
 		}
 	}
 }

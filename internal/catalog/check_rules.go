@@ -65,7 +65,13 @@ func (c *checker) rule(e *Entity, in *Object, r *Rule, path string) {
 		if r.Values.Has("by") {
 			c.faults.Add(r.Values.Pos, "%s: the members under values have no siblings for by to read; use fields inside values", path)
 		}
+		before := len(e.Rules)
 		c.rule(e, in, r.Values, path+".*")
+		for _, inner := range e.Rules[before:] {
+			if inner.Owner {
+				c.faults.Add(inner.Key("owner"), "%s: a record has one owner, and values stands for many members; remove owner", inner.Path)
+			}
+		}
 	case KindBy:
 		c.by(e, in, r)
 	case KindTodo:

@@ -20,9 +20,10 @@ func (c *checker) subjects(e *Entity) {
 		c.faults.Add(e.Root.Lookup(owners[1])[0].Pos, "%s has more than one owner; keep owner: true on one field", e.Type)
 	case len(owners) == 1:
 		e.Owner = b.anchor(e.Root, owners[0])
+		e.Owner.ownerOnly = slices.ContainsFunc(e.Root.Lookup(owners[0]), func(r *Rule) bool { return r.Identifies() && !r.Owner })
 	case len(ids) > 0:
 		e.Owner = b.anchor(e.Root, ids[:1])
-		b.unowned = hasRef(e.Root)
+		b.unowned = slices.ContainsFunc(e.Rules, func(r *Rule) bool { return r.Kind == KindRef })
 	}
 	b.object([]*Object{e.Root})
 }
@@ -42,20 +43,9 @@ func (b *binder) owners(o *Object, prefix []string) (found [][]string) {
 	return slices.CompactFunc(found, slices.Equal)
 }
 
-func hasRef(o *Object) bool {
-	for i := range o.Fields {
-		for _, r := range o.Fields[i].Value.Branches() {
-			if r.Kind == KindRef || r.Kind == KindFields && hasRef(r.Object) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func (b *binder) anchor(base *Object, path []string) *Anchor {
 	for _, a := range base.Anchors {
-		if slices.Equal(a.Path, path) {
+		if slices.Equal(a.Path, path) && !a.ownerOnly {
 			return a
 		}
 	}
