@@ -43,6 +43,9 @@ type bucketSpec = yamlconf.Either[yearsSpec, []Edge]
 
 func compileBuckets(namespace catalog.Namespace, spec bucketSpec) (Buckets, error) {
 	if spec.Mapping != nil {
+		if namespace == catalog.FinancialValue {
+			return Buckets{}, errors.New("an amount has no years; list its edges, such as [0, 10, 100]")
+		}
 		if spec.Mapping.Years < 1 || spec.Mapping.Years > 100 {
 			return Buckets{}, errors.New("years must be from 1 to 100")
 		}
