@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/x509"
 	"encoding/pem"
@@ -72,7 +73,7 @@ func readBlock(path, blockType string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	block, _ := pem.Decode(data)
+	block, _ := pem.Decode(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if block == nil || block.Type != blockType {
 		return nil, fmt.Errorf("%s: expected a PEM block that begins with -----BEGIN %s-----", path, blockType)
 	}

@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"bytes"
 	"context"
 	"crypto/rsa"
 	"encoding/json"
@@ -96,6 +97,7 @@ func (k *keySet) load(ctx context.Context) error {
 		return err
 	}
 	var document struct{ Keys []json.RawMessage }
+	data = bytes.TrimPrefix(data, []byte("\ufeff")) // as Windows tools save a file
 	if json.Unmarshal(data, &document) != nil || document.Keys == nil {
 		return errors.New(`not a JSON Web Key Set; it must look like {"keys": [...]}`)
 	}
@@ -138,7 +140,7 @@ func (k *keySet) read(ctx context.Context) ([]byte, error) {
 func (k *keySet) discover(ctx context.Context) (string, error) {
 	issuer := strings.TrimSuffix(k.config.Issuer, "/")
 	data, err := k.get(ctx, issuer+"/.well-known/openid-configuration")
-	if err != nil {
+	if err != nil || !json.Valid(data) { // some servers answer every unknown path with a page
 		parts := append(strings.SplitAfterN(issuer, "/", 4), "")
 		origin := strings.TrimSuffix(strings.Join(parts[:3], ""), "/")
 		data, err = k.get(ctx, origin+"/.well-known/oauth-authorization-server"+strings.TrimPrefix(issuer, origin))
