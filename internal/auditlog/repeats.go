@@ -60,8 +60,11 @@ func (r *repeats) add(event Event) {
 	r.counts[like] = 0
 	written := make(chan struct{})
 	r.running.Go(func() {
-		// Writing fails only once the writer is closed.
-		_ = r.write(context.Background(), event)
+		// Until the writer is closed, only an event that cannot be encoded fails.
+		// Its details are lost then, but not the denial.
+		if r.write(context.Background(), event) != nil {
+			_ = r.write(context.Background(), like.event(0))
+		}
 		close(written)
 		for n := r.next(like); n > 0; n = r.next(like) {
 			_ = r.write(context.Background(), like.event(n))
@@ -92,9 +95,11 @@ func (r *repeats) next(like likeness) int {
 
 func (r *repeats) flush(ctx context.Context) {
 	r.mu.Lock()
-	r.closed = true
+	if !r.closed {
+		r.closed = true
+		close(r.closing)
+	}
 	r.mu.Unlock()
-	close(r.closing)
 	done := make(chan struct{})
 	go func() {
 		r.running.Wait()
