@@ -19,7 +19,7 @@ demo: build ## Start everything on the example domain and give a short tour
 	@bin/dataprism demo
 
 test: ## Run every test, with the race detector where there is a C compiler
-	go test $(RACE) -timeout 20m $(PACKAGES)
+	go test $(RACE) -count=1 -timeout 25m $(PACKAGES)
 
 lint: ## Run go vet and golangci-lint on all code
 	go vet $(PACKAGES)

@@ -1,0 +1,53 @@
+// Package e2e tests the product from outside, through its real processes.
+package e2e
+
+import (
+	"os"
+	"testing"
+
+	"github.com/dataprism-go/dataprism/test/stack"
+)
+
+func TestMain(m *testing.M) { os.Exit(stack.Main(m)) }
+
+// The values of the one person whom most tests are about.
+const (
+	personID    = "PLANTED-904117"
+	personName  = "Ottoline Brackwater"
+	personEmail = "o.brackwater@planted.example"
+	person      = `{"id": "{id}", "name": "` + personName + `", "email": "` + personEmail + `", "plan": "gold"}`
+
+	personEntities = `entities:
+  PERSON:
+    get: /people/{id}
+    fields:
+      id: {id: PERSON}
+      name: {class: PII, namespace: PERSON_NAME}
+      email: {class: CONTACT, namespace: EMAIL}
+      plan: {safe: closed set}
+`
+)
+
+var planted = []string{personID, "Ottoline", "Brackwater", personEmail}
+
+// withPeople returns a deployment, not yet up, with one source that knows anyone.
+func withPeople(t *testing.T) (*stack.Stack, *stack.API) {
+	t.Helper()
+	s := stack.New(t)
+	return s, s.Serve("people", "", personEntities, stack.Replying(person))
+}
+
+func wantCode(t *testing.T, reply stack.Reply, code string) {
+	t.Helper()
+	if reply.Code != code {
+		t.Errorf("want the code %q, got: %s", code, reply.Text)
+	}
+}
+
+func wantAnswer(t *testing.T, reply stack.Reply) stack.Reply {
+	t.Helper()
+	if reply.Code != "" {
+		t.Fatalf("refused: %s", reply.Text)
+	}
+	return reply
+}

@@ -1,0 +1,106 @@
+// Package stack runs the real binaries for a test, and talks to them as users do.
+package stack
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/testenv"
+)
+
+// patience bounds every wait. Only a failing test takes this long.
+const patience = 90 * time.Second
+
+var binDir string
+
+// Main installs the binaries as a user would, and runs the tests. If the tests
+// have the race detector, so do the binaries.
+func Main(m *testing.M) int {
+	var err error
+	if binDir, err = os.MkdirTemp("", "dataprism-bin-"); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer os.RemoveAll(binDir)
+	args := []string{"install", "./cmd/..."}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = slices.Insert(args, 1, "-race")
+	}
+	install := exec.Command("go", args...)
+	install.Dir, install.Env = testenv.Root(), append(os.Environ(), "GOBIN="+binDir)
+	if out, err := install.CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "go install: %v\n%s", err, out)
+		return 1
+	}
+	return m.Run()
+}
+
+// Command returns a command of one of the two binaries, run from an empty folder.
+func Command(t testing.TB, binary string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(binDir, binary), args...)
+	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+// Output is what a command printed, and how it ended.
+type Output struct {
+	Stdout, Stderr string
+	Status         int
+}
+
+// Run runs dataprism to its end.
+func Run(t testing.TB, args ...string) Output {
+	t.Helper()
+	return Finish(t, Command(t, "dataprism", args...))
+}
+
+// Finish runs a command to its end.
+func Finish(t testing.TB, cmd *exec.Cmd) Output {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	Check(t, cmd.Start())
+	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	if err := cmd.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
+		t.Fatal(err)
+	}
+	return Output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Must runs dataprism, demands success and returns its standard output.
+func Must(t testing.TB, args ...string) string {
+	t.Helper()
+	out := Run(t, args...)
+	if out.Status != 0 {
+		t.Fatalf("dataprism %v: %+v", args, out)
+	}
+	return out.Stdout
+}
+
+// Check ends the test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Eventually waits for a condition.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	tick := time.NewTicker(20 * time.Millisecond)
+	defer tick.Stop()
+	for deadline := time.Now().Add(patience); !holds(); <-tick.C {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}

@@ -1,0 +1,184 @@
+package stack
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/dataprism-go/dataprism/internal/supervisor"
+)
+
+// Stack is a deployment that belongs to one test.
+type Stack struct {
+	Dir string
+	// Env is added to the environment of up.
+	Env []string
+
+	t       testing.TB
+	logPath string
+	up      *exec.Cmd
+	ended   chan struct{}
+}
+
+// New writes a deployment with an empty catalogue.
+func New(t testing.TB) *Stack {
+	t.Helper()
+	return initialise(t, "--empty")
+}
+
+// NewExample writes a deployment of the example domain.
+func NewExample(t testing.TB) *Stack {
+	t.Helper()
+	return initialise(t)
+}
+
+func initialise(t testing.TB, flags ...string) *Stack {
+	s := &Stack{t: t, Dir: t.TempDir(), logPath: filepath.Join(t.TempDir(), "up.log")}
+	Must(t, append([]string{"init", s.Dir, "--free-ports"}, flags...)...)
+	t.Cleanup(func() {
+		s.Down()
+		if logs := s.Logs(); strings.Contains(logs, "DATA RACE") || strings.Contains(logs, "panic") {
+			t.Error("a service raced or panicked")
+		}
+		if t.Failed() {
+			t.Logf("the services' logs:\n%s", s.Logs())
+		}
+	})
+	return s
+}
+
+// Path returns the path of a file of the deployment.
+func (s *Stack) Path(rel string) string { return filepath.Join(s.Dir, rel) }
+
+// Read returns a file of the deployment.
+func (s *Stack) Read(rel string) string {
+	s.t.Helper()
+	data, err := os.ReadFile(s.Path(rel))
+	Check(s.t, err)
+	return string(data)
+}
+
+// Write replaces a file of the deployment.
+func (s *Stack) Write(rel, content string) {
+	s.t.Helper()
+	Check(s.t, os.WriteFile(s.Path(rel), []byte(content), 0o600))
+}
+
+func setting(key string) *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^` + key + `:[ ]?(.*(?:\n  .*)*)\n`)
+}
+
+// Get returns the value of a top-level key of a service's config.
+func (s *Stack) Get(service, key string) string {
+	s.t.Helper()
+	return setting(key).FindStringSubmatch(s.Read(service + "/config.yaml"))[1]
+}
+
+// Set replaces or adds a top-level key of a service's config.
+func (s *Stack) Set(service, key, value string) {
+	s.t.Helper()
+	path := service + "/config.yaml"
+	s.Write(path, setting(key).ReplaceAllString(s.Read(path), "")+key+": "+value+"\n")
+}
+
+// Up runs `dataprism up` and waits until it is ready.
+func (s *Stack) Up() *Stack {
+	s.t.Helper()
+	logs, err := os.OpenFile(s.logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	Check(s.t, err)
+	defer logs.Close()
+	up, ended := Command(s.t, "dataprism", "up", s.Dir), make(chan struct{})
+	up.Dir, up.Stdout, up.Stderr, up.Env = s.Dir, logs, logs, append(up.Env, s.Env...)
+	Check(s.t, up.Start())
+	s.up, s.ended = up, ended
+	go func() {
+		_ = up.Wait() // Down reads the status
+		close(ended)
+	}()
+	Eventually(s.t, "the deployment is ready", func() bool {
+		select {
+		case <-ended:
+			s.t.Fatal("up ended before it was ready")
+		default:
+		}
+		_, err := os.Stat(s.Path("run/ready.json"))
+		return err == nil
+	})
+	return s
+}
+
+// Down interrupts up, and checks that it ends well and leaves no process.
+func (s *Stack) Down() {
+	s.t.Helper()
+	if status, wasUp := s.End(os.Interrupt); wasUp && status != 0 {
+		s.t.Errorf("up ended with status %d", status)
+	}
+}
+
+// End signals up, and waits until it and every service have gone.
+func (s *Stack) End(signal os.Signal) (status int, wasUp bool) {
+	s.t.Helper()
+	up := s.up
+	if s.up = nil; up == nil {
+		return 0, false
+	}
+	var ready supervisor.Ready
+	if data, err := os.ReadFile(s.Path("run/ready.json")); err == nil {
+		Check(s.t, json.Unmarshal(data, &ready))
+	}
+	_ = up.Process.Signal(signal) // it may have ended by itself
+	<-s.ended
+	for pid := range maps.Values(ready.PIDs) {
+		if signal == os.Kill {
+			Eventually(s.t, "an orphaned service has stopped", func() bool { return !running(pid) })
+		} else if running(pid) {
+			s.t.Errorf("process %d outlived up", pid)
+		}
+	}
+	return up.ProcessState.ExitCode(), true
+}
+
+// running is false for a zombie, which an orphan stays where nothing reaps it.
+func running(pid int) bool {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	return syscall.Kill(pid, 0) == nil && !strings.Contains(string(stat), ") Z ")
+}
+
+// Ready returns ready.json.
+func (s *Stack) Ready() (ready supervisor.Ready) {
+	s.t.Helper()
+	Check(s.t, json.Unmarshal([]byte(s.Read("run/ready.json")), &ready))
+	return ready
+}
+
+// Crash kills a service, and waits until up has restarted it.
+func (s *Stack) Crash(service string) {
+	s.t.Helper()
+	pid := s.Ready().PIDs[service]
+	Check(s.t, syscall.Kill(pid, syscall.SIGKILL))
+	Eventually(s.t, service+" is restarted", func() bool { return s.Ready().PIDs[service] != pid })
+}
+
+// Freeze makes a service hang until thaw is called.
+func (s *Stack) Freeze(service string) (thaw func()) {
+	s.t.Helper()
+	pid := s.Ready().PIDs[service]
+	Check(s.t, syscall.Kill(pid, syscall.SIGSTOP))
+	thaw = sync.OnceFunc(func() { _ = syscall.Kill(pid, syscall.SIGCONT) })
+	s.t.Cleanup(thaw)
+	return thaw
+}
+
+// Logs returns all that up and the services have printed.
+func (s *Stack) Logs() string {
+	data, _ := os.ReadFile(s.logPath) // absent until the first Up
+	return string(data)
+}
