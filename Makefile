@@ -4,10 +4,8 @@ TOOL := GOWORK=off go tool -modfile=tools/go.mod
 PACKAGES := ./... ./test/...
 # The race detector needs a C compiler; without one the tests run without it.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
-# The revision whose protobuf contracts have to keep working.
-AGAINST ?= HEAD
 
-.PHONY: help build demo test lint generate check-proto check-modules
+.PHONY: help build demo test lint generate check-proto release-proto check-modules
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-14s %s\n", $$1, $$2}' Makefile
@@ -28,12 +26,15 @@ lint: ## Run go vet and golangci-lint on all code
 generate: ## Regenerate gen/ from proto/
 	$(TOOL) buf generate
 
-check-proto: ## Lint proto/, check it for breaks since AGAINST, and check gen/ for drift
+check-proto: ## Lint proto/, check it for breaks since proto/released.binpb, and check gen/ for drift
 	$(TOOL) buf lint
 	$(TOOL) buf format --diff --exit-code
-	$(TOOL) buf breaking --against '.git#ref=$(AGAINST)'
+	$(TOOL) buf breaking --against proto/released.binpb
 	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && \
 		$(TOOL) buf generate --output "$$fresh" && diff -r gen "$$fresh/gen"
+
+release-proto: check-proto ## Make today's protobuf contracts the ones that have to keep working
+	$(TOOL) buf build --exclude-source-info -o proto/released.binpb
 
 check-modules: ## Check that the product builds alone, without cgo, from a tidy go.mod
 	GOWORK=off CGO_ENABLED=0 go build ./...

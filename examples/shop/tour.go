@@ -160,7 +160,7 @@ func (d *demo) verify(ctx context.Context, out io.Writer) error {
 	if err = errors.Join(err, selfErr); err != nil {
 		return err
 	}
-	result, err := exec.CommandContext(ctx, self, "audit", "verify", d.dir).Output()
+	result, err := exec.CommandContext(ctx, self, "audit", "verify", d.dir).Output() //nolint:gosec // this very program
 	fmt.Fprintf(out, "   $ dataprism audit verify DIR\n   %s\n", strings.ReplaceAll(strings.TrimSpace(string(result)), "\n", "\n   "))
 	return err
 }

@@ -25,6 +25,9 @@ type likeness struct {
 	actor        Actor
 	caseID, role string
 	tool         tool.Name
+	// callID keeps apart the denials of admitted calls: one may follow an ALLOW
+	// whose fate was unknown, and has to say which.
+	callID string
 }
 
 func (l likeness) event(repeats int) Event {
@@ -47,7 +50,10 @@ func newRepeats(write func(context.Context, Event) error) *repeats {
 }
 
 func (r *repeats) add(event Event) {
-	like := likeness{event.Kind, event.Code, event.Actor, event.Case, event.Role, event.Tool}
+	like := likeness{event.Kind, event.Code, event.Actor, event.Case, event.Role, event.Tool, ""}
+	if event.Kind == Release {
+		like.callID = event.CallID
+	}
 	r.mu.Lock()
 	if _, known := r.counts[like]; !known && len(r.counts) >= maxKinds {
 		like = likeness{kind: event.Kind, code: event.Code}

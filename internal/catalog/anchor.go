@@ -19,6 +19,8 @@ type Anchor struct {
 
 	// ownerOnly skips the cases of a by rule that name someone other than the owner.
 	ownerOnly bool
+	// ownsText is set if some free text belongs to this subject.
+	ownsText bool
 }
 
 // Reference is a subject as one source names it.
@@ -30,26 +32,16 @@ type Reference struct {
 // Find returns the subject that the anchor's path names within object. It
 // finds none if the path leads to no id, or to several different ones.
 func (a *Anchor) Find(object *jsontree.Node) (found Reference, ok bool) {
-	several := false
-	a.follow(a.Base, object, a.Path, func(r Reference) {
-		several = several || ok && r != found
-		found, ok = r, true
-	})
-	return found, ok && !several
-}
-
-func (a *Anchor) follow(rules *Object, object *jsontree.Node, path []string, visit func(Reference)) {
-	rule := rules.Rule(path[0]).For(object)
-	for value := range object.At(path[:1]) {
-		switch {
-		case len(path) == 1 && rule.Identifies() && (rule.Owner || !a.ownerOnly):
-			if id, ok := rule.IDIn(value); ok {
-				visit(Reference{rule.Type(), id})
+	for rule, value := range a.Base.Values(object, a.Path) {
+		if id, isID := rule.IDIn(value); isID && rule.Identifies() && (rule.Owner || !a.ownerOnly) {
+			r := Reference{rule.Type(), id}
+			if ok && r != found {
+				return Reference{}, false
 			}
-		case len(path) > 1 && rule.Kind == KindFields && rule.Object.Rule(path[1]) != nil:
-			a.follow(rule.Object, value, path[1:], visit)
+			found, ok = r, true
 		}
 	}
+	return found, ok
 }
 
 // Lookup returns every rule that can apply at the end of a path of keys.

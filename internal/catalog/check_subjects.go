@@ -76,7 +76,6 @@ func (b *binder) rule(chain []*Object, r *Rule) {
 	case r.Kind == KindValues:
 		r.Anchor = b.inherited(chain)
 		b.rule(chain, r.Values)
-		return
 	case r.Has("subject"):
 		r.Anchor = b.named(chain, r)
 	case r.Kind == KindClass:
@@ -84,6 +83,9 @@ func (b *binder) rule(chain []*Object, r *Rule) {
 		b.noGuess(chain, r)
 	default:
 		r.Anchor = b.inherited(chain)
+	}
+	if r.Anchor != nil && (r.Kind == KindText || r.Kind == KindValues) {
+		r.Anchor.ownsText = true
 	}
 	if r.Anchor != nil && r.Compared() && !slices.Contains(r.Anchor.Namespaces, r.Namespace) {
 		r.Anchor.Namespaces = append(r.Anchor.Namespaces, r.Namespace)

@@ -127,6 +127,8 @@ func (c *checker) key(cat *Catalog, e *Entity) {
 		c.faults.Add(key.Key("from"), "from must name a source that also describes %s", e.Type)
 	case len(from.Root.Lookup(key.Field)) == 0:
 		c.faults.Add(key.Key("field"), "field must name a field of %s in %s; name a nested one by a list of keys", e.Type, key.From)
+	case from.Root.Sole(key.Field) == nil:
+		c.faults.Add(key.Key("field"), "field has several cases in %s, and a key of the wrong kind would fetch someone else; drop all cases but one", key.From)
 	}
 	for range len(cat.Sources) {
 		if from == nil || from.KeyFrom == nil {

@@ -31,7 +31,7 @@ type pending[T any] struct {
 // New starts a queue. The sizes of a batch's items add up to limit at most,
 // unless it has only one. The context that write gets ends with Close.
 func New[T any](limit int, write func(context.Context, []T) error) *Queue[T] {
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancel(context.Background()) //nolint:gosec // Close calls stop
 	q := &Queue[T]{
 		waiting: make(chan *pending[T], queueLength), limit: limit, write: write, stop: stop, stopped: make(chan struct{}),
 	}

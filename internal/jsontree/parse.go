@@ -10,14 +10,20 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// MaxDepth limits how deeply a document may nest.
-const MaxDepth = 64
+const (
+	// MaxDepth limits how deeply a document may nest.
+	MaxDepth = 64
+	// MaxValues limits the values in one input. Each costs far more memory than
+	// the two bytes that it can be written in.
+	MaxValues = 500_000
+)
 
 // The ways in which parsing fails.
 var (
 	ErrSyntax       = errors.New("not valid JSON")
 	ErrEncoding     = errors.New("not valid UTF-8")
 	ErrDuplicateKey = errors.New("an object has the same key twice")
+	ErrTooMany      = errors.New("more than 500,000 values")
 	ErrTooDeep      = errors.New("nested more than 64 levels deep")
 )
 
@@ -51,9 +57,11 @@ func ParseAll(data []byte) ([]Node, error) {
 		value, err := p.value(1)
 		switch {
 		case err == nil:
-			values = append(values, value)
-		case errors.Is(err, ErrTooDeep):
-			return nil, ErrTooDeep
+			if values = append(values, value); p.values+len(values) > MaxValues {
+				return nil, ErrTooMany
+			}
+		case errors.Is(err, ErrTooDeep), errors.Is(err, ErrTooMany):
+			return nil, err
 		case errors.Is(err, jsontext.ErrDuplicateName):
 			return nil, ErrDuplicateKey
 		case !utf8.Valid(data):
@@ -68,8 +76,9 @@ type parser struct {
 	text    string
 	decoder *jsontext.Decoder
 	// open holds the children of the containers that are being read.
-	open []Node
-	slab []Node
+	open   []Node
+	slab   []Node
+	values int
 }
 
 func (p *parser) value(depth int) (Node, error) {
@@ -119,6 +128,9 @@ func (p *parser) container(object bool, depth int) (Node, error) {
 		child, err := p.value(depth + 1)
 		if err != nil {
 			return Node{}, err
+		}
+		if p.values++; p.values > MaxValues {
+			return Node{}, ErrTooMany
 		}
 		child.Key = key.Text
 		p.open = append(p.open, child)

@@ -127,7 +127,7 @@ func (c *profileCompiler) apply(p *Profile, spec profileSpec) {
 		switch {
 		case err != nil:
 			c.faults.Add(entry.At, "a key of actions is CLASS or CLASS/NAMESPACE: %v", err)
-		case s.class == catalog.Credential && entry.Value == catalog.Pass:
+		case s.class == catalog.Credential && entry.Value < catalog.Synthesize:
 			c.faults.Add(entry.At, "a CREDENTIAL can never pass; use hash, redact or remove")
 		default:
 			p.actions[s] = entry.Value

@@ -22,6 +22,8 @@ func Parse(body []byte) ([]jsontree.Node, error) {
 		return nil, source.DuplicateKey
 	case errors.Is(err, jsontree.ErrTooDeep):
 		return nil, source.TooDeep
+	case errors.Is(err, jsontree.ErrTooMany):
+		return nil, source.ResponseTooLarge
 	}
 	return nil, source.NotJSON
 }

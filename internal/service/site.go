@@ -39,6 +39,9 @@ type Site struct {
 // Site checks a public listener's settings.
 func (s *Setup) Site(public Public) *Site {
 	at, development := s.config.Pos, s.config.Mode == Development
+	if public.TLS == nil && !development {
+		s.Add(at.Key("listen"), "plain HTTP works only with mode: development; add tls with cert_file and key_file")
+	}
 	u, err := url.Parse(public.URL)
 	if err != nil || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" ||
 		u.Scheme != "https" && (u.Scheme != "http" || !development) {
@@ -53,13 +56,10 @@ func (s *Setup) Site(public Public) *Site {
 	if development {
 		site.hosts = append(site.hosts, "localhost", "127.0.0.1", "::1")
 	}
-	switch {
-	case public.TLS != nil:
+	if public.TLS != nil {
 		pair, err := tls.LoadX509KeyPair(string(public.TLS.Cert), string(public.TLS.Key))
 		s.Check(at, "tls", err)
 		site.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
-	case !development:
-		s.Add(at.Key("listen"), "plain HTTP works only with mode: development; add tls with cert_file and key_file")
 	}
 	return site
 }

@@ -71,6 +71,7 @@ func TestAdmission(t *testing.T) {
 		for _, step := range [][2]string{{"2", ""}, {"3", "SCOPE_READ_BUDGET"}, {"3", "SCOPE_READ_BUDGET"}, {"1", ""}} {
 			wantCode(t, guesser.Get("PERSON", step[0]), step[1])
 		}
+		wantCode(t, s.Connect(stack.Who{Sub: "colleague", Role: "guesser", Case: "G"}).Get("PERSON", "1"), "SCOPE_READ_BUDGET")
 		link := first.Links[first.Subject].SubjectID
 		if reply := wantAnswer(t, s.Connect(stack.Who{Role: "follower", Case: "G"}).Get("PERSON", link)); reply.Subject != first.Subject {
 			t.Errorf("the link led to %s", reply.Subject)

@@ -97,7 +97,7 @@ func (e *endpoint) serveMCP(w http.ResponseWriter, r *http.Request) {
 		Caller: caller, Correlation: r.Header.Get(tools.CorrelationHeader), Context: r.Context(),
 	}))
 	if code := e.exchange(w, r); code != "" {
-		e.reject(auditlog.Event{Kind: auditlog.Request, Actor: auditlog.ActorOf(caller), Case: caller.GetCaseId()}, auditlog.Code(code))
+		e.reject(auditlog.Event{Kind: auditlog.Request, Actor: auditlog.ActorOf(caller), Case: caller.GetCaseId()}, code)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/jsontree"
 	"github.com/dataprism-go/dataprism/internal/refusal"
 	"github.com/dataprism-go/dataprism/internal/service"
@@ -60,38 +61,36 @@ var (
 
 // exchange passes one message through the SDK, and replaces any error with a
 // fixed one. It returns the refusal to record, if there is one.
-func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request) refusal.Code {
+func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request) auditlog.Code {
 	id := jsontext.Value("null")
-	fail := func(status int, failure rpcError) refusal.Code {
+	fail := func(status int, failure rpcError, record auditlog.Code) auditlog.Code {
 		failure.Message = cmp.Or(sentences[failure.Code], "The request could not be handled.")
 		service.WriteJSON(w, status, rpcFailure{"2.0", id, failure})
-		return refusal.InvalidArgument
+		return record
 	}
+	const malformed = auditlog.Code(refusal.InvalidArgument)
 	if r.Method != http.MethodPost { // clients probe for a stream with GET
 		w.Header().Set("Allow", http.MethodPost)
-		fail(http.StatusMethodNotAllowed, rpcError{Code: jsonrpc.CodeInvalidRequest})
-		return ""
+		return fail(http.StatusMethodNotAllowed, rpcError{Code: jsonrpc.CodeInvalidRequest}, "")
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return fail(http.StatusRequestEntityTooLarge, rpcError{Code: jsonrpc.CodeParseError})
+		return fail(http.StatusRequestEntityTooLarge, rpcError{Code: jsonrpc.CodeParseError}, malformed)
 	}
 	message, parseErr := jsontree.Parse(body)
 	if err != nil || parseErr != nil {
-		return fail(http.StatusBadRequest, rpcError{Code: jsonrpc.CodeParseError})
+		return fail(http.StatusBadRequest, rpcError{Code: jsonrpc.CodeParseError}, malformed)
 	}
 	// A batch has no method. One POST would run any number of calls.
 	method, ok := stringAt(message, "method")
 	if id, ok = requestID(message, ok); !ok {
-		return fail(http.StatusBadRequest, rpcError{Code: jsonrpc.CodeInvalidRequest})
+		return fail(http.StatusBadRequest, rpcError{Code: jsonrpc.CodeInvalidRequest}, malformed)
 	}
 	if !slices.Contains(methods, method) && !strings.HasPrefix(method, "notifications/") {
-		fail(http.StatusOK, rpcError{Code: jsonrpc.CodeMethodNotFound})
-		return ""
+		return fail(http.StatusOK, rpcError{Code: jsonrpc.CodeMethodNotFound}, "")
 	}
 	if name, _ := stringAt(message, "params", "name"); method == "tools/call" && !tools.Exists(name) {
-		fail(http.StatusOK, rpcError{Code: jsonrpc.CodeInvalidParams})
-		return refusal.ToolNotPermitted
+		return fail(http.StatusOK, rpcError{Code: jsonrpc.CodeInvalidParams}, auditlog.Code(refusal.ToolNotPermitted))
 	}
 
 	r.Body = io.NopCloser(bytes.NewReader(body))
@@ -103,7 +102,7 @@ func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request) refusal.Code
 	case reply.status == http.StatusOK && isResult(reply.Bytes()):
 		service.WriteJSONBytes(w, reply.status, reply.Bytes())
 	case r.Context().Err() == nil:
-		return fail(reply.status, failureIn(reply.Bytes()))
+		return fail(reply.status, failureIn(reply.Bytes()), malformed)
 	}
 	return ""
 }

@@ -79,8 +79,9 @@ func (ps parameters) read(arguments []byte, req *privacyv1.AdmitRequest) bool {
 	return valid
 }
 
-// correlationForm leaves no room for a name, an address or an email.
-var correlationForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$`)
+// correlationForm is a UUID, a ULID or a trace id. The header is copied into the
+// log, so it must leave no room for a name or a number that means something.
+var correlationForm = regexp.MustCompile(`^(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32}|[0-7][0-9A-HJKMNP-TV-Z]{25})$`)
 
 func correlate(header string, req *privacyv1.AdmitRequest) {
 	if correlationForm.MatchString(header) {

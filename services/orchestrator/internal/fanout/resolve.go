@@ -32,14 +32,14 @@ func (c *call) resolve(ctx context.Context, t target) ([]string, error) {
 	if status := from.outcome.Status; status != source.Answered && status != source.NoData || from.truncated {
 		return nil, source.KeyUnresolved
 	}
-	rule := from.entity.Root.Lookup(key.Field)[0]
+	rule := from.entity.Root.Sole(key.Field)
 	var keys []string
 	for _, record := range from.records {
 		if !from.isAboutSubject(record) {
 			continue
 		}
-		for value := range record.At(key.Field) {
-			if id, ok := rule.IDIn(value); ok && !slices.Contains(keys, id) {
+		for applies, value := range from.entity.Root.Values(record, key.Field) {
+			if id, ok := rule.IDIn(value); ok && applies == rule && !slices.Contains(keys, id) {
 				if keys = append(keys, id); len(keys) > maxKeys {
 					return nil, source.KeyUnresolved
 				}
@@ -68,7 +68,7 @@ func (job *fetch) isSubject(ref catalog.Reference) bool {
 }
 
 // identify fetches who a source's free text is about: the subject, and the
-// owner of each record. It does so whatever sources the caller chose.
+// others that its records name as owners. It does so whatever sources the caller chose.
 func (c *call) identify(ctx context.Context, job *fetch) {
 	ask := func(t catalog.EntityType, keyspace, id string) (asked bool) {
 		for _, entity := range c.Catalog.Holders(t) {
@@ -83,12 +83,13 @@ func (c *call) identify(ctx context.Context, job *fetch) {
 	<-job.done
 	seen := map[catalog.Reference]bool{}
 	for _, record := range job.records {
-		owner, ok := job.ownerOf(record)
-		if !ok || seen[owner] || job.isSubject(owner) {
-			continue
-		}
-		if seen[owner] = true; c.owners.Load() < maxOwners && ask(owner.Type, job.entity.Source.Keyspace(owner.Type), owner.ID) {
-			c.owners.Add(1)
+		for _, owner := range job.entity.TextSubjects(record) {
+			if seen[owner] || job.isSubject(owner) {
+				continue
+			}
+			if seen[owner] = true; c.owners.Load() < maxOwners && ask(owner.Type, job.entity.Source.Keyspace(owner.Type), owner.ID) {
+				c.owners.Add(1)
+			}
 		}
 	}
 }

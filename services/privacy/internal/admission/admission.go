@@ -63,7 +63,7 @@ func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.
 	if g.needsApproval(d) {
 		return d, refusal.ApprovalRequired
 	}
-	return d, g.charge(ctx, d, day)
+	return d, g.charge(ctx, d, caller.GetPrincipal(), day)
 }
 
 // authorise needs nothing but the token and the policy.
@@ -111,13 +111,16 @@ func (g *Gate) needsApproval(d *Decision) bool {
 
 // charge takes real ids first, so that a caller who has none left cannot go on
 // to spend the budgets that a case shares.
-func (g *Gate) charge(ctx context.Context, d *Decision, day scope.ID) error {
+func (g *Gate) charge(ctx context.Context, d *Decision, principal string, day scope.ID) error {
 	limits, id, marker := g.Policy.Limits, d.Scope.ID, d.Scope.Marker(d.Requested)
 	if d.byRealID {
 		if d.Role.RealIDs == 0 {
 			return refusal.ScopeReadBudget
 		}
-		if err := g.State.ChargeDistinct(ctx, state.Budget{Scope: id, Kind: state.RealIDs, Limit: d.Role.RealIDs}, marker); err != nil {
+		// The role shares the budget, but an id is free only to one who has paid for it.
+		// Otherwise a caller with none left could still find a colleague's ids by trying.
+		budget := state.Budget{Scope: id, Kind: state.RealIDs, Marker: d.Scope.Fingerprint("role", d.Role.Name), Limit: d.Role.RealIDs}
+		if err := g.State.ChargeDistinct(ctx, budget, d.Scope.Fingerprint("tried", principal, marker)); err != nil {
 			return err
 		}
 	}

@@ -73,7 +73,7 @@ func TestCertainIgnoresCoincidence(t *testing.T) {
 }
 
 func TestCertainIgnoresRandomIdentifiers(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // a seeded test
+	r := rand.New(rand.NewPCG(1, 2))
 	for range 20000 {
 		a, b := r.Uint64(), r.Uint64()
 		for _, text := range []string{

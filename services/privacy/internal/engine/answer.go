@@ -33,6 +33,8 @@ type sourceAnswer struct {
 	Truncated     bool             `json:"truncated,omitzero"`
 	NextCursor    string           `json:"nextCursor,omitempty"`
 	OmittedFields int              `json:"omittedFields,omitzero"`
+	// OmittedRecords counts those that are larger than a page.
+	OmittedRecords int `json:"omittedRecords,omitzero"`
 }
 
 type link struct {
@@ -44,6 +46,9 @@ func marshal[T any](v T) ([]byte, error) { return json.Marshal(v, json.Determini
 
 // answer assembles the page and gives it the last check.
 func (r *run) answer() (Result, error) {
+	if r.misread() {
+		return Result{}, refusal.InvalidArgument
+	}
 	var err error
 	if r.handles, err = r.Scope.Handles(); err != nil {
 		return Result{}, err
@@ -81,7 +86,7 @@ func (r *run) answer() (Result, error) {
 
 // answerWords are the keys of an answer.
 var answerWords = strings.Fields(`callId entityType subject sources findings omittedFindings links status reason records truncated
-	nextCursor omittedFields subjectId kind namespace consistent agreementGroups distinctValues fields missingIn detail`)
+	nextCursor omittedFields omittedRecords subjectId kind namespace consistent agreementGroups distinctValues fields missingIn detail`)
 
 // allowFrame tells the leak check what surrounds the records, since a password
 // may be "records" and an id may be a source's name.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+	"math"
 	"slices"
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
@@ -26,6 +28,8 @@ type reply struct {
 	// refusedAt is the catalogue field that caused a refusal.
 	refusedAt string
 	omitted   int
+	// oversized counts the records that fit no page.
+	oversized int
 
 	records    []record
 	classified []*value
@@ -37,6 +41,8 @@ type reply struct {
 }
 
 type record struct {
+	// index is the record's place in its source's reply.
+	index int
 	root  value
 	owner *subject
 	bytes []byte
@@ -101,7 +107,10 @@ func (r *run) classify(in *Reply, about *subject, budget *int64) *reply {
 		return p
 	}
 	list, err := jsontree.Parse(in.Records)
-	if err != nil || list.Kind != jsontree.Array || p.entity == nil {
+	if errors.Is(err, jsontree.ErrTooMany) {
+		p.refuse(source.ResponseTooLarge, "")
+		return p
+	} else if err != nil || list.Kind != jsontree.Array || p.entity == nil {
 		p.refuse(source.UnexpectedShape, "")
 		return p
 	}
@@ -118,6 +127,7 @@ func (r *run) classify(in *Reply, about *subject, budget *int64) *reply {
 	}
 	p.records = make([]record, len(list.Children))
 	for i := range list.Children {
+		p.records[i].index = i
 		w.record(&p.records[i], &list.Children[i])
 	}
 	return p
@@ -258,6 +268,9 @@ func (w *walker) members(v *value, rule *catalog.Rule, at place) {
 			return
 		}
 		child.key = Redacted
+		if rule.Values.Kind == catalog.KindClass { // {"spouse": ..., "doctor": ...}
+			at.elementDepth = math.MaxInt
+		}
 		w.value(child, rule.Values, at)
 		w.reply.texts = append(w.reply.texts, text{child, true, w.current.owner})
 	}

@@ -79,7 +79,7 @@ func (r *run) project(p *reply, wanted map[named]bool) []*record {
 		root, ok := keep(&p.records[i].root)
 		if rendered := root.appendJSON(nil); ok && !seen[string(rendered)] {
 			seen[string(rendered)] = true
-			records = append(records, &record{root: root, bytes: rendered})
+			records = append(records, &record{index: i, root: root, bytes: rendered})
 		}
 	}
 	return records

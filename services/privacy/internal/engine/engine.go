@@ -96,11 +96,7 @@ type subject struct {
 
 // Protect classifies, transforms, compares and checks the replies of a call.
 func (e *Engine) Protect(ctx context.Context, call *Call, replies []Reply) Result {
-	r := &run{
-		Engine: e, Call: call, profile: call.Role.Profile, checker: leakcheck.New(),
-		subjects: map[pseudonym.Subject]*subject{}, byTag: map[tag.Tag]*subject{},
-	}
-	r.requested = r.subject(call.Requested)
+	r := e.start(call)
 	r.read(replies)
 	r.scrubTexts(ctx)
 	r.checkSources()
@@ -111,6 +107,15 @@ func (e *Engine) Protect(ctx context.Context, call *Call, replies []Reply) Resul
 	}
 	result.Sources = r.report(err == nil)
 	return result
+}
+
+func (e *Engine) start(call *Call) *run {
+	r := &run{
+		Engine: e, Call: call, profile: call.Role.Profile, checker: leakcheck.New(),
+		subjects: map[pseudonym.Subject]*subject{}, byTag: map[tag.Tag]*subject{},
+	}
+	r.requested = r.subject(call.Requested)
+	return r
 }
 
 func (r *run) subject(s pseudonym.Subject) *subject {

@@ -20,6 +20,8 @@ const (
 	omittedCost = len(`,"omittedFindings":1000000`)
 	// aloneCost is the most that an answer needs besides one record and its links.
 	aloneCost = 512
+	// maxLinkGrowth is the most that links can multiply a record's size by.
+	maxLinkGrowth = 64
 	// maxTags keeps the audit record of one page within a message of the bus.
 	maxTags = 20_000
 )
@@ -46,7 +48,7 @@ func (r *run) paginate() (*page, error) {
 		g.replies = slices.DeleteFunc(slices.Clone(r.shown), func(p *reply) bool { return p.Source != r.Cursor.Source })
 	}
 	all := g.gather()
-	for g.refuseOversized() {
+	for g.dropOversized() {
 		all = g.gather() // a refused source has no part in the findings
 	}
 	// First as if everything fitted, since then no room is kept for cursors.
@@ -74,25 +76,32 @@ func (g *page) gather() []findings.Finding {
 				records = append(records, &p.records[i])
 			}
 		}
-		g.waiting[p] = records[min(g.Cursor.Offset, len(records)):]
+		g.waiting[p] = slices.DeleteFunc(records, func(rec *record) bool { return rec.index < g.Cursor.Offset })
 	}
 	return all
 }
 
-// refuseOversized refuses the sources whose next record fits no page, where a
-// cursor would lead nowhere.
-func (g *page) refuseOversized() (refused bool) {
+// dropOversized leaves out the records that fit no page, so that those after
+// them can be reached. It reports whether that left a source with none.
+func (g *page) dropOversized() (refused bool) {
 	g.linked = nil
 	for p, records := range g.waiting {
-		if len(records) == 0 {
-			continue
-		}
-		if size, tags := g.cost(records[0]); size+aloneCost > int(g.Limits.PageBytes) || tags >= maxTags {
+		g.waiting[p] = slices.DeleteFunc(records, g.isOversized)
+		if p.oversized = len(records) - len(g.waiting[p]); p.oversized > 0 && len(g.waiting[p]) == 0 {
 			p.refuse(source.ResponseTooLarge, "")
 			refused = true
 		}
 	}
 	return refused
+}
+
+func (g *page) isOversized(rec *record) bool {
+	room := int(g.Limits.PageBytes) - aloneCost
+	if len(rec.bytes) < min(room/maxLinkGrowth, maxTags) { // spares sealing the links of records that are not shown
+		return false
+	}
+	size, tags := g.cost(rec)
+	return size > room || tags >= maxTags
 }
 
 // fill takes one record from each source in turn. When not all fits, findings
@@ -210,7 +219,8 @@ func (g *page) skeleton() *answer {
 	for _, p := range g.replies {
 		entry := &sourceAnswer{Outcome: p.Outcome}
 		if p.Outcome.Status == source.Answered {
-			entry.Records, entry.Truncated, entry.OmittedFields = []jsontext.Value{}, p.Truncated, p.omitted
+			entry.Records, entry.Truncated = []jsontext.Value{}, p.Truncated || p.oversized > 0
+			entry.OmittedFields, entry.OmittedRecords = p.omitted, p.oversized
 		}
 		a.Sources[p.label] = entry
 	}
@@ -228,7 +238,7 @@ func (g *page) answer() (*answer, error) {
 		if !g.hasMore(p) {
 			continue
 		}
-		next := g.Cursor.Offset + len(p.page)
+		next := g.waiting[p][len(p.page)].index
 		cursor, err := g.handles.SealCursor(g.Question(), pseudonym.Cursor{Source: p.Source, Offset: next})
 		if err != nil {
 			return nil, err

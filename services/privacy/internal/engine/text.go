@@ -17,15 +17,20 @@ import (
 func (r *run) scrubTexts(ctx context.Context) {
 	var scrubber *scrub.Scrubber
 	var known knownValues
-	identified, shifted := map[*subject]bool{nil: true}, map[catalog.EntityType]bool{}
+	identified, shifted := map[*subject]bool{}, map[catalog.EntityType]bool{}
 	for _, p := range r.shown {
 		if p.Outcome.Status != source.Answered || len(p.texts) == 0 {
 			continue
 		}
 		order := normal.LocaleOf(p.entity.Source).Order
 		for _, t := range p.texts {
-			if r.profile.WithholdText || ctx.Err() != nil ||
-				!memo(identified, r.requested, r.isIdentified) || !memo(identified, t.owner, r.isIdentified) {
+			knows := func(anchor *catalog.Anchor, s *subject) bool {
+				if s == nil {
+					return !r.needsIdentity(anchor)
+				}
+				return memo(identified, s, r.isIdentified)
+			}
+			if r.profile.WithholdText || ctx.Err() != nil || !knows(nil, r.requested) || !knows(p.entity.Owner, t.owner) || !knows(t.rule.Anchor, t.whose) {
 				continue
 			}
 			if scrubber == nil {
@@ -108,6 +113,13 @@ func (r *run) isIdentified(s *subject) bool {
 		}
 	}
 	return true
+}
+
+// needsIdentity reports whether an anchor leads to a type that has an identity source.
+func (r *run) needsIdentity(anchor *catalog.Anchor) bool {
+	return anchor != nil && slices.ContainsFunc(anchor.Base.Lookup(anchor.Path), func(rule *catalog.Rule) bool {
+		return slices.ContainsFunc(r.Catalog.Holders(rule.Type()), func(e *catalog.Entity) bool { return e.Identity })
+	})
 }
 
 // shiftsDates reports whether any source's dates about a type are shifted. It

@@ -61,7 +61,7 @@ func (w *walker) sensitive(v *value) {
 	w.reply.classified = append(w.reply.classified, v)
 	action := w.profile.Action(v.rule)
 	if action == catalog.Tokenize || action == catalog.Synthesize || v.rule.Compared() {
-		v.normal = normal.Value(v.rule.Namespace, v.raw.Scalar(), w.locale)
+		v.normal = normal.Value(v.rule.Namespace, v.raw, w.locale)
 	}
 	if action == catalog.Pass {
 		v.form, v.done = asReceived, action.String()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/lenprefix"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/fold"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/normal"
 )
 
@@ -84,14 +85,16 @@ func compare(topic Topic, bySource map[string][]Value) (found []Finding) {
 	return found
 }
 
-// comparableForm evens out what only a comparison can: the order of a name's
+// comparableForm evens out what only a comparison can: case, the order of a name's
 // words, and a national number beside the same one with its country code.
 func comparableForm(namespace catalog.Namespace, bySource map[string][]Value) func(Value) string {
 	alike := map[string]string{}
-	key := func(v Value) string { return v.Normal }
+	key := func(v Value) string { return fold.String(v.Normal) }
 	switch namespace {
 	case catalog.PersonName:
 		key = func(v Value) string { return strings.Join(slices.Sorted(strings.FieldsSeq(v.Normal)), " ") }
+	case catalog.Email: // an accent makes another address
+		return func(v Value) string { return v.Normal }
 	case catalog.Phone:
 		key = func(v Value) string { return strings.TrimLeft(v.Normal, "0") }
 	default:

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -18,7 +19,9 @@ const maxExcuse = 128
 
 // Checker holds what one call must not release, and what it may.
 type Checker struct {
-	needles   needles
+	needles needles
+	// words are sought exactly, and not as part of a name such as password_reset.
+	words     map[string]bool
 	protected map[string]bool
 	// allowed maps a string to whether it is trusted even if a protected value equals it.
 	allowed map[string]bool
@@ -29,7 +32,7 @@ type Checker struct {
 
 // New returns a checker that seeks only patterns so far.
 func New() *Checker {
-	return &Checker{needles: newNeedles(), protected: map[string]bool{}, allowed: map[string]bool{}, clean: map[string]bool{}}
+	return &Checker{needles: newNeedles(), words: map[string]bool{}, protected: map[string]bool{}, allowed: map[string]bool{}, clean: map[string]bool{}}
 }
 
 // Pass allows a string that the profile passes, or that is no data at all: a
@@ -91,6 +94,12 @@ func (c *Checker) leaks(text string) bool {
 func (c *Checker) holdsNeedle(text string) bool {
 	for start, end := range c.needles.in(text, &c.scanner) {
 		if !c.excused(text, start, end) {
+			return true
+		}
+	}
+	for _, w := range c.scanner.words {
+		joined := strings.HasSuffix(text[:w.start], "_") || strings.HasPrefix(text[w.end:], "_")
+		if c.words[text[w.start:w.end]] && !joined && !c.excused(text, w.start, w.end) {
 			return true
 		}
 	}

@@ -12,14 +12,33 @@ import (
 	"github.com/dataprism-go/dataprism/services/privacy/internal/normal"
 )
 
-// minIdentifier is the length below which equal values are mere coincidence.
-const minIdentifier = 6
+const (
+	// minIdentifier is the length below which equal values are mere coincidence.
+	minIdentifier = 6
+	// maxWord is the length from which letters alone are no ordinary word.
+	maxWord = 13
+)
 
 // SeekID seeks a subject's id.
 func (c *Checker) SeekID(id string) {
 	if utf8.RuneCountInString(id) >= minIdentifier {
-		c.seek(id, id, asWritten)
+		c.seekCode(id)
 	}
+}
+
+// seekCode seeks an id or a credential. One of letters alone may be an ordinary
+// word, such as "active" or "password", so it has to match to the letter.
+func (c *Checker) seekCode(value string) {
+	if len(value) < maxWord && !strings.ContainsFunc(value, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) {
+		c.protected[value], c.words[value] = true, true
+	} else {
+		c.seek(value, value, asWritten)
+	}
+}
+
+// placeholders stand in name fields, and in other fields too, for no name at all.
+var placeholders = []string{
+	"not available", "not applicable", "not provided", "not known", "not given", "not set", "not specified", "no name", "unknown unknown", "none none",
 }
 
 // SeekName seeks a full name, with the surname last or first, and without the
@@ -29,7 +48,7 @@ func (c *Checker) SeekName(name string) {
 	if len(words) == 1 && strings.ContainsFunc(name, fold.IsUnspaced) {
 		c.seek(name, name, asWritten)
 	}
-	if len(words) < 2 {
+	if len(words) < 2 || slices.Contains(placeholders, strings.Join(words, " ")) {
 		return
 	}
 	last := len(words) - 1
@@ -53,7 +72,7 @@ func (c *Checker) Seek(rule *catalog.Rule, value, normalised string) {
 		c.SeekName(value)
 	case utf8.RuneCountInString(value) < minIdentifier:
 	case has(catalog.Credential):
-		c.seek(value, value, asWritten)
+		c.seekCode(value)
 	case namespace.IsPerson(), namespace.IsDate(), namespace == catalog.FinancialValue, namespace == catalog.City,
 		namespace == catalog.Postcode, namespace == catalog.OrganisationName:
 	case namespace == catalog.Street, has(catalog.Address):

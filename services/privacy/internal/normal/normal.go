@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/jsontree"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/dates"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/fold"
 )
@@ -34,10 +35,11 @@ func LocaleOf(s *catalog.Source) Locale {
 	return l
 }
 
-// Value returns the normal form of text. What a namespace cannot make sense of
-// only has its case and spacing evened out, so different stays different.
-func Value(namespace catalog.Namespace, text string, l Locale) string {
+// Value returns the normal form of a scalar. What a namespace cannot make sense
+// of only has its spacing evened out: case and zeros can tell two codes apart.
+func Value(namespace catalog.Namespace, value *jsontree.Node, l Locale) string {
 	var normal string
+	text := value.Scalar()
 	switch namespace {
 	case catalog.PersonName:
 		normal = personName(text)
@@ -51,11 +53,15 @@ func Value(namespace catalog.Namespace, text string, l Locale) string {
 		if d, ok := dates.Parse(text, l.Order); ok {
 			normal = d.Civil.Format([]string{"2006", "2006-01", time.DateOnly}[d.Precision])
 		}
+	case catalog.Email:
+		text = strings.ToLower(text)
 	default:
-		normal = decimal(strings.TrimSpace(text))
+		if value.Kind == jsontree.Number && strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
+			normal = strings.TrimRight(text, "0")
+		}
 	}
 	if normal == "" {
-		return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " ")
+		return strings.Join(strings.Fields(norm.NFC.String(text)), " ")
 	}
 	return normal
 }
@@ -84,16 +90,6 @@ func phone(text, region string) string {
 		return e164
 	}
 	return strings.Join(fold.Words(text), "")
-}
-
-// decimal drops the zeros that end a fraction, and returns "" for all else.
-// Leading zeros stay: in an identifier they count.
-func decimal(text string) string {
-	whole, fraction, _ := strings.Cut(text, ".")
-	if _, err := strconv.ParseInt(whole, 10, 64); err != nil || fraction == "" || strings.Trim(fraction, "0123456789") != "" {
-		return ""
-	}
-	return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), ".")
 }
 
 // NationalNumber returns the digits after the country code of a normal phone

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
@@ -28,6 +29,7 @@ type server struct {
 	privacyv1.UnimplementedPrivacyServiceServer
 	gate   *admission.Gate
 	engine *engine.Engine
+	memory *semaphore.Weighted
 	issuer grant.Issuer
 	audit  *auditlog.Writer
 	// reverse is nil where re-identification is off.

@@ -28,6 +28,9 @@ import (
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
+// engineBytes is how many bytes of records the engine works on at once.
+const engineBytes = 16 << 20
+
 // Protect implements the gRPC method.
 func (s *server) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 	first, err := stream.Recv()
@@ -50,7 +53,7 @@ func (s *server) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 	}
 	var result engine.Result
 	if err == nil {
-		result = s.engine.Protect(ctx, call, replies)
+		result = s.protect(ctx, call, replies)
 		event.Sources = result.Sources
 		s.reportRefusals(call, result)
 		err = s.release(ctx, call, result, event)
@@ -86,6 +89,20 @@ func (s *server) resume(g *grant.Redeemed) (*engine.Call, error) {
 		call.Scope, err = s.gate.Keys.Scope(id, g.Context.GetKeyId(), g.Context.GetAlgorithm())
 	}
 	return call, err
+}
+
+// protect runs the engine when there is memory for it. A tree takes many times
+// the bytes of its records, so large calls take turns.
+func (s *server) protect(ctx context.Context, call *engine.Call, replies []engine.Reply) engine.Result {
+	var weight int64
+	for _, reply := range replies {
+		weight = min(weight+int64(len(reply.Records)), engineBytes)
+	}
+	if s.memory.Acquire(ctx, weight) != nil {
+		return engine.Result{Refusal: refusal.Unavailable}
+	}
+	defer s.memory.Release(weight)
+	return s.engine.Protect(ctx, call, replies)
 }
 
 // release returns nil once the answer is paid for, reversible and on record. The

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/catalog"
@@ -100,7 +102,7 @@ func Run(ctx context.Context, configPath string) error {
 			Keys: pseudonym.NewKeyring(pseudonymKeys...), State: state.New(conn), Rates: &admission.Rates{},
 		},
 		engine: &engine.Engine{Catalog: cat, Detector: detector},
-		issuer: issuer, audit: audit, log: p.Log,
+		memory: semaphore.NewWeighted(engineBytes), issuer: issuer, audit: audit, log: p.Log,
 		decisions: p.Counter("privacy_decisions_total", "Admissions and releases, by refusal code or OK.", "step", "code"),
 		refused:   p.Counter("privacy_sources_refused_total", "Source replies that were refused.", "source", "reason"),
 	}

@@ -25,7 +25,7 @@ const (
 type Budget struct {
 	Scope scope.ID
 	Kind  Kind
-	// Marker narrows the budget to one subject.
+	// Marker narrows the budget to one subject or role.
 	Marker string
 	Limit  int64
 }

@@ -101,7 +101,7 @@ func (d *Desk) Decide(ctx context.Context, caller *privacyv1.Caller, id string, 
 	defer d.mu.Unlock()
 	r, err := d.current(id)
 	switch {
-	case err == nil && samePerson(r.Requester, caller):
+	case err == nil && r.Requester.Principal == caller.GetPrincipal(): // in any tenant: one person can be in several
 		return r, SelfApproval
 	case !slices.Contains(caller.GetRoles(), approverRole):
 		return store.Request{}, RoleRequired
