@@ -97,6 +97,7 @@ type Entity struct {
 	Optional bool                                `yaml:"optional"`
 	Where    yamlconf.Map[yamlconf.List[string]] `yaml:"where"`
 	KeyFrom  *KeyFrom                            `yaml:"key"`
+	Search   *Search                             `yaml:"search"`
 	Identity bool                                `yaml:"identity"`
 	Fields   yamlconf.Map[Rule]                  `yaml:"fields"`
 

@@ -99,7 +99,7 @@ func TestRuleFaults(t *testing.T) {
 		"a: {todo: x}":                         "replace todo",
 		"a: {values: {todo: x}}":               "a.* is not reviewed",
 		"a: {fields: {b: {todo: x}}}":          "a.b is not reviewed",
-		"a: {klass: PII}":                       `nearest valid key is "class"`,
+		"a: {klass: PII}":                      `nearest valid key is "class"`,
 		"a: {class: hunter2}":                  "use one of",
 		"a: {class: []}":                       "name at least one",
 		"a: {class: PII, namespace: SUBJ}":     "reserved",

@@ -94,6 +94,11 @@ type Plan struct {
 	MaxCallBytes     int64    `protobuf:"varint,10,opt,name=max_call_bytes,json=maxCallBytes,proto3" json:"max_call_bytes,omitempty"`
 	// Free text may be returned, so identity sources have to be fetched too.
 	NeedsIdentity bool `protobuf:"varint,11,opt,name=needs_identity,json=needsIdentity,proto3" json:"needs_identity,omitempty"`
+	// Set for a search, with one query for each of sources and no subject_id.
+	Queries []*Query `protobuf:"bytes,12,rep,name=queries,proto3" json:"queries,omitempty"`
+	// How many hits to fetch from each source, counted from the first. A source
+	// that holds more is reported as truncated.
+	SearchRecords int64 `protobuf:"varint,13,opt,name=search_records,json=searchRecords,proto3" json:"search_records,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -205,6 +210,135 @@ func (x *Plan) GetNeedsIdentity() bool {
 	return false
 }
 
+func (x *Plan) GetQueries() []*Query {
+	if x != nil {
+		return x.Queries
+	}
+	return nil
+}
+
+func (x *Plan) GetSearchRecords() int64 {
+	if x != nil {
+		return x.SearchRecords
+	}
+	return 0
+}
+
+// Query is a search of one source. Its conditions must all hold.
+type Query struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Source        string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	Conditions    []*Condition           `protobuf:"bytes,2,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Query) Reset() {
+	*x = Query{}
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Query) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Query) ProtoMessage() {}
+
+func (x *Query) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Query.ProtoReflect.Descriptor instead.
+func (*Query) Descriptor() ([]byte, []int) {
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Query) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Query) GetConditions() []*Condition {
+	if x != nil {
+		return x.Conditions
+	}
+	return nil
+}
+
+type Condition struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of a filter in the catalogue.
+	Filter string `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
+	Op     string `protobuf:"bytes,2,opt,name=op,proto3" json:"op,omitempty"`
+	// One value, or for "in" several, as the source holds them.
+	Values        []string `protobuf:"bytes,3,rep,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Condition) Reset() {
+	*x = Condition{}
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Condition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Condition) ProtoMessage() {}
+
+func (x *Condition) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Condition.ProtoReflect.Descriptor instead.
+func (*Condition) Descriptor() ([]byte, []int) {
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Condition) GetFilter() string {
+	if x != nil {
+		return x.Filter
+	}
+	return ""
+}
+
+func (x *Condition) GetOp() string {
+	if x != nil {
+		return x.Op
+	}
+	return ""
+}
+
+func (x *Condition) GetValues() []string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 // Context carries what admission decided to whichever replica protects the call.
 type Context struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
@@ -227,7 +361,7 @@ type Context struct {
 
 func (x *Context) Reset() {
 	*x = Context{}
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -239,7 +373,7 @@ func (x *Context) String() string {
 func (*Context) ProtoMessage() {}
 
 func (x *Context) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -252,7 +386,7 @@ func (x *Context) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Context.ProtoReflect.Descriptor instead.
 func (*Context) Descriptor() ([]byte, []int) {
-	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{2}
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Context) GetCaller() *v1.Caller {
@@ -347,7 +481,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x05Grant\x12\x1f\n" +
 	"\vsealed_plan\x18\x01 \x01(\fR\n" +
 	"sealedPlan\x12%\n" +
-	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\"\x84\x03\n" +
+	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\"\xe0\x03\n" +
 	"\x04Plan\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1f\n" +
 	"\ventity_type\x18\x02 \x01(\tR\n" +
@@ -363,7 +497,18 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x10max_source_bytes\x18\t \x01(\x03R\x0emaxSourceBytes\x12$\n" +
 	"\x0emax_call_bytes\x18\n" +
 	" \x01(\x03R\fmaxCallBytes\x12%\n" +
-	"\x0eneeds_identity\x18\v \x01(\bR\rneedsIdentity\"\xa4\x03\n" +
+	"\x0eneeds_identity\x18\v \x01(\bR\rneedsIdentity\x123\n" +
+	"\aqueries\x18\f \x03(\v2\x19.dataprism.grant.v1.QueryR\aqueries\x12%\n" +
+	"\x0esearch_records\x18\r \x01(\x03R\rsearchRecords\"^\n" +
+	"\x05Query\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12=\n" +
+	"\n" +
+	"conditions\x18\x02 \x03(\v2\x1d.dataprism.grant.v1.ConditionR\n" +
+	"conditions\"K\n" +
+	"\tCondition\x12\x16\n" +
+	"\x06filter\x18\x01 \x01(\tR\x06filter\x12\x0e\n" +
+	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
+	"\x06values\x18\x03 \x03(\tR\x06values\"\xa4\x03\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
@@ -391,20 +536,24 @@ func file_dataprism_grant_v1_grant_proto_rawDescGZIP() []byte {
 	return file_dataprism_grant_v1_grant_proto_rawDescData
 }
 
-var file_dataprism_grant_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_dataprism_grant_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_dataprism_grant_v1_grant_proto_goTypes = []any{
 	(*Grant)(nil),     // 0: dataprism.grant.v1.Grant
 	(*Plan)(nil),      // 1: dataprism.grant.v1.Plan
-	(*Context)(nil),   // 2: dataprism.grant.v1.Context
-	(*v1.Caller)(nil), // 3: dataprism.privacy.v1.Caller
+	(*Query)(nil),     // 2: dataprism.grant.v1.Query
+	(*Condition)(nil), // 3: dataprism.grant.v1.Condition
+	(*Context)(nil),   // 4: dataprism.grant.v1.Context
+	(*v1.Caller)(nil), // 5: dataprism.privacy.v1.Caller
 }
 var file_dataprism_grant_v1_grant_proto_depIdxs = []int32{
-	3, // 0: dataprism.grant.v1.Context.caller:type_name -> dataprism.privacy.v1.Caller
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2, // 0: dataprism.grant.v1.Plan.queries:type_name -> dataprism.grant.v1.Query
+	3, // 1: dataprism.grant.v1.Query.conditions:type_name -> dataprism.grant.v1.Condition
+	5, // 2: dataprism.grant.v1.Context.caller:type_name -> dataprism.privacy.v1.Caller
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_grant_v1_grant_proto_init() }
@@ -418,7 +567,7 @@ func file_dataprism_grant_v1_grant_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_grant_v1_grant_proto_rawDesc), len(file_dataprism_grant_v1_grant_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
