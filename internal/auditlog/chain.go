@@ -141,6 +141,12 @@ func (l Link) Service() identity.Name {
 	return identity.Name(name)
 }
 
+// KeyID names a public key in a start record.
+func KeyID(public []byte) string {
+	digest := sha256.Sum256(public)
+	return hex.EncodeToString(digest[:8])
+}
+
 // Keys holds each service's public keys: the current one and any earlier ones.
 type Keys map[identity.Name][]ed25519.PublicKey
 

@@ -30,8 +30,26 @@ const (
 	ReidentApprove Kind = "reident.approve"
 	ReidentReject  Kind = "reident.reject"
 	ReidentCollect Kind = "reident.collect"
+	ReidentPurge   Kind = "reident.purge"
+	ReidentExpose  Kind = "reident.expose"
+	ReidentRestore Kind = "reident.restore"
+
+	// Oversight. Each of these takes effect unless its decision is DENY.
+	ApprovalRequest Kind = "approval.request"
+	ApprovalApprove Kind = "approval.approve"
+	ApprovalReject  Kind = "approval.reject"
+	Pause           Kind = "pause"
+	Resume          Kind = "resume"
+	ScopeClose      Kind = "scope.close"
+
+	// ConfigChange and KeyRotation are the sink's findings that a start differs
+	// from the same service's previous one.
+	ConfigChange Kind = "config.change"
+	KeyRotation  Kind = "key.rotation"
 	// Incident is something wrong with what reached the log or the reverse index.
 	Incident Kind = "incident"
+	// Recovery is a message that was set aside, and is now in the log.
+	Recovery Kind = "recovery"
 )
 
 // Decision is what came of an event.
@@ -88,6 +106,13 @@ type Event struct {
 	EntityType string    `json:"entityType,omitempty"`
 	// Subject is the tag of the subject that was asked about.
 	Subject tag.Tag `json:"subject,omitempty"`
+	// Subjects are the owners of a search's hits, which are charged as subjects.
+	Subjects []tag.Tag `json:"subjects,omitempty"`
+	// RealIDs are keyed markers of the real ids or values that the caller tried.
+	RealIDs []string `json:"realIds,omitempty"`
+	// ScopeKeyID and ScopeEnds are what the scope pinned, on an admission.
+	ScopeKeyID string    `json:"scopeKeyId,omitempty"`
+	ScopeEnds  time.Time `json:"scopeEnds,omitzero"`
 	// Fingerprint is an HMAC of the arguments under the scope's key.
 	Fingerprint       string         `json:"argumentFingerprint,omitempty"`
 	RejectedArguments []string       `json:"rejectedArguments,omitempty"`
@@ -95,13 +120,30 @@ type Event struct {
 	// Tags are those of every subject in the answer.
 	Tags          []tag.Tag `json:"tags,omitempty"`
 	AnswerDigest  string    `json:"answerDigest,omitempty"`
+	AnswerBytes   int64     `json:"answerBytes,omitzero"`
 	PolicyDigest  string    `json:"policyDigest,omitempty"`
 	CatalogDigest string    `json:"catalogDigest,omitempty"`
+
+	// ApprovalID names an approval. On an admission or a release, the call used it.
+	ApprovalID string    `json:"approvalId,omitempty"`
+	Tier       tool.Tier `json:"tier,omitempty"`
+	// Note is the reason that an overseer gave.
+	Note string `json:"note,omitempty"`
+	// Bypass is set on a call that went ahead without the approval that it needed.
+	Bypass bool `json:"bypass,omitzero"`
+	// Target is what was paused, resumed or closed.
+	Target Target `json:"target,omitzero"`
 
 	// RequestID names a re-identification request.
 	RequestID string `json:"requestId,omitempty"`
 	// Release is the version of the program, on a start.
 	Release string `json:"release,omitempty"`
+	// ConfigDigest and KeyIDs are what a service started with. KeyIDs has the ids
+	// of its keys under what they are for.
+	ConfigDigest string            `json:"configDigest,omitempty"`
+	KeyIDs       map[string]string `json:"keyIds,omitempty"`
+	// Change says how a start differs from the one before.
+	Change *ChangeRecord `json:"change,omitempty"`
 	// Message describes the message that an incident is about.
 	Message *MessageRecord `json:"message,omitempty"`
 }
@@ -117,6 +159,32 @@ type Actor struct {
 // ActorOf returns the actor that a caller is.
 func ActorOf(c *privacyv1.Caller) Actor {
 	return Actor{Issuer: c.GetIssuer(), Tenant: c.GetTenant(), Principal: c.GetPrincipal(), Client: c.GetClient()}
+}
+
+// TargetKind says what a target's name names.
+type TargetKind string
+
+// The kinds of target.
+const (
+	TargetAll       TargetKind = "all"
+	TargetTool      TargetKind = "tool"
+	TargetSource    TargetKind = "source"
+	TargetPrincipal TargetKind = "principal"
+	TargetScope     TargetKind = "scope"
+)
+
+// Target is what an act of oversight applies to. TargetAll has no name.
+type Target struct {
+	Kind TargetKind `json:"kind"`
+	Name string     `json:"name,omitempty"`
+}
+
+// ChangeRecord compares the start of Writer with that of Previous.
+type ChangeRecord struct {
+	Writer   string `json:"writer"`
+	Previous string `json:"previous"`
+	// What names the members of the start, or of its keyIds, that differ.
+	What []string `json:"what"`
 }
 
 // SourceRecord is what one source contributed to a call.

@@ -2,6 +2,7 @@ package service
 
 import (
 	"crypto/ed25519"
+	"crypto/sha256"
 	"errors"
 	"net"
 	"strconv"
@@ -59,6 +60,8 @@ type Recording struct {
 type Setup struct {
 	yamlconf.Faults
 	config *Config
+	// digest is the SHA-256 of the config file, which holds no secret.
+	digest [sha256.Size]byte
 }
 
 // Load reads a config file, of which base is the common part, and demands the
@@ -72,7 +75,7 @@ func Load[T any](path string, into *T, base *Config, required ...string) (*Setup
 	if base.Line != 0 {
 		faults.Require(base.Pos, append(required, "version", "identity", "ops_listen")...)
 	}
-	return &Setup{config: base}, faults.Err()
+	return &Setup{config: base, digest: sha256.Sum256(data)}, faults.Err()
 }
 
 // Read loads the file that a top-level key names, and notes a fault if it cannot.

@@ -5,9 +5,11 @@ package service
 import (
 	"context"
 	"crypto/ed25519"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -36,6 +38,7 @@ type Process struct {
 	Metrics  promauto.Factory
 
 	config  *Config
+	digest  string
 	running atomic.Bool
 	// needs and closers change only before Run.
 	needs   []need
@@ -57,7 +60,7 @@ func (s *Setup) Start(name identity.Name) (*Process, error) {
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	p := &Process{Log: telemetry.NewLogger(string(name)), Identity: id, Metrics: promauto.With(registry), config: s.config}
+	p := &Process{Log: telemetry.NewLogger(string(name)), Identity: id, Metrics: promauto.With(registry), config: s.config, digest: hex.EncodeToString(s.digest[:])}
 
 	listener, err := p.Listen("ops_listen", s.config.Ops)
 	if err != nil {
@@ -152,6 +155,14 @@ func (p *Process) JoinBus(r Recording) (*bus.Conn, error) {
 	return conn, nil
 }
 
+// StartEvent adds to a service's start record what every service starts with.
+func (p *Process) StartEvent(key ed25519.PrivateKey, start auditlog.Event) auditlog.Event {
+	ids := map[string]string{"audit": auditlog.KeyID(key.Public().(ed25519.PublicKey))}
+	maps.Copy(ids, start.KeyIDs)
+	start.Kind, start.Release, start.ConfigDigest, start.KeyIDs = auditlog.Start, cli.Version(), p.digest, ids
+	return start
+}
+
 // OpenAudit joins the bus and waits until the service's start is recorded.
 func (p *Process) OpenAudit(ctx context.Context, r Recording, key ed25519.PrivateKey, start auditlog.Event) (*auditlog.Writer, *bus.Conn, error) {
 	conn, err := p.JoinBus(r)
@@ -161,8 +172,7 @@ func (p *Process) OpenAudit(ctx context.Context, r Recording, key ed25519.Privat
 	publish := func(ctx context.Context, batch []byte) error {
 		return conn.Enqueue(ctx, bus.AuditSubject(p.Identity.Name), batch)
 	}
-	start.Release = cli.Version()
-	writer, err := auditlog.Open(ctx, p.Identity.Name, key, publish, start)
+	writer, err := auditlog.Open(ctx, p.Identity.Name, key, publish, p.StartEvent(key, start))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -36,6 +36,8 @@ type Decision struct {
 	Purpose     string
 	Pin         state.Pin
 	Fingerprint string
+	// RealIDs holds the markers under which real ids were charged.
+	RealIDs []string
 	// byRealID is set if the caller gave a real id and not a link.
 	byRealID bool
 }
@@ -120,7 +122,8 @@ func (g *Gate) charge(ctx context.Context, d *Decision, principal string, day sc
 		// The role shares the budget, but an id is free only to one who has paid for it.
 		// Otherwise a caller with none left could still find a colleague's ids by trying.
 		budget := state.Budget{Scope: id, Kind: state.RealIDs, Marker: d.Scope.Fingerprint("role", d.Role.Name), Limit: d.Role.RealIDs}
-		if err := g.State.ChargeDistinct(ctx, budget, d.Scope.Fingerprint("tried", principal, marker)); err != nil {
+		d.RealIDs = []string{d.Scope.Fingerprint("tried", principal, marker)}
+		if err := g.State.ChargeDistinct(ctx, budget, d.RealIDs[0]); err != nil {
 			return err
 		}
 	}

@@ -45,6 +45,7 @@ func (s *server) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*priva
 	decision, err := s.gate.Admit(ctx, req, now)
 	plan, callContext := describe(decision, req, now)
 	event := s.event(auditlog.Admission, &decision.Call, callContext)
+	event.RealIDs, event.ScopeKeyID, event.ScopeEnds = decision.RealIDs, decision.Pin.KeyID, decision.Pin.Ends
 
 	var admitted *privacyv1.Admission
 	if err == nil {

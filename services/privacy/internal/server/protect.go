@@ -54,7 +54,7 @@ func (s *server) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 	var result engine.Result
 	if err == nil {
 		result = s.protect(ctx, call, replies)
-		event.Sources = result.Sources
+		event.Sources, event.AnswerBytes = result.Sources, int64(len(result.Answer))
 		s.reportRefusals(call, result)
 		err = s.release(ctx, call, result, event)
 	}

@@ -92,7 +92,10 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	audit, conn, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{PolicyDigest: pol.Digest, CatalogDigest: cat.Digest})
+	audit, conn, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{
+		PolicyDigest: pol.Digest, CatalogDigest: cat.Digest,
+		KeyIDs: map[string]string{"pseudonym": pseudonym.KeyID(pseudonymKeys[0]), "grant": pseudonym.KeyID(issuer.Shared), "call": pseudonym.KeyID(issuer.Own)},
+	})
 	if err != nil {
 		return err
 	}
