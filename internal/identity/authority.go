@@ -4,9 +4,11 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"net/url"
 	"time"
 
@@ -40,6 +42,20 @@ func NewAuthority(trustDomain string) (*Authority, error) {
 		MaxPathLenZero: true,
 	})
 	return a, err
+}
+
+// LoadAuthority reads an authority that NewAuthority made.
+func LoadAuthority(trustDomain, certFile, keyFile string) (*Authority, error) {
+	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err != nil {
+		return nil, err
+	}
+	key, ok := pair.PrivateKey.(*ecdsa.PrivateKey)
+	if !ok {
+		return nil, errors.New("this is not a development CA")
+	}
+	cert := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Leaf.Raw})
+	return &Authority{PEM: Pair{Cert: cert}, trustDomain: trustDomain, cert: pair.Leaf, key: key}, nil
 }
 
 // Issue makes a service's certificate. It holds no DNS name or email address,
