@@ -5,7 +5,7 @@ PACKAGES := ./... ./test/...
 # The race detector needs a C compiler; without one the tests run without it.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 
-.PHONY: help build demo test lint generate check-proto release-proto check-modules
+.PHONY: help build demo test eval lint generate check-proto release-proto check-modules
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-14s %s\n", $$1, $$2}' Makefile
@@ -18,6 +18,9 @@ demo: build ## Start everything on the example domain and give a short tour
 
 test: ## Run every test, with the race detector where there is a C compiler
 	go test $(RACE) -count=1 -timeout 25m $(PACKAGES)
+
+eval: ## Print the detectors' precision and recall; needs the public data sets
+	@CI=true go test -count=1 -run '^TestEval$$' -v ./services/privacy/internal/detect
 
 lint: ## Run go vet and golangci-lint on all code
 	go vet $(PACKAGES)

@@ -16,15 +16,24 @@ import (
 // Policy is policy.yaml. It does not change once loaded.
 type Policy struct {
 	yamlconf.Pos
-	Version  yamlconf.Version          `yaml:"version"`
-	Purposes yamlconf.List[string]     `yaml:"purposes"`
-	Roles    yamlconf.Map[Role]        `yaml:"roles"`
-	Limits   Limits                    `yaml:"limits"`
-	Changes  yamlconf.Map[profileSpec] `yaml:"profiles"`
+	Version   yamlconf.Version          `yaml:"version"`
+	Purposes  yamlconf.List[string]     `yaml:"purposes"`
+	Roles     yamlconf.Map[Role]        `yaml:"roles"`
+	Limits    Limits                    `yaml:"limits"`
+	Changes   yamlconf.Map[profileSpec] `yaml:"profiles"`
+	Detectors Detectors                 `yaml:"detectors"`
 
 	// Digest is the SHA-256 of the file.
 	Digest   string
 	profiles map[string]*Profile
+}
+
+// Detectors is what an operator adds to the built-in detectors.
+type Detectors struct {
+	// Regions are where national phone numbers in text are dialled.
+	Regions  yamlconf.List[string]               `yaml:"regions"`
+	Patterns yamlconf.Map[string]                `yaml:"patterns"`
+	Words    yamlconf.Map[yamlconf.List[string]] `yaml:"words"`
 }
 
 // Role is what the holders of one role claim may do.

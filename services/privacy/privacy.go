@@ -18,5 +18,5 @@ func ServeCommand() *cobra.Command {
 
 // Commands returns the commands that need no running service.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{cli.Group("catalog", "Work on the catalogue", offline.CheckCommand())}
+	return []*cobra.Command{cli.Group("catalog", "Work on the catalogue", offline.CheckCommand()), offline.PreviewCommand()}
 }

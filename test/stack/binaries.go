@@ -30,7 +30,7 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(binDir)
-	args := []string{"install", "./cmd/..."}
+	args := []string{"install", "./cmd/...", "./examples/..."}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = slices.Insert(args, 1, "-race")
 	}
@@ -43,7 +43,7 @@ func Main(m *testing.M) int {
 	return m.Run()
 }
 
-// Command returns a command of one of the two binaries, run from an empty folder.
+// Command returns a command of one of the binaries, run from an empty folder.
 func Command(t testing.TB, binary string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binDir, binary), args...)
 	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "GORACE=atexit_sleep_ms=0")

@@ -8,6 +8,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/jsontree"
 	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/dates"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/normal"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
 )
@@ -84,6 +85,7 @@ type text struct {
 	*value
 	isKey bool
 	owner *subject
+	order dates.Order
 }
 
 // declaration says that a reply has fields in these namespaces for a subject.
@@ -272,7 +274,7 @@ func (w *walker) members(v *value, rule *catalog.Rule, at place) {
 			at.elementDepth = math.MaxInt
 		}
 		w.value(child, rule.Values, at)
-		w.reply.texts = append(w.reply.texts, text{child, true, w.current.owner})
+		w.reply.texts = append(w.reply.texts, text{child, true, w.current.owner, w.locale.Order})
 	}
 }
 

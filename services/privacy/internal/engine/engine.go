@@ -25,6 +25,8 @@ const Redacted = "[REDACTED]"
 type Engine struct {
 	Catalog  *catalog.Catalog
 	Detector *detect.Detector
+	// Plugins, if set, returns more spans to redact in each text, or false.
+	Plugins func(ctx context.Context, texts []string) ([][]detect.Span, bool)
 }
 
 // Call is what admission decided.
@@ -39,6 +41,8 @@ type Call struct {
 	Limits  policy.Limits
 	// Cursor, if it names a source, asks for a later page of that source alone.
 	Cursor pseudonym.Cursor
+	// Preview scrubs text without its identity sources, which a saved reply lacks.
+	Preview bool
 }
 
 // Question returns what the call's cursors are bound to.

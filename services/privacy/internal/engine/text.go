@@ -8,45 +8,21 @@ import (
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/jsontree"
 	"github.com/dataprism-go/dataprism/internal/source"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/normal"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/scrub"
 )
 
 // scrubTexts replaces the known and detected values in free text. Text starts
 // out withheld, and stays so unless all that is needed to scrub it is at hand.
 func (r *run) scrubTexts(ctx context.Context) {
-	var scrubber *scrub.Scrubber
-	var known knownValues
-	identified, shifted := map[*subject]bool{}, map[catalog.EntityType]bool{}
-	for _, p := range r.shown {
-		if p.Outcome.Status != source.Answered || len(p.texts) == 0 {
-			continue
-		}
-		order := normal.LocaleOf(p.entity.Source).Order
-		for _, t := range p.texts {
-			knows := func(anchor *catalog.Anchor, s *subject) bool {
-				if s == nil {
-					return !r.needsIdentity(anchor)
-				}
-				return memo(identified, s, r.isIdentified)
-			}
-			if r.profile.WithholdText || ctx.Err() != nil || !knows(nil, r.requested) || !knows(p.entity.Owner, t.owner) || !knows(t.rule.Anchor, t.whose) {
-				continue
-			}
-			if scrubber == nil {
-				known = r.knownValues()
-				scrubber = scrub.New(known.values, r.Detector)
-			}
-			var options scrub.Options
+	texts := r.releasableTexts()
+	if extra, ok := r.askPlugins(ctx, texts); ok && len(texts) > 0 {
+		known := r.knownValues()
+		scrubber, shifted := scrub.New(known.values, r.Detector), map[catalog.EntityType]bool{}
+		for i := 0; i < len(texts) && ctx.Err() == nil; i++ {
+			t, options := texts[i], scrub.Options{Extra: extra[i]}
 			if memo(shifted, r.requested.Type, r.shiftsDates) || t.owner != nil && memo(shifted, t.owner.Type, r.shiftsDates) {
-				options.Date = func(written string) string {
-					if t.whose != nil {
-						if moved, ok := shift(written, order, t.whose); ok {
-							return moved
-						}
-					}
-					return Redacted
-				}
+				options.Date = t.moveDate
 			}
 			out, used := scrubber.Text(t.written(), options)
 			t.set(out)
@@ -54,10 +30,53 @@ func (r *run) scrubTexts(ctx context.Context) {
 				t.shows = append(t.shows, known.shows[i]...)
 			}
 		}
-		for i := range p.records {
+	}
+	for _, p := range r.shown {
+		for i := 0; i < len(p.records) && len(p.texts) > 0; i++ {
 			p.records[i].root.visit(separateKeys)
 		}
 	}
+}
+
+// releasableTexts returns the texts whose subjects are all identified.
+func (r *run) releasableTexts() (texts []text) {
+	identified := map[*subject]bool{}
+	knows := func(anchor *catalog.Anchor, s *subject) bool {
+		if s == nil {
+			return !r.needsIdentity(anchor)
+		}
+		return r.Preview || memo(identified, s, r.isIdentified)
+	}
+	for _, p := range r.shown {
+		for _, t := range p.texts {
+			if p.Outcome.Status == source.Answered && !r.profile.WithholdText &&
+				knows(nil, r.requested) && knows(p.entity.Owner, t.owner) && knows(t.rule.Anchor, t.whose) {
+				texts = append(texts, t)
+			}
+		}
+	}
+	return texts
+}
+
+func (r *run) askPlugins(ctx context.Context, texts []text) ([][]detect.Span, bool) {
+	if r.Plugins == nil || len(texts) == 0 {
+		return make([][]detect.Span, len(texts)), true
+	}
+	written := make([]string, len(texts))
+	for i, t := range texts {
+		written[i] = t.written()
+	}
+	return r.Plugins(ctx, written)
+}
+
+// moveDate shifts a date in the text as a field of the same subject would be.
+func (t text) moveDate(written string) string {
+	if t.whose != nil {
+		if moved, ok := shift(written, t.order, t.whose); ok {
+			return moved
+		}
+	}
+	return Redacted
 }
 
 func memo[K comparable](seen map[K]bool, key K, compute func(K) bool) bool {

@@ -31,7 +31,7 @@ func (w *walker) scalar(v *value) {
 		v.form, v.done = asReceived, "safe"
 	case catalog.KindText:
 		v.replace(Redacted, "withhold") // until it has been scrubbed
-		w.reply.texts = append(w.reply.texts, text{v, false, w.current.owner})
+		w.reply.texts = append(w.reply.texts, text{v, false, w.current.owner, w.locale.Order})
 	default:
 		w.unclassified(v, v.rule.Path)
 	}

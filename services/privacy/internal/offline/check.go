@@ -15,6 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/policy"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
 )
 
 type report struct {
@@ -59,6 +60,9 @@ func check(dir string) (*report, error) {
 	pol, policyErr := policy.Load(filepath.Join(dir, "policy.yaml"))
 	if errors.Is(policyErr, fs.ErrNotExist) { // a catalogue can be reviewed on its own
 		policyErr = nil
+	}
+	if pol != nil {
+		_, policyErr = detectors.BuiltIn(pol)
 	}
 	for _, err := range []error{catalogErr, policyErr} {
 		faults, ok := errors.AsType[yamlconf.Faults](err)

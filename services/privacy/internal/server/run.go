@@ -20,6 +20,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
@@ -39,6 +40,8 @@ type config struct {
 	GrantKey         yamlconf.Path                `yaml:"grant_key_file"`
 	CallKey          yamlconf.Path                `yaml:"call_key_file"`
 	Reidentification reidentification             `yaml:"reidentification"`
+	// Plugins maps NAME, of spiffe://TRUST-DOMAIN/plugin/NAME, to where it listens.
+	Plugins yamlconf.Map[pluginConfig] `yaml:"detector_plugins"`
 }
 
 // reidentification is the security team's public key, or the word off.
@@ -78,9 +81,9 @@ func Run(ctx context.Context, configPath string) error {
 		reidentKey = service.Read(setup, "reidentification", on.Key, keys.ReadPublic[*ecdh.PublicKey])
 	}
 	auditKey := setup.AuditKey(cfg.Recording)
-	detector, err := detect.New(detect.Options{})
-	if err != nil {
-		return err
+	var detector *detect.Detector
+	if pol != nil {
+		detector = service.Read(setup, "policy_file", cfg.Policy, func(string) (*detect.Detector, error) { return detectors.BuiltIn(pol) })
 	}
 
 	p, err := setup.Start(identity.Privacy)
@@ -108,6 +111,9 @@ func Run(ctx context.Context, configPath string) error {
 		memory: semaphore.NewWeighted(engineBytes), issuer: issuer, audit: audit, log: p.Log,
 		decisions: p.Counter("privacy_decisions_total", "Admissions and releases, by refusal code or OK.", "step", "code"),
 		refused:   p.Counter("privacy_sources_refused_total", "Source replies that were refused.", "source", "reason"),
+	}
+	if s.engine.Plugins, err = dialPlugins(p, cfg.Plugins); err != nil {
+		return err
 	}
 	if reidentKey != nil {
 		s.reverse = reversefeed.New(conn, reidentKey, auditKey)

@@ -1,0 +1,66 @@
+// Command presidio is a detector plugin that fronts a Presidio analyzer. It
+// needs nothing of Data Prism but the generated contract.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
+	"github.com/spiffe/go-spiffe/v2/spiffeid"
+	"github.com/spiffe/go-spiffe/v2/spiffetls/tlsconfig"
+	"github.com/spiffe/go-spiffe/v2/svid/x509svid"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+
+	detectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/detector/v1"
+)
+
+func main() {
+	var a analyzer
+	identity := flag.String("identity", ".", "the folder with ca.crt, tls.crt and tls.key")
+	listen := flag.String("listen", "127.0.0.1:8750", "where privacy reaches this plugin")
+	entities := flag.String("entities", "", "the entity types to redact, separated by commas (default: all)")
+	flag.StringVar(&a.url, "analyzer", "", "the URL of the Presidio analyzer, which will see raw text")
+	flag.StringVar(&a.language, "language", "en", "the language of the texts")
+	flag.Float64Var(&a.threshold, "threshold", 0.4, "the lowest score that is redacted")
+	if flag.Parse(); a.url == "" {
+		flag.Usage()
+		os.Exit(2)
+	}
+	a.entities = strings.FieldsFunc(*entities, func(r rune) bool { return r == ',' })
+	if err := serve(*identity, *listen, &a); err != nil {
+		fmt.Fprintln(os.Stderr, "presidio:", err)
+		os.Exit(1)
+	}
+}
+
+func serve(identity, address string, a *analyzer) error {
+	svid, err := x509svid.Load(filepath.Join(identity, "tls.crt"), filepath.Join(identity, "tls.key"))
+	if err != nil {
+		return err
+	}
+	bundle, err := x509bundle.Load(svid.ID.TrustDomain(), filepath.Join(identity, "ca.crt"))
+	if err != nil {
+		return err
+	}
+	privacy := spiffeid.RequireFromPath(svid.ID.TrustDomain(), "/privacy")
+	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(tlsconfig.MTLSServerConfig(svid, bundle, tlsconfig.AuthorizeID(privacy)))))
+	detectorv1.RegisterDetectorServiceServer(server, a)
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, server.GracefulStop)
+	fmt.Println("listening on", listener.Addr())
+	return server.Serve(listener)
+}

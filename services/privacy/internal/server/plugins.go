@@ -1,0 +1,47 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	detectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/detector/v1"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/rpc"
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
+)
+
+const pluginTimeout = 5 * time.Second
+
+type pluginConfig struct {
+	Address service.Address   `yaml:"address"`
+	Timeout yamlconf.Duration `yaml:"timeout"`
+}
+
+// dialPlugins returns nil if there are none. A plugin is no condition for being
+// ready: without it only free text is withheld.
+func dialPlugins(p *service.Process, configs yamlconf.Map[pluginConfig]) (func(context.Context, []string) ([][]detect.Span, bool), error) {
+	if len(configs) == 0 {
+		return nil, nil
+	}
+	failures := p.Counter("privacy_detector_failures_total", "Calls whose free text was withheld because a plugin failed.", "plugin")
+	plugins := detectors.Plugins{Log: p.Log, Failed: func(name string) { failures.WithLabelValues(name).Inc() }}
+	for _, entry := range configs {
+		if entry.Value.Address == "" {
+			return nil, p.Fault("detector_plugins", errors.New("each plugin needs an address"))
+		}
+		conn, err := rpc.Dial(p.Identity, identity.Name("plugin/"+entry.Key), string(entry.Value.Address))
+		if err != nil {
+			return nil, p.Fault("detector_plugins", err)
+		}
+		p.OnClose(func() { _ = conn.Close() })
+		plugins.All = append(plugins.All, detectors.Plugin{
+			Name: entry.Key, Client: detectorv1.NewDetectorServiceClient(conn), Timeout: cmp.Or(entry.Value.Timeout.Std(), pluginTimeout),
+		})
+	}
+	return plugins.Detect, nil
+}
