@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -79,7 +80,9 @@ type Args map[string]any
 
 // Try calls a tool. An error means that there was neither an answer nor a refusal.
 func (c *Client) Try(tool string, arguments Args) (reply Reply, err error) {
-	result, err := c.CallTool(c.stack.t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments}})
+	ctx, cancel := context.WithTimeout(c.stack.t.Context(), patience)
+	defer cancel()
+	result, err := c.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: arguments}})
 	if err != nil {
 		return reply, err
 	}

@@ -74,7 +74,7 @@ func isWindowsText(body []byte) bool {
 }
 
 var remedies = map[source.Reason]string{
-	source.NotJSON:          "it is not JSON or JSON Lines; save the body as the source sent it, with no comments, trailing commas, curly quotes or no-break spaces",
+	source.NotJSON:          "it is not JSON or JSON Lines; save the body as the source sent it, with no comments, trailing commas, NaN, curly quotes or no-break spaces",
 	source.BadEncoding:      "it is not valid UTF-8 or UTF-16; pass --charset if it is in another character set",
 	source.DuplicateKey:     "an object has the same key twice",
 	source.TooDeep:          "it nests more than 64 levels deep",
