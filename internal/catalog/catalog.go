@@ -41,6 +41,8 @@ func (c *Catalog) Reaches(keyspace string, e *Entity) bool {
 	for ; e.Source.Keyspace(e.Type) != keyspace; e = c.Entity(e.KeyFrom.From, e.Type) {
 		if e.KeyFrom == nil {
 			return false
+		} else if e.KeyFrom.Plugin != nil {
+			return keyspace == ""
 		}
 	}
 	return true
@@ -92,7 +94,14 @@ func (s *Source) Keyspace(t EntityType) string {
 // Entity is what one source holds about one entity type.
 type Entity struct {
 	yamlconf.Pos
-	Get      string                              `yaml:"get"`
+	// Get says how to fetch by id: a path, a statement, a field of the index or
+	// an operation, as the connector has it.
+	Get    string  `yaml:"get"`
+	Body   string  `yaml:"body"`
+	Paging *Paging `yaml:"paging"`
+	Index  string  `yaml:"index"`
+	// OrderBy puts records in an order that is the same for every page.
+	OrderBy  yamlconf.List[string]               `yaml:"order_by"`
 	Records  yamlconf.List[string]               `yaml:"records"`
 	Optional bool                                `yaml:"optional"`
 	Where    yamlconf.Map[yamlconf.List[string]] `yaml:"where"`
@@ -120,6 +129,8 @@ type KeyFrom struct {
 	yamlconf.Pos
 	From  string                `yaml:"from"`
 	Field yamlconf.List[string] `yaml:"field"`
+	// Plugin is a resolver, which is asked with the subject's canonical id.
+	Plugin *Plugin `yaml:"plugin"`
 }
 
 // Keeps reports whether a record passes the entity's where filter.

@@ -1,117 +1,126 @@
 package catalog
 
 import (
-	"errors"
-	"fmt"
-	"net/url"
-	"os"
 	"regexp"
 	"strings"
-
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 )
 
-// Connector says how to reach a source.
+// Connector says how to reach a source. Exactly one of its kinds is set. Files
+// are relative to the orchestrator's folder, because other services read the
+// catalogue's.
 type Connector struct {
 	yamlconf.Pos
-	REST *REST `yaml:"rest"`
+	REST          *HTTP          `yaml:"rest"`
+	Elasticsearch *Elasticsearch `yaml:"elasticsearch"`
+	Postgres      *Postgres      `yaml:"postgres"`
+	Plugin        *Plugin        `yaml:"plugin"`
 }
 
-// REST is a JSON API over HTTP. Its files are relative to the orchestrator's
-// folder, because other services read the catalogue's.
-type REST struct {
+// Limits are the keys that every kind of connector has. Zero is the default.
+type Limits struct {
 	yamlconf.Pos
-	BaseURL        Setting               `yaml:"base_url"`
-	AllowPlainHTTP bool                  `yaml:"allow_plain_http"`
-	Timeout        yamlconf.Duration     `yaml:"timeout"`
-	Headers        yamlconf.Map[Setting] `yaml:"headers"`
-	Auth           RESTAuth              `yaml:"auth"`
-	CAFile         Setting               `yaml:"ca_file"`
+	Timeout       yamlconf.Duration `yaml:"timeout"`
+	MaxConcurrent int               `yaml:"max_concurrent"`
+	Breaker       Breaker           `yaml:"breaker"`
 }
 
-// RESTAuth is how Data Prism proves its own identity to a source.
-type RESTAuth struct {
-	BearerFile Setting `yaml:"bearer_file"`
+// Breaker says when a failing source is left alone, and for how long.
+type Breaker struct {
+	yamlconf.Pos
+	Failures int               `yaml:"failures"`
+	OpenFor  yamlconf.Duration `yaml:"open_for"`
 }
 
-// Setting is text that may hold ${NAME} references to the environment. Only
-// the orchestrator expands them.
-type Setting string
-
-var reference = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
-
-// HasReference reports whether the setting depends on the environment.
-func (s Setting) HasReference() bool { return reference.MatchString(string(s)) }
-
-// Expand returns the setting with its references filled in.
-func (s Setting) Expand() (expanded string, err error) {
-	expanded = reference.ReplaceAllStringFunc(string(s), func(ref string) string {
-		name := ref[2 : len(ref)-1]
-		value := os.Getenv(name)
-		if value == "" && err == nil {
-			err = fmt.Errorf("the environment variable %s is not set; set it for the orchestrator", name)
-		}
-		return value
-	})
-	return expanded, err
+// Plugin is a process that holds the certificate of plugin/Name.
+type Plugin struct {
+	Limits
+	Name    string  `yaml:"name"`
+	Address Setting `yaml:"address"`
 }
-
-// ParseBaseURL checks the address of an HTTP source.
-func ParseBaseURL(text string) (*url.URL, error) {
-	u, err := url.Parse(text)
-	switch {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
-		return nil, errors.New("must be a URL such as https://host/api")
-	case u.User != nil:
-		return nil, errors.New("must not hold a user or password; use auth")
-	case u.RawQuery != "" || u.Fragment != "":
-		return nil, errors.New("must not have a query or fragment; put the query in get")
-	}
-	return u, nil
-}
-
-var secretHeader = regexp.MustCompile(`(?i)authorization|cookie|token|secret|password|key$`)
 
 func (c *checker) connector(s *Source) {
-	rest := s.Connector.REST
-	if rest == nil {
+	var checks []func(*Entity)
+	if rest := s.Connector.REST; rest != nil {
+		c.http(rest)
+		checks = append(checks, c.restEntity)
+	}
+	if search := s.Connector.Elasticsearch; search != nil {
+		c.elasticsearch(search)
+		checks = append(checks, c.elasticsearchEntity)
+	}
+	if postgres := s.Connector.Postgres; postgres != nil {
+		c.postgres(postgres)
+		checks = append(checks, c.postgresEntity)
+	}
+	if plugin := s.Connector.Plugin; plugin != nil {
+		c.plugin(plugin)
+		checks = append(checks, c.pluginEntity)
+	}
+	if len(checks) != 1 {
 		if s.Connector.Line != 0 {
-			c.faults.Add(s.Connector.Pos, "connector needs rest, with its base_url")
+			c.faults.Add(s.Connector.Pos, "connector needs exactly one of rest, elasticsearch, postgres and plugin")
 		}
 		return
 	}
-	c.faults.Require(rest.Pos, "base_url")
-	if rest.Has("base_url") && !rest.BaseURL.HasReference() {
-		_, err := ParseBaseURL(string(rest.BaseURL))
-		c.faults.Check(rest.Pos, "base_url", err)
-	}
-	for _, header := range rest.Headers {
-		switch {
-		case !httpguts.ValidHeaderFieldName(header.Key) || !httpguts.ValidHeaderFieldValue(string(header.Value)):
-			c.faults.Add(header.At, "this is not a valid HTTP header; remove spaces from its name and line breaks from its value")
-		case secretHeader.MatchString(header.Key) && !header.Value.HasReference():
-			c.faults.Add(header.At, "%s looks like a secret, and secrets are never inline; use ${NAME} or auth", header.Key)
-		}
-	}
 	for i := range s.Entities {
 		if e := &s.Entities[i].Value; e.Has("get") {
-			c.faults.Check(e.Pos, "get", checkPathTemplate(e.Get))
+			checks[0](e)
 		}
 	}
 }
 
-func checkPathTemplate(template string) error {
-	filled := strings.ReplaceAll(template, "{id}", "x")
-	_, err := url.ParseRequestURI(filled)
-	switch {
-	case err != nil || !strings.HasPrefix(template, "/") || strings.HasPrefix(template, "//") || strings.ContainsAny(filled, "# "):
-		return errors.New("must be a path that starts with one /, with any space or # percent-encoded")
-	case strings.ContainsAny(filled, "{}"):
-		return errors.New("can hold no placeholder but {id}")
-	case filled == template:
-		return errors.New("must say where the id goes, with {id}")
+func (c *checker) limits(l *Limits) {
+	c.within(l.Pos, "max_concurrent", l.MaxConcurrent, 1, 10_000)
+	c.within(l.Breaker.Pos, "failures", l.Breaker.Failures, 1, 1_000_000)
+}
+
+func (c *checker) within(in yamlconf.Pos, key string, value, least, most int) {
+	if in.Has(key) && (value < least || value > most) {
+		c.faults.Add(in.Key(key), "%s must be from %d to %d", key, least, most)
 	}
-	return nil
+}
+
+// forbid objects to keys that would silently do nothing.
+func (c *checker) forbid(in yamlconf.Pos, with string, keys ...string) {
+	for _, key := range keys {
+		if in.Has(key) {
+			c.faults.Add(in.Key(key), "%s does not go with %s; remove it", key, with)
+		}
+	}
+}
+
+var pluginName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
+
+func (c *checker) plugin(p *Plugin) {
+	if p.Line == 0 {
+		return
+	}
+	c.limits(&p.Limits)
+	c.faults.Require(p.Pos, "name", "address")
+	if p.Has("name") && !pluginName.MatchString(p.Name) {
+		c.faults.Add(p.Key("name"), "name must be the NAME in the plugin's certificate, plugin/NAME: at most 63 lower-case letters, digits, dashes and underscores")
+	}
+	if p.Has("address") && !p.Address.HasReference() {
+		c.faults.Check(p.Pos, "address", CheckAddress(string(p.Address)))
+	}
+}
+
+func (c *checker) pluginEntity(e *Entity) {
+	c.forbid(e.Pos, "plugin", "body", "paging", "records", "optional", "where", "index", "order_by")
+	c.boundFilters(e, "plugin", func(f *Filter) string { return strings.Join(f.Field, ".") })
+	if e.Search != nil {
+		c.forbid(e.Search.Pos, "plugin", "query")
+	}
+}
+
+// order makes the record's own id the order, where the entity states none.
+func (c *checker) order(e *Entity, needed bool) {
+	if len(e.OrderBy) == 0 {
+		e.OrderBy = e.Root.keysOf(KindID)
+	}
+	if len(e.OrderBy) == 0 && needed {
+		c.faults.Add(e.Key("order_by"), "%s has no id to put its records in order; add order_by, with fields that together are unique", e.Type)
+	}
 }

@@ -97,7 +97,6 @@ func (c *checker) source(s *Source) {
 	if s.Has("date_order") && s.DateOrder != DayFirst && s.DateOrder != MonthFirst {
 		c.faults.Add(s.Key("date_order"), "date_order must be %s or %s", DayFirst, MonthFirst)
 	}
-	c.connector(s)
 	for i := range s.Entities {
 		entry := &s.Entities[i]
 		e := &entry.Value
@@ -112,12 +111,18 @@ func (c *checker) source(s *Source) {
 		c.subjects(e)
 		c.search(e)
 	}
+	c.connector(s)
 }
 
 // key checks that an entity's key can be resolved, and not in a circle.
 func (c *checker) key(cat *Catalog, e *Entity) {
 	key := e.KeyFrom
 	if key == nil {
+		return
+	}
+	if key.Plugin != nil {
+		c.forbid(key.Pos, "a resolver plugin", "from", "field")
+		c.plugin(key.Plugin)
 		return
 	}
 	c.faults.Require(key.Pos, "from", "field")

@@ -3,8 +3,6 @@ package catalog
 import (
 	"errors"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 )
@@ -34,22 +32,36 @@ func (o *Op) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MaxValues limits the values of one in condition.
+const MaxValues = 100
+
 // Search says how a source finds records of an entity by their fields.
 type Search struct {
 	yamlconf.Pos
+	Filters yamlconf.Map[Filter] `yaml:"filters"`
+
 	Path    string                `yaml:"path"`
+	Body    string                `yaml:"body"`
 	Records yamlconf.List[string] `yaml:"records"`
-	Filters yamlconf.Map[Filter]  `yaml:"filters"`
+	Paging  *Paging               `yaml:"paging"`
+	// Join stands between conditions that share a param. Without it the param is repeated.
+	Join string `yaml:"join"`
+
+	// Query is the SELECT whose rows the filters narrow.
+	Query string `yaml:"query"`
 }
 
 // Filter is one field that can be searched.
 type Filter struct {
 	yamlconf.Pos
 	Field yamlconf.List[string] `yaml:"field"`
-	Param string                `yaml:"param"`
-	// Templates maps each operator to the text that carries {value}.
-	Templates yamlconf.Map[string] `yaml:"ops"`
-	Required  bool                 `yaml:"required"`
+	// Param is what the source calls the field: a parameter, a column or a field of the index.
+	Param string `yaml:"param"`
+	// Declared lists the operators, or maps each to the text that carries {value}.
+	Declared yamlconf.Either[yamlconf.Map[string], yamlconf.List[Op]] `yaml:"ops"`
+	// Separator stands between the values of in.
+	Separator string `yaml:"separator"`
+	Required  bool   `yaml:"required"`
 	// Reason is why a protected field may be searched by exact value.
 	Reason string `yaml:"reason"`
 
@@ -58,6 +70,10 @@ type Filter struct {
 	Rule *Rule
 	// Ops are the operators that the source can apply.
 	Ops []Op
+
+	// inText is set where values travel within text that the source parses.
+	inText bool
+	join   string
 }
 
 // Filter returns the filter of that name, or nil.
@@ -70,20 +86,23 @@ func (s *Search) Filter(name string) *Filter {
 	return nil
 }
 
-// Accepts reports whether a value stays a single value in the source's query.
-// One that holds a separator of its template could add a condition.
-func (f *Filter) Accepts(op Op, value string) bool {
-	template, _ := f.Templates.Get(string(op))
-	return !strings.ContainsFunc(strings.ReplaceAll(template, "{value}", ""), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && strings.ContainsRune(value, r)
-	})
+// Template returns the text that carries an operator's {value} to a REST source.
+func (f *Filter) Template(op Op) string {
+	if f.Declared.Mapping != nil {
+		if template, ok := f.Declared.Mapping.Get(string(op)); ok {
+			return template
+		}
+	}
+	return valueHole
 }
 
 func (c *checker) search(e *Entity) {
-	if e.Search == nil {
+	if e.Search == nil || e.Search.Line == 0 {
 		return
 	}
-	c.faults.Require(e.Search.Pos, "filters")
+	if len(e.Search.Filters) == 0 {
+		c.faults.Add(e.Search.Key("filters"), "search needs filters, such as filters: {kind: {field: Kind, param: kind}}")
+	}
 	for i := range e.Search.Filters {
 		f := &e.Search.Filters[i].Value
 		if f.Name = e.Search.Filters[i].Key; f.Line == 0 {
@@ -92,13 +111,42 @@ func (c *checker) search(e *Entity) {
 		if f.Rule = e.Root.Sole(f.Field); f.Rule == nil || !f.Rule.Identifies() && f.Rule.Kind != KindClass && f.Rule.Kind != KindSafe {
 			c.faults.Add(f.Key("field"), "the filter %s needs a field that is an id, a ref, a class or safe; text and dropped fields cannot be searched", f.Name)
 		}
-		if f.Ops = []Op{Eq}; len(f.Templates) > 0 {
-			f.Ops = make([]Op, len(f.Templates))
-		}
-		for j, template := range f.Templates {
-			if err := f.Ops[j].UnmarshalText([]byte(template.Key)); err != nil {
+		c.operators(f)
+	}
+}
+
+func (c *checker) operators(f *Filter) {
+	if f.Ops = f.Declared.Other; f.Declared.Mapping != nil {
+		for _, template := range *f.Declared.Mapping {
+			var op Op
+			if err := op.UnmarshalText([]byte(template.Key)); err != nil {
 				c.faults.Add(template.At, "%v", err)
 			}
+			f.Ops = append(f.Ops, op)
+		}
+	}
+	if !f.Has("ops") {
+		f.Ops = []Op{Eq}
+	} else if len(f.Ops) == 0 {
+		c.faults.Add(f.Key("ops"), "ops is empty; name an operator, or remove it to get eq")
+	}
+}
+
+// boundFilters checks the filters of a connector that sends values apart from
+// its query, and gives each its default param.
+func (c *checker) boundFilters(e *Entity, kind string, param func(*Filter) string) {
+	if e.Search == nil {
+		return
+	}
+	c.forbid(e.Search.Pos, kind, "path", "body", "records", "paging", "join")
+	for i := range e.Search.Filters {
+		f := &e.Search.Filters[i].Value
+		c.forbid(f.Pos, kind, "separator")
+		if f.Declared.Mapping != nil {
+			c.faults.Add(f.Key("ops"), "%s takes no templates; list the operators, such as ops: [eq, in]", kind)
+		}
+		if f.Param == "" {
+			f.Param = param(f)
 		}
 	}
 }

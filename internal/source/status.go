@@ -38,6 +38,10 @@ const (
 	Rejected           Reason = "REQUEST_REJECTED"
 	Redirected         Reason = "REDIRECT_REFUSED"
 	InvalidID          Reason = "INVALID_ID"
+	InvalidFilter      Reason = "INVALID_FILTER"
+	PagingBroken       Reason = "PAGING_BROKEN"
+	PartialResult      Reason = "PARTIAL_RESULT"
+	SchemaMismatch     Reason = "SCHEMA_MISMATCH"
 	NotJSON            Reason = "NOT_JSON"
 	BadEncoding        Reason = "BAD_ENCODING"
 	DuplicateKey       Reason = "DUPLICATE_KEY"
@@ -59,7 +63,8 @@ const (
 var (
 	failures = []Reason{
 		Unreachable, Unauthorized, RateLimited, UpstreamError, Rejected, Redirected, InvalidID, NotJSON, BadEncoding,
-		DuplicateKey, TooDeep, UnexpectedShape, KeyUnresolved, CredentialsMissing, Internal,
+		DuplicateKey, TooDeep, UnexpectedShape, KeyUnresolved, CredentialsMissing, InvalidFilter, PagingBroken, PartialResult,
+		SchemaMismatch, Internal,
 	}
 	refusals = []Reason{UnclassifiedField, ValidationFailed, TooManyRecords, ResponseTooLarge}
 )

@@ -3,25 +3,32 @@ package connector
 
 import (
 	"context"
+	"errors"
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/jsontree"
 	"github.com/dataprism-go/dataprism/internal/secret"
+	"github.com/dataprism-go/dataprism/internal/source"
 )
 
 // Connector fetches from one source. It is safe for concurrent use.
 type Connector interface {
-	// Fetch returns no records, and no error, where the source has none. Of an
-	// error only its source.Reason is ever reported.
+	// Fetch returns no records, and no error, where the source has none. An error
+	// is a source.Reason, or context.DeadlineExceeded if the source gave up first.
 	Fetch(ctx context.Context, req Request) (Result, error)
+	Close()
 }
 
-// Request asks for one subject's records.
+// Request asks for one subject's records, or for the first hits of a search.
 type Request struct {
 	Entity *catalog.Entity
 	// ID is the key by which this source knows the subject.
-	ID       secret.Text
-	MaxBytes int64
+	ID secret.Text
+	// Search is set in place of ID.
+	Search *Search
+	// MaxRecords is where a search is cut, and where a subject's records are refused.
+	MaxRecords int
+	MaxBytes   int64
 }
 
 // Result is what a source holds.
@@ -29,4 +36,32 @@ type Result struct {
 	Records []*jsontree.Node
 	// Truncated is set if the source holds more.
 	Truncated bool
+}
+
+// Result applies MaxRecords. A connector fetches one record more than that,
+// which is how a full list is told from a cut one.
+func (r Request) Result(records []*jsontree.Node, more bool) (Result, error) {
+	switch {
+	case len(records) <= r.MaxRecords:
+		return Result{records, more}, nil
+	case r.Search == nil:
+		return Result{}, source.TooManyRecords
+	}
+	return Result{records[:r.MaxRecords], true}, nil
+}
+
+// Invalid returns the reason for a value of this request that the source cannot take.
+func (r Request) Invalid() source.Reason {
+	if r.Search != nil {
+		return source.InvalidFilter
+	}
+	return source.InvalidID
+}
+
+// ReasonOr strips an error to its reason. A library's error can hold a URL or a value.
+func ReasonOr(err error, otherwise source.Reason) source.Reason {
+	if reason, ok := errors.AsType[source.Reason](err); ok {
+		return reason
+	}
+	return otherwise
 }

@@ -17,21 +17,32 @@ import (
 	"github.com/dataprism-go/dataprism/internal/jsontree"
 	"github.com/dataprism-go/dataprism/internal/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/plugin"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
-// Source is a connector with its limits.
-type Source struct {
-	Connector connector.Connector
-	Timeout   time.Duration
+type guarded struct {
+	connector.Connector
+	*guard.Guard
+}
+
+type resolver struct {
+	*plugin.Resolver
+	*guard.Guard
 }
 
 // Fanout is safe for concurrent use.
 type Fanout struct {
-	Catalog *catalog.Catalog
-	Sources map[string]*Source
-	Log     *slog.Logger
+	Log *slog.Logger
 	// Observe is told the outcome of every fetch.
 	Observe func(source string, outcome source.Outcome, took time.Duration)
+
+	catalog *catalog.Catalog
+	sources map[string]*guarded
+	// resolvers has an entry for each entity whose key comes from a plugin.
+	resolvers  map[*catalog.Entity]*resolver
+	plugins    *plugin.Connections
+	maxSources int
 }
 
 // target is one source asked about one subject.
@@ -53,7 +64,9 @@ type fetch struct {
 // call is one Gather in progress.
 type call struct {
 	*Fanout
-	plan    *grantv1.Plan
+	plan *grantv1.Plan
+	// span is the time that the call has for fetching.
+	span    time.Duration
 	running sync.WaitGroup
 	owners  atomic.Int32
 
@@ -65,16 +78,25 @@ type call struct {
 // Gather returns a reply for each source of the plan, then those that were
 // needed only for a key or an identity. No fetch outlives it.
 func (f *Fanout) Gather(ctx context.Context, plan *grantv1.Plan) []*privacyv1.SourceReply {
-	ctx, cancel := context.WithDeadline(ctx, time.UnixMilli(plan.GetFetchUntilUnixMs()))
+	until := time.UnixMilli(plan.GetFetchUntilUnixMs())
+	ctx, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
-	c := &call{Fanout: f, plan: plan, fetches: map[target]*fetch{}, bytesLeft: plan.GetMaxCallBytes(), recordsLeft: plan.GetMaxRecords()}
+	c := &call{
+		Fanout: f, plan: plan, span: time.Until(until), fetches: map[target]*fetch{},
+		bytesLeft: plan.GetMaxCallBytes(), recordsLeft: plan.GetMaxRecords(),
+	}
 
 	var asked []*fetch
 	for _, name := range plan.GetSources() {
-		// Privacy reports a source that this catalogue lacks as failed.
-		if entity := f.Catalog.Entity(name, catalog.EntityType(plan.GetEntityType())); entity != nil {
+		switch entity := f.catalog.Entity(name, catalog.EntityType(plan.GetEntityType())); {
+		case entity == nil: // privacy reports a source that this catalogue lacks as failed
+		case len(asked) >= f.maxSources:
+			skipped := &fetch{target: target{entity: entity}, outcome: source.Outcome{Status: source.SkippedOverLimit}}
+			f.Observe(name, skipped.outcome, 0)
+			asked = append(asked, skipped)
+		default:
 			job := c.start(ctx, target{entity, plan.GetKeyspace(), plan.GetSubjectId()})
-			if asked = append(asked, job); entity.HasText && plan.GetNeedsIdentity() {
+			if asked = append(asked, job); entity.HasText && plan.GetNeedsIdentity() && !c.isSearch() {
 				c.running.Go(func() { c.identify(ctx, job) })
 			}
 		}
@@ -96,6 +118,8 @@ func (f *Fanout) Gather(ctx context.Context, plan *grantv1.Plan) []*privacyv1.So
 	})
 	return replies
 }
+
+func (c *call) isSearch() bool { return len(c.plan.GetQueries()) > 0 }
 
 // start begins a target's fetch, unless it has begun already.
 func (c *call) start(ctx context.Context, t target) *fetch {

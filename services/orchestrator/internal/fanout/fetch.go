@@ -2,8 +2,10 @@ package fanout
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/secret"
 	"github.com/dataprism-go/dataprism/internal/source"
 	"github.com/dataprism-go/dataprism/internal/telemetry"
@@ -25,30 +27,54 @@ func (c *call) run(ctx context.Context, job *fetch) {
 }
 
 func (c *call) fetch(ctx context.Context, job *fetch) source.Outcome {
-	keys, err := c.resolve(ctx, job.target)
+	requests, err := c.requests(ctx, job)
 	if err != nil {
 		return source.OutcomeOf(err)
+	} else if len(requests) == 0 {
+		return source.Outcome{Status: source.NoData}
 	}
-	if job.entity.KeyFrom != nil {
-		job.keys = keys
-	}
-	src := c.Sources[job.entity.Source.Name]
-	ctx, cancel := context.WithTimeout(ctx, src.Timeout)
-	defer cancel()
-	for _, key := range keys {
-		limit := min(c.plan.GetMaxSourceBytes(), c.plan.GetMaxCallBytes()) - size(job.records)
-		result, err := src.Connector.Fetch(ctx, connector.Request{Entity: job.entity, ID: secret.New(key), MaxBytes: limit})
-		if err != nil && ctx.Err() != nil {
-			return source.Outcome{Status: source.TimedOut}
-		} else if err != nil {
-			return source.OutcomeOf(err)
+	src := c.sources[job.entity.Source.Name]
+	outcome := src.Do(ctx, c.span, func(ctx context.Context) error {
+		for _, req := range requests {
+			req.MaxRecords -= len(job.records)
+			req.MaxBytes = min(c.plan.GetMaxSourceBytes(), c.plan.GetMaxCallBytes()) - size(job.records)
+			result, err := src.Fetch(ctx, req)
+			if err != nil {
+				return err
+			}
+			job.records, job.truncated = append(job.records, result.Records...), job.truncated || result.Truncated
 		}
-		job.records, job.truncated = append(job.records, result.Records...), job.truncated || result.Truncated
-	}
-	if len(job.records) == 0 && !job.truncated {
+		return nil
+	})
+	switch {
+	case outcome.Status != source.Answered:
+		return outcome
+	case len(job.records) == 0 && !job.truncated:
 		return source.Outcome{Status: source.NoData}
 	}
 	return c.spend(job)
+}
+
+// requests returns the source's search, or a request for each of its keys for the subject.
+func (c *call) requests(ctx context.Context, job *fetch) ([]connector.Request, error) {
+	if c.isSearch() {
+		i := slices.IndexFunc(c.plan.GetQueries(), func(q *grantv1.Query) bool { return q.GetSource() == job.entity.Source.Name })
+		if i < 0 || c.plan.GetSearchRecords() < 1 {
+			return nil, source.InvalidFilter
+		}
+		search, err := connector.NewSearch(job.entity, c.plan.GetQueries()[i].GetConditions())
+		hits := min(c.plan.GetSearchRecords(), c.plan.GetMaxRecords())
+		return []connector.Request{{Entity: job.entity, Search: search, MaxRecords: int(hits)}}, err
+	}
+	keys, err := c.resolve(ctx, job.target)
+	if job.entity.KeyFrom != nil {
+		job.keys = keys
+	}
+	requests := make([]connector.Request, len(keys))
+	for i, key := range keys {
+		requests[i] = connector.Request{Entity: job.entity, ID: secret.New(key), MaxRecords: int(c.plan.GetMaxRecords())}
+	}
+	return requests, err
 }
 
 // spend takes a source's records from what the call may fetch. A source is
@@ -57,10 +83,7 @@ func (c *call) spend(job *fetch) source.Outcome {
 	bytes, records := size(job.records), int64(len(job.records))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch {
-	case records > c.plan.GetMaxRecords():
-		return source.OutcomeOf(source.TooManyRecords)
-	case records > c.recordsLeft || bytes > c.bytesLeft:
+	if records > c.recordsLeft || bytes > c.bytesLeft {
 		return source.Outcome{Status: source.SkippedOverLimit}
 	}
 	c.bytesLeft, c.recordsLeft = c.bytesLeft-bytes, c.recordsLeft-records

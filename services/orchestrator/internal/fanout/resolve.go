@@ -3,9 +3,11 @@ package fanout
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/secret"
 	"github.com/dataprism-go/dataprism/internal/source"
 )
 
@@ -27,7 +29,10 @@ func (c *call) resolve(ctx context.Context, t target) ([]string, error) {
 	if key == nil {
 		return nil, source.KeyUnresolved
 	}
-	from := c.start(ctx, target{c.Catalog.Entity(key.From, t.entity.Type), t.keyspace, t.id})
+	if key.Plugin != nil {
+		return c.askResolver(ctx, t)
+	}
+	from := c.start(ctx, target{c.catalog.Entity(key.From, t.entity.Type), t.keyspace, t.id})
 	<-from.done // the catalogue has no cycles, and every fetch has a deadline
 	if status := from.outcome.Status; status != source.Answered && status != source.NoData || from.truncated {
 		return nil, source.KeyUnresolved
@@ -45,6 +50,26 @@ func (c *call) resolve(ctx context.Context, t target) ([]string, error) {
 				}
 			}
 		}
+	}
+	return keys, nil
+}
+
+func (c *call) askResolver(ctx context.Context, t target) (keys []string, err error) {
+	if t.keyspace != "" {
+		return nil, source.KeyUnresolved
+	}
+	resolver := c.resolvers[t.entity]
+	outcome := resolver.Do(ctx, c.span, func(ctx context.Context) (err error) {
+		keys, err = resolver.Resolve(ctx, t.entity, secret.New(t.id))
+		return err
+	})
+	if outcome.Status != source.Answered {
+		c.Log.Warn("a resolver gave no keys", "call", c.plan.GetCallId(), "source", t.entity.Source.Name, "status", outcome.Status, "reason", outcome.Reason)
+		return nil, source.KeyUnresolved
+	}
+	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
+	if len(keys) > maxKeys || slices.ContainsFunc(keys, func(key string) bool { return key == "" || key != strings.TrimSpace(key) || len(key) > catalog.MaxID }) {
+		return nil, source.KeyUnresolved
 	}
 	return keys, nil
 }
@@ -71,8 +96,8 @@ func (job *fetch) isSubject(ref catalog.Reference) bool {
 // others that its records name as owners. It does so whatever sources the caller chose.
 func (c *call) identify(ctx context.Context, job *fetch) {
 	ask := func(t catalog.EntityType, keyspace, id string) (asked bool) {
-		for _, entity := range c.Catalog.Holders(t) {
-			if entity.Identity && c.Catalog.Reaches(keyspace, entity) {
+		for _, entity := range c.catalog.Holders(t) {
+			if entity.Identity && c.catalog.Reaches(keyspace, entity) {
 				c.start(ctx, target{entity, keyspace, id})
 				asked = true
 			}

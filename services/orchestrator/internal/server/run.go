@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"time"
@@ -16,11 +15,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/internal/source"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/rest"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/fanout"
 )
-
-const defaultTimeout = 5 * time.Second
 
 type config struct {
 	service.Config
@@ -29,6 +26,7 @@ type config struct {
 	Privacy  service.Address `yaml:"privacy"`
 	Catalog  yamlconf.Path   `yaml:"catalog_dir"`
 	GrantKey yamlconf.Path   `yaml:"grant_key_file"`
+	Limits   fanout.Limits   `yaml:"limits"`
 }
 
 // Run serves until ctx ends.
@@ -44,12 +42,12 @@ func Run(ctx context.Context, configPath string) error {
 	if cat == nil {
 		return setup.Err()
 	}
-	sources := map[string]*fanout.Source{}
-	env := rest.Environment{Dir: filepath.Dir(configPath), Development: cfg.Mode == service.Development}
-	for _, src := range cat.Sources {
-		spec := src.Connector.REST
-		sources[src.Name] = &fanout.Source{Connector: rest.New(spec, env, &setup.Faults), Timeout: cmp.Or(spec.Timeout.Std(), defaultTimeout)}
-	}
+	// Start reports an identity that cannot be loaded, with the other faults.
+	id, _ := identity.Load(identity.Orchestrator, cfg.Identity)
+	s.fanout = fanout.Open(cat, cfg.Limits, id, connector.Setup{
+		Faults: &setup.Faults, Dir: filepath.Dir(configPath), Development: cfg.Mode == service.Development,
+	})
+	defer s.fanout.Close()
 
 	p, err := setup.Start(identity.Orchestrator)
 	if err != nil {
@@ -68,7 +66,7 @@ func Run(ctx context.Context, configPath string) error {
 		return err
 	}
 	s.privacy = privacyv1.NewPrivacyServiceClient(privacy)
-	s.fanout = &fanout.Fanout{Catalog: cat, Sources: sources, Log: p.Log, Observe: observer(p)}
+	s.fanout.Log, s.fanout.Observe = p.Log, observer(p)
 	grpcServer := rpc.NewServer(p.Identity, p.Log)
 	orchestratorv1.RegisterOrchestratorServiceServer(grpcServer, s)
 	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })

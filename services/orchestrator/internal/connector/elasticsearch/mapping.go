@@ -1,0 +1,138 @@
+package elasticsearch
+
+import (
+	"context"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode/utf16"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/httpsource"
+)
+
+const (
+	// mappingLife is how long a changed mapping can go unnoticed.
+	mappingLife     = time.Minute
+	maxMappingBytes = 16 << 20
+)
+
+// index is an index or an alias, with its latest mapping.
+type index struct {
+	name   string
+	latest atomic.Pointer[fetchedMapping]
+}
+
+type fetchedMapping struct {
+	mapping
+	at time.Time
+}
+
+// mapping has an entry for each index behind a name.
+type mapping map[string]struct {
+	Mappings property `json:"mappings"`
+}
+
+type property struct {
+	Type        string              `json:"type"`
+	Index       *bool               `json:"index"`
+	Enabled     *bool               `json:"enabled"`
+	IgnoreAbove int                 `json:"ignore_above"`
+	Fields      map[string]property `json:"fields"`
+	Properties  map[string]property `json:"properties"`
+}
+
+func (i *index) mapping(ctx context.Context, client *httpsource.Client) (mapping, error) {
+	if latest := i.latest.Load(); latest != nil && time.Since(latest.at) < mappingLife {
+		return latest.mapping, nil
+	}
+	res, err := client.Do(ctx, httpsource.Request{Target: "/" + i.name + "/_mapping", MaxBytes: maxMappingBytes})
+	if err != nil {
+		return nil, err
+	} else if res.NotFound {
+		return nil, source.SchemaMismatch
+	}
+	var m mapping
+	if json.Unmarshal(res.Body, &m) != nil {
+		return nil, source.UnexpectedShape
+	}
+	i.latest.Store(&fetchedMapping{m, time.Now()})
+	return m, nil
+}
+
+// field is a name under which whole values are indexed.
+type field struct {
+	name, kind string
+	// longest is the length above which a value is not indexed, or 0.
+	longest int
+}
+
+var (
+	number = regexp.MustCompile(`^-?\d{1,20}(\.\d{1,20})?$`)
+	// date leaves out now and ||, with which a cluster computes dates.
+	date = regexp.MustCompile(`^\d[\d:./+\-TZ ]*$`)
+)
+
+func anyText(string) bool { return true }
+
+// kinds are the types that match exactly, and what each can hold.
+var kinds = map[string]func(string) bool{
+	"keyword": anyText, "wildcard": anyText,
+	"long": number.MatchString, "integer": number.MatchString, "short": number.MatchString, "byte": number.MatchString,
+	"unsigned_long": number.MatchString, "double": number.MatchString, "float": number.MatchString,
+	"half_float": number.MatchString, "scaled_float": number.MatchString,
+	"date": date.MatchString, "date_nanos": date.MatchString,
+	"boolean": func(value string) bool { return value == "true" || value == "false" },
+	"ip":      func(value string) bool { _, err := netip.ParseAddr(value); return err == nil }, // not a whole network
+}
+
+func (f field) holds(value string) bool {
+	return kinds[f.kind](value) && (f.longest == 0 || len(utf16.Encode([]rune(value))) <= f.longest)
+}
+
+// exact finds how to match a field, which has to be the same in every index.
+func (m mapping) exact(name string) (found field, ok bool) {
+	if name == "_id" {
+		return field{name: name, kind: "keyword"}, len(m) > 0
+	}
+	for _, index := range m {
+		f, exists := index.Mappings.exact(name)
+		if !exists || ok && f != found {
+			return field{}, false
+		}
+		found, ok = f, true
+	}
+	return found, ok
+}
+
+func (p property) exact(name string) (field, bool) {
+	for key := range strings.SplitSeq(name, ".") {
+		// A plain query finds nothing within a nested or a disabled object.
+		if p.Type == "nested" || p.Enabled != nil && !*p.Enabled {
+			return field{}, false
+		}
+		child, ok := p.Properties[key]
+		if !ok {
+			child = p.Fields[key]
+		}
+		p = child
+	}
+	if p.isExact() {
+		return field{name, p.Type, p.IgnoreAbove}, true
+	}
+	// Analysed text holds words, and a keyword beside it the whole value.
+	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
+		if sub := p.Fields[key]; sub.Type == "keyword" && sub.isExact() {
+			return field{name + "." + key, sub.Type, sub.IgnoreAbove}, true
+		}
+	}
+	return field{}, false
+}
+
+func (p property) isExact() bool { return kinds[p.Type] != nil && (p.Index == nil || *p.Index) }

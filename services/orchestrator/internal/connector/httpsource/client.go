@@ -1,0 +1,227 @@
+// Package httpsource is the HTTP client of the connectors: credentials, retries,
+// replicas and limits. Errors of net/http hold the URL, and with it the id, so
+// every error that leaves is a source.Reason.
+package httpsource
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"mime"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/reply"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+)
+
+const (
+	maxRedirects   = 3
+	defaultRetries = 2
+	// connectTimeout ends a dial or a handshake, which net/http lets outlive its request.
+	connectTimeout = 10 * time.Second
+)
+
+// Client reaches one source.
+type Client struct {
+	replicas []*url.URL
+	// preferred is the replica that answered last.
+	preferred   atomic.Int64
+	retries     int
+	header      http.Header
+	credentials credentials
+	http        *http.Client
+}
+
+// Request is a GET, or with a body a POST of JSON that changes nothing.
+type Request struct {
+	// Target is an escaped path and query below the base URL.
+	Target string
+	Body   []byte
+	// MaxBytes limits the reply's body, once it is decompressed.
+	MaxBytes int64
+}
+
+// Response is a reply that succeeded, or a 404.
+type Response struct {
+	NotFound bool
+	Header   http.Header
+	// Body is UTF-8.
+	Body []byte
+
+	url     *url.URL
+	replica int
+}
+
+// New expands a source's settings.
+func New(spec *catalog.HTTP, setup connector.Setup) *Client {
+	c := &Client{retries: defaultRetries, header: http.Header{"Accept": {"application/json"}, "User-Agent": {"dataprism"}}}
+	if spec.Has("retries") {
+		c.retries = spec.Retries
+	}
+	c.replicas = []*url.URL{address(setup, spec, spec.Pos, "base_url", spec.BaseURL)}
+	for _, replica := range spec.Replicas {
+		c.replicas = append(c.replicas, address(setup, spec, spec.Pos, "replicas", replica))
+	}
+	for _, header := range spec.Headers {
+		value := setup.Expand(spec.Pos, "headers", header.Value)
+		if c.header.Set(header.Key, value); !httpguts.ValidHeaderFieldValue(value) {
+			setup.Add(header.At, "the value of %s holds a line break; remove it from the environment variable", header.Key)
+		}
+	}
+	c.credentials = newCredentials(spec, setup)
+	c.http = &http.Client{
+		Transport: transport(setup.TLS(spec.Pos, spec.CAFile, spec.CertFile, spec.KeyFile)),
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			// A POST that became a GET has lost its conditions.
+			if len(via) > maxRedirects || !sameOrigin(next.URL, via[0].URL) || next.Method != via[0].Method {
+				return source.Redirected
+			}
+			return nil
+		},
+	}
+	return c
+}
+
+func address(setup connector.Setup, spec *catalog.HTTP, in yamlconf.Pos, key string, setting catalog.Setting) *url.URL {
+	text, err := setting.Expand()
+	var u *url.URL
+	if err == nil {
+		u, err = catalog.ParseBaseURL(text)
+	}
+	if err == nil && u.Scheme == "http" && !setup.Development && !spec.AllowPlainHTTP {
+		err = errors.New("plain HTTP would carry raw records and credentials in the clear; use https, or set allow_plain_http: true")
+	}
+	if setup.Check(in, key, err); err != nil {
+		return &url.URL{}
+	}
+	return u
+}
+
+func transport(config *tls.Config) *http.Transport {
+	return &http.Transport{
+		TLSClientConfig: config, TLSHandshakeTimeout: connectTimeout, ForceAttemptHTTP2: true,
+		DialContext:         (&net.Dialer{Timeout: connectTimeout, KeepAlive: 30 * time.Second}).DialContext,
+		MaxIdleConnsPerHost: 64, IdleConnTimeout: 50 * time.Second, MaxResponseHeaderBytes: 64 << 10,
+		// Without pings, every request would go on using a connection whose peer has vanished.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second},
+	}
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() {
+	c.http.CloseIdleConnections()
+	if tokens := c.credentials.tokens; tokens != nil {
+		tokens.http.CloseIdleConnections()
+	}
+}
+
+func sameOrigin(a, b *url.URL) bool {
+	port := func(u *url.URL) string {
+		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	}
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b) && a.User == nil
+}
+
+// Do sends a request to whichever replica answers.
+func (c *Client) Do(ctx context.Context, req Request) (*Response, error) {
+	first := int(c.preferred.Load())
+	routes := make([]route, len(c.replicas))
+	for i := range routes {
+		routes[i] = c.route((first+i)%len(c.replicas), req.Target)
+	}
+	res, err := c.retry(ctx, routes, req)
+	if err == nil {
+		c.preferred.Store(int64(res.replica))
+	}
+	return res, err
+}
+
+// Continue sends a request to the replica that gave an earlier reply, because
+// another would not know its cursor.
+func (c *Client) Continue(ctx context.Context, earlier *Response, req Request) (*Response, error) {
+	return c.retry(ctx, []route{c.route(earlier.replica, req.Target)}, req)
+}
+
+// Follow gets a URL that a reply gave, if that is on the reply's own origin.
+func (c *Client) Follow(ctx context.Context, from *Response, reference string, maxBytes int64) (*Response, error) {
+	next, err := from.url.Parse(reference)
+	if err != nil {
+		return nil, source.PagingBroken
+	} else if !sameOrigin(next, from.url) {
+		return nil, source.Redirected
+	}
+	// Some servers leave the spaces of a query as they are.
+	next.RawQuery = strings.ReplaceAll(next.RawQuery, " ", "%20")
+	return c.retry(ctx, []route{{from.replica, next.String()}}, Request{MaxBytes: maxBytes})
+}
+
+// route is a request's URL at one replica.
+type route struct {
+	replica int
+	url     string
+}
+
+func (c *Client) route(replica int, target string) route {
+	return route{replica, strings.TrimSuffix(c.replicas[replica].String(), "/") + target}
+}
+
+// send makes one attempt, and a second if the source has revoked a token early.
+func (c *Client) send(ctx context.Context, to route, req Request) (*Response, *failure) {
+	method := http.MethodGet
+	if req.Body != nil {
+		method = http.MethodPost
+	}
+	for renewed := false; ; renewed = true {
+		out, err := http.NewRequestWithContext(ctx, method, to.url, bytes.NewReader(req.Body))
+		if err != nil {
+			return nil, &failure{reason: source.InvalidID}
+		}
+		if out.Header = c.header.Clone(); req.Body != nil && out.Header.Get("Content-Type") == "" {
+			out.Header.Set("Content-Type", "application/json")
+		}
+		if err := c.credentials.add(out); err != nil {
+			return nil, &failure{reason: source.CredentialsMissing}
+		}
+		res, failed := c.exchange(out, req.MaxBytes)
+		if failed == nil {
+			res.replica = to.replica
+		} else if failed.status == http.StatusUnauthorized && !renewed && c.credentials.forget(out) {
+			continue
+		}
+		return res, failed
+	}
+}
+
+func (c *Client) exchange(req *http.Request, limit int64) (*Response, *failure) {
+	res, err := c.http.Do(req)
+	if err != nil {
+		return nil, &failure{reason: connector.ReasonOr(err, source.Unreachable)}
+	}
+	defer res.Body.Close()
+	if res.StatusCode == http.StatusNotFound {
+		return &Response{NotFound: true, url: res.Request.URL}, nil
+	} else if failed := statusFailure(res); failed != nil {
+		return nil, failed
+	}
+	body, err := reply.ReadAll(res.Body, limit)
+	if err == nil {
+		_, params, _ := mime.ParseMediaType(res.Header.Get("Content-Type")) // no valid type, no charset
+		body, err = reply.Decode(body, params["charset"], limit)
+	}
+	if err != nil {
+		return nil, &failure{reason: connector.ReasonOr(err, source.Unreachable)}
+	}
+	return &Response{Header: res.Header, Body: body, url: res.Request.URL}, nil
+}

@@ -1,0 +1,103 @@
+package httpsource
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/source"
+)
+
+const firstBackoff = 50 * time.Millisecond
+
+// failure is an attempt that gave no reply to use.
+type failure struct {
+	reason source.Reason
+	status int
+	// wait is what Retry-After asked for.
+	wait time.Duration
+}
+
+// isTheReplicas reports whether another replica might do better.
+func (f *failure) isTheReplicas() bool {
+	return f.reason == source.Unreachable || f.reason == source.UpstreamError || f.reason == source.RateLimited
+}
+
+// passes reports whether the same replica might do better shortly. A 500 is
+// mostly a bug that the same request meets again.
+func (f *failure) passes() bool {
+	return f.isTheReplicas() && (f.reason != source.UpstreamError ||
+		f.status >= http.StatusBadGateway && f.status <= http.StatusGatewayTimeout)
+}
+
+func statusFailure(res *http.Response) *failure {
+	f := &failure{reason: source.UpstreamError, status: res.StatusCode, wait: retryAfter(res.Header)}
+	switch status := res.StatusCode; {
+	case status == http.StatusOK, status == http.StatusNonAuthoritativeInfo, status == http.StatusNoContent:
+		return nil
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		f.reason = source.Unauthorized
+	case status == http.StatusTooManyRequests:
+		f.reason = source.RateLimited
+	case status >= 400 && status < 500:
+		f.reason = source.Rejected
+	}
+	return f
+}
+
+func retryAfter(header http.Header) time.Duration {
+	text := header.Get("Retry-After")
+	// A number out of range comes back as the largest, which no deadline allows.
+	if seconds, _ := strconv.ParseUint(text, 10, 31); seconds > 0 {
+		return time.Duration(seconds) * time.Second
+	} else if when, err := http.ParseTime(text); err == nil {
+		return time.Until(when)
+	}
+	return 0
+}
+
+// retry tries each route in turn, then again those whose failure may pass.
+func (c *Client) retry(ctx context.Context, routes []route, req Request) (*Response, error) {
+	for round := 0; ; round++ {
+		var again []route
+		var last *failure
+		wait := firstBackoff << round
+		wait = wait/2 + rand.N(wait/2) //nolint:gosec // jitter needs no secrecy
+		for i, to := range routes {
+			res, failed := c.sendWithin(ctx, len(routes)-i, to, req)
+			if last = failed; failed == nil {
+				return res, nil
+			} else if !failed.isTheReplicas() || ctx.Err() != nil {
+				return nil, failed.reason
+			} else if failed.passes() && fits(ctx, failed.wait) {
+				again, wait = append(again, to), max(wait, failed.wait)
+			}
+		}
+		if routes = again; len(routes) == 0 || round == c.retries || !fits(ctx, wait) {
+			return nil, last.reason
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, last.reason
+		}
+	}
+}
+
+// sendWithin gives an attempt its share of the time left, so that a replica
+// that hangs leaves some for the others.
+func (c *Client) sendWithin(ctx context.Context, shares int, to route, req Request) (*Response, *failure) {
+	if deadline, ok := ctx.Deadline(); ok && shares > 1 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/time.Duration(shares))
+		defer cancel()
+	}
+	return c.send(ctx, to, req)
+}
+
+func fits(ctx context.Context, wait time.Duration) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && time.Until(deadline) > wait
+}

@@ -1,0 +1,82 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	connectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/connector/v1"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/reply"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+)
+
+var operators = map[catalog.Op]connectorv1.Operator{
+	catalog.Eq: connectorv1.Operator_OPERATOR_EQ, catalog.In: connectorv1.Operator_OPERATOR_IN,
+	catalog.Lt: connectorv1.Operator_OPERATOR_LT, catalog.Lte: connectorv1.Operator_OPERATOR_LTE,
+	catalog.Gt: connectorv1.Operator_OPERATOR_GT, catalog.Gte: connectorv1.Operator_OPERATOR_GTE,
+}
+
+// Connector is one source behind a connector plugin.
+type Connector struct {
+	client connectorv1.ConnectorServiceClient
+}
+
+// Close implements connector.Connector. The connection belongs to Connections.
+func (*Connector) Close() {}
+
+// Fetch implements connector.Connector.
+func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector.Result, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	stream, err := c.client.Fetch(ctx, request(req))
+	if err != nil {
+		return connector.Result{}, reasonFor(err, req.Invalid())
+	}
+	var records []*jsontree.Node
+	var truncated bool
+	for room := req.MaxBytes; ; {
+		res, err := stream.Recv()
+		if errors.Is(err, io.EOF) || status.Code(err) == codes.NotFound && len(records) == 0 {
+			return req.Result(records, truncated)
+		} else if err != nil {
+			return connector.Result{}, reasonFor(err, req.Invalid())
+		}
+		truncated = truncated || res.GetTruncated()
+		for _, text := range res.GetRecords() {
+			if room -= int64(len(text)); room < 0 {
+				return connector.Result{}, source.ResponseTooLarge
+			}
+			documents, err := reply.Parse(text)
+			if err != nil {
+				return connector.Result{}, err
+			} else if len(documents) != 1 || documents[0].Kind != jsontree.Object {
+				return connector.Result{}, source.UnexpectedShape
+			}
+			if records = append(records, &documents[0]); len(records) > req.MaxRecords {
+				return req.Result(records, true)
+			}
+		}
+	}
+}
+
+func request(req connector.Request) *connectorv1.FetchRequest {
+	out := &connectorv1.FetchRequest{
+		Source: req.Entity.Source.Name, EntityType: string(req.Entity.Type), Operation: req.Entity.Get,
+		Question:   &connectorv1.FetchRequest_Id{Id: req.ID.Reveal()},
+		MaxRecords: int64(req.MaxRecords) + 1, MaxBytes: req.MaxBytes,
+	}
+	if req.Search != nil {
+		search := &connectorv1.Search{}
+		for _, c := range req.Search.Conditions {
+			search.Conditions = append(search.Conditions, &connectorv1.Condition{Field: c.Filter.Param, Operator: operators[c.Op], Values: c.Reveal()})
+		}
+		out.Question = &connectorv1.FetchRequest_Search{Search: search}
+	}
+	return out
+}

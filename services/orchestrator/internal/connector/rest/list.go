@@ -1,0 +1,92 @@
+package rest
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+)
+
+// list is the request for a list's first page, and how to read the replies.
+type list struct {
+	// body is a JSON object, or empty for a GET.
+	target, body string
+	records      []string
+	paging       *catalog.Paging
+}
+
+func newList(req connector.Request) (list, error) {
+	if req.Search != nil {
+		return searchList(req.Entity.Search, req.Search.Conditions)
+	}
+	e, id := req.Entity, req.ID.Reveal()
+	if !e.AcceptsID(id) {
+		return list{}, source.InvalidID
+	}
+	quoted := quote(id)
+	return list{
+		target: strings.ReplaceAll(e.Get, "{id}", escape(id)), body: strings.ReplaceAll(e.Body, "{id}", quoted[1:len(quoted)-1]),
+		records: e.Records, paging: e.Paging,
+	}, nil
+}
+
+func searchList(s *catalog.Search, conditions []connector.Condition) (list, error) {
+	var params []string
+	texts := map[string][]string{}
+	for _, c := range conditions {
+		param := c.Filter.Param
+		if texts[param] == nil {
+			params = append(params, param)
+		}
+		texts[param] = append(texts[param], strings.Replace(c.Filter.Template(c.Op), "{value}", strings.Join(c.Reveal(), c.Filter.Separator), 1))
+	}
+	l := list{target: s.Path, body: s.Body, records: s.Records, paging: s.Paging}
+	for _, param := range params {
+		values := texts[param]
+		if s.Join != "" {
+			values = []string{strings.Join(values, s.Join)}
+		}
+		if s.Body != "" && len(values) > 1 { // an object cannot repeat a key
+			return list{}, source.InvalidFilter
+		}
+		for _, value := range values {
+			if s.Body == "" {
+				l = l.withParam(param, value)
+			} else {
+				l = l.withMember(param, quote(value))
+			}
+		}
+	}
+	return l, nil
+}
+
+func (l list) withParam(name, value string) list {
+	joiner := "?"
+	if strings.Contains(l.target, "?") {
+		joiner = "&"
+	}
+	l.target += joiner + strings.ReplaceAll(escape(name), "%24", "$") + "=" + escape(value) // OData's names start with $
+	return l
+}
+
+func (l list) withMember(name, jsonValue string) list {
+	open := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(l.body), "}"))
+	if open != "{" {
+		open += ","
+	}
+	l.body = open + quote(name) + ":" + jsonValue + "}"
+	return l
+}
+
+// escape leaves only letters, digits and -._~, so that a value stays within its
+// segment or parameter.
+func escape(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }
+
+func quote(value string) string {
+	quoted, _ := jsontext.AppendQuote(nil, value) // ids, values and cursors are valid UTF-8 by now
+	return string(quoted)
+}

@@ -1,0 +1,166 @@
+package rest
+
+import (
+	"context"
+	"crypto/sha256"
+	"io"
+	"strconv"
+
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/httpsource"
+)
+
+// maxPosition limits a cursor or a next URL.
+const maxPosition = 16 << 10
+
+// pager walks the pages of one list. A position is a URL, a cursor or a page
+// number, and empty after the last page.
+type pager struct {
+	client *httpsource.Client
+	list
+	read int
+	// seen holds positions, and for numbered pages digests of their content.
+	seen map[string]bool
+}
+
+func newPager(client *httpsource.Client, l list) *pager {
+	return &pager{client: client, list: l, seen: map[string]bool{}}
+}
+
+func (p *pager) atLimit() bool { return p.paging == nil || p.read >= p.paging.MaxPages }
+
+func (p *pager) first(ctx context.Context, room int64) (*httpsource.Response, error) {
+	position := ""
+	if p.paging != nil && p.paging.By == catalog.ByPage {
+		position = strconv.Itoa(p.paging.First)
+	}
+	return p.client.Do(ctx, p.request(position, room))
+}
+
+func (p *pager) get(ctx context.Context, previous *httpsource.Response, position string, room int64) (*httpsource.Response, error) {
+	if p.paging.By == catalog.ByCursor || p.paging.By == catalog.ByPage {
+		return p.client.Continue(ctx, previous, p.request(position, room))
+	}
+	return p.client.Follow(ctx, previous, position, room)
+}
+
+func (p *pager) request(position string, room int64) httpsource.Request {
+	l := p.list
+	switch {
+	case position == "":
+	case !p.paging.InBody:
+		l = l.withParam(p.paging.Param, position)
+	case p.paging.By == catalog.ByPage:
+		l = l.withMember(p.paging.Param, position)
+	default:
+		l = l.withMember(p.paging.Param, quote(position))
+	}
+	req := httpsource.Request{Target: l.target, MaxBytes: room}
+	if l.body != "" {
+		req.Body = []byte(l.body)
+	}
+	return req
+}
+
+// after returns the position that follows a page.
+func (p *pager) after(current *page) (string, error) {
+	if p.read++; p.paging == nil {
+		return announced(current), nil
+	}
+	if p.paging.By == catalog.ByPage && len(current.records) > 0 && !p.isNew(digest(current.records)) {
+		return "", source.PagingBroken // the source ignores the page number
+	}
+	saysMore := len(p.paging.More) > 0
+	if saysMore {
+		if more, err := current.only(p.paging.More); err != nil || more == nil || more.Kind != jsontree.Bool {
+			return "", source.PagingBroken
+		} else if more.Text == "false" {
+			return "", nil
+		}
+	}
+	position, err := p.position(current, saysMore)
+	if err != nil || position == "" && saysMore || len(position) > maxPosition || !p.isNew(position) {
+		return "", source.PagingBroken
+	}
+	return position, nil
+}
+
+func (p *pager) isNew(key string) bool {
+	seen := p.seen[key]
+	p.seen[key] = true
+	return !seen
+}
+
+func (p *pager) position(current *page, saysMore bool) (string, error) {
+	switch p.paging.By {
+	case catalog.ByLink:
+		return nextLink(current.Header.Values("Link"))
+	case catalog.ByFHIR:
+		return nextOfBundle(current)
+	case catalog.ByPage:
+		// A short page proves nothing: a source may cap the size that was asked for.
+		if len(current.records) == 0 && !saysMore {
+			return "", nil
+		}
+		return strconv.Itoa(p.paging.First + p.read), nil
+	}
+	next, err := current.only(p.paging.Next)
+	switch {
+	case err != nil || next == nil || next.IsAbsent() || next.Kind == jsontree.Bool && next.Text == "false":
+		return "", err
+	case next.Kind != jsontree.String && next.Kind != jsontree.Number:
+		return "", source.PagingBroken
+	}
+	return next.Text, nil
+}
+
+// announced finds a next page that a source states in a standard way, so that
+// a list without paging in the catalogue is still reported as cut.
+func announced(current *page) string {
+	if link, _ := nextLink(current.Header.Values("Link")); link != "" {
+		return link
+	} else if link, _ := nextOfBundle(current); link != "" {
+		return link
+	} else if link, _ := current.only([]string{"@odata.nextLink"}); link != nil && !link.IsAbsent() {
+		return link.Text
+	}
+	return ""
+}
+
+// only returns the value that a path leads to, or nil. Several are an error.
+func (p *page) only(path []string) (found *jsontree.Node, err error) {
+	for i := range p.documents {
+		for value := range p.documents[i].At(path) {
+			if found != nil {
+				return nil, source.PagingBroken
+			}
+			found = value
+		}
+	}
+	return found, nil
+}
+
+func nextOfBundle(p *page) (string, error) {
+	if kind, _ := p.only([]string{"resourceType"}); kind == nil || kind.Text != "Bundle" {
+		return "", source.PagingBroken
+	}
+	for link := range p.documents[0].At([]string{"link"}) {
+		if relation := link.Member("relation"); relation != nil && relation.Text == "next" {
+			if address := link.Member("url"); address != nil && address.Kind == jsontree.String && !address.IsAbsent() {
+				return address.Text, nil
+			}
+			return "", source.PagingBroken
+		}
+	}
+	return "", nil
+}
+
+func digest(records []*jsontree.Node) string {
+	hash := sha256.New()
+	for _, record := range records {
+		_, _ = io.WriteString(hash, record.Text) // a hash never fails
+	}
+	return string(hash.Sum(nil))
+}

@@ -1,0 +1,59 @@
+package connector
+
+import (
+	"slices"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/secret"
+	"github.com/dataprism-go/dataprism/internal/source"
+)
+
+const maxConditions = 64
+
+// Search is conditions that must all hold.
+type Search struct{ Conditions []Condition }
+
+// Condition compares one field with one value, or for in with several.
+type Condition struct {
+	Filter *catalog.Filter
+	Op     catalog.Op
+	Values []secret.Text
+}
+
+// Reveal returns the condition's values.
+func (c Condition) Reveal() []string {
+	values := make([]string, len(c.Values))
+	for i, value := range c.Values {
+		values[i] = value.Reveal()
+	}
+	return values
+}
+
+// NewSearch checks a grant's conditions against this process's own catalogue,
+// which during a rollout may differ from the one that privacy judged them by.
+func NewSearch(e *catalog.Entity, conditions []*grantv1.Condition) (*Search, error) {
+	if e.Search == nil || len(conditions) > maxConditions {
+		return nil, source.InvalidFilter
+	}
+	search := &Search{}
+	for _, in := range conditions {
+		c, n := Condition{Filter: e.Search.Filter(in.GetFilter()), Op: catalog.Op(in.GetOp())}, len(in.GetValues())
+		if c.Filter == nil || n == 0 || n > catalog.MaxValues || n > 1 && c.Op != catalog.In {
+			return nil, source.InvalidFilter
+		}
+		for _, value := range in.GetValues() {
+			if !c.Filter.Accepts(c.Op, value) {
+				return nil, source.InvalidFilter
+			}
+			c.Values = append(c.Values, secret.New(value))
+		}
+		search.Conditions = append(search.Conditions, c)
+	}
+	for _, f := range e.Search.Filters {
+		if f.Value.Required && !slices.ContainsFunc(search.Conditions, func(c Condition) bool { return c.Filter.Name == f.Key }) {
+			return nil, source.InvalidFilter
+		}
+	}
+	return search, nil
+}

@@ -1,0 +1,93 @@
+package connector
+
+import (
+	"crypto/tls"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+)
+
+const maxSecret = 64 << 10
+
+// Setup turns catalogue settings into values, and gathers what is wrong with
+// them. A connector that was made with faults must only be closed.
+type Setup struct {
+	*yamlconf.Faults
+	// Dir is where relative files are.
+	Dir         string
+	Development bool
+}
+
+// Expand fills in a setting's references to the environment.
+func (s Setup) Expand(in yamlconf.Pos, key string, setting catalog.Setting) string {
+	text, err := setting.Expand()
+	s.Check(in, key, err)
+	return text
+}
+
+func (s Setup) path(in yamlconf.Pos, key string, setting catalog.Setting) string {
+	path := s.Expand(in, key, setting)
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(s.Dir, path)
+}
+
+// SecretFile is read at each use, so that a secret can rotate without a restart.
+type SecretFile string
+
+// SecretFile returns the file that a setting names, or "" where there is none.
+func (s Setup) SecretFile(in yamlconf.Pos, key string, setting catalog.Setting) SecretFile {
+	path := s.path(in, key, setting)
+	if path != "" {
+		_, err := os.Stat(path)
+		s.Check(in, key, err)
+	}
+	return SecretFile(path)
+}
+
+// Read returns the secret, which is one line of at most 64 KiB.
+func (f SecretFile) Read() (string, error) {
+	file, err := os.Open(string(f))
+	if err != nil {
+		return "", source.CredentialsMissing
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSecret+1))
+	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
+	if err != nil || len(data) > maxSecret || text == "" || strings.ContainsAny(text, "\r\n\x00") {
+		return "", source.CredentialsMissing
+	}
+	return text, nil
+}
+
+// TLS trusts the authorities in ca, or the system's. A client certificate is
+// read again for each connection.
+func (s Setup) TLS(in yamlconf.Pos, ca, cert, key catalog.Setting) *tls.Config {
+	config, err := identity.OutsideTLS(s.path(in, "ca_file", ca))
+	if s.Check(in, "ca_file", err); err != nil {
+		config = &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	if cert == "" {
+		return config
+	}
+	certFile, keyFile := s.path(in, "cert_file", cert), s.path(in, "key_file", key)
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+		if err != nil {
+			return nil, source.CredentialsMissing
+		}
+		return &pair, nil
+	}
+	if _, err := config.GetClientCertificate(nil); err != nil {
+		s.Check(in, "cert_file", errors.New("must be a readable PEM certificate, and key_file its key"))
+	}
+	return config
+}

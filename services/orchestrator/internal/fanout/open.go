@@ -1,0 +1,80 @@
+package fanout
+
+import (
+	"cmp"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/elasticsearch"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/plugin"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/postgres"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/rest"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
+)
+
+const (
+	defaultSources = 500
+	defaultFetches = 1024
+)
+
+// Limits are those that span sources. Zero is the default.
+type Limits struct {
+	yamlconf.Pos
+	SourcesPerCall    int `yaml:"sources_per_call"`
+	ConcurrentFetches int `yaml:"concurrent_fetches"`
+}
+
+// Open makes a connector for every source, and adds what is wrong to setup. The
+// caller sets Log and Observe, and closes the result.
+func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup connector.Setup) *Fanout {
+	for key, value := range map[string]int{"sources_per_call": limits.SourcesPerCall, "concurrent_fetches": limits.ConcurrentFetches} {
+		if limits.Has(key) && value < 1 {
+			setup.Add(limits.Key(key), "%s must be 1 or more", key)
+		}
+	}
+	f := &Fanout{
+		catalog: cat, sources: map[string]*guarded{}, resolvers: map[*catalog.Entity]*resolver{},
+		plugins: plugin.NewConnections(id), maxSources: cmp.Or(limits.SourcesPerCall, defaultSources),
+	}
+	all := semaphore.NewWeighted(int64(cmp.Or(limits.ConcurrentFetches, defaultFetches)))
+	newGuard := func(limits catalog.Limits, kind, name string) *guard.Guard {
+		return guard.New(limits, all, func(open bool) { f.Log.Warn("a breaker changed", kind, name, "open", open) })
+	}
+	for _, src := range cat.Sources {
+		c, limits := f.connect(&src.Connector, setup)
+		f.sources[src.Name] = &guarded{c, newGuard(limits, "source", src.Name)}
+		for i := range src.Entities {
+			if e := &src.Entities[i].Value; e.KeyFrom != nil && e.KeyFrom.Plugin != nil {
+				spec := e.KeyFrom.Plugin
+				f.resolvers[e] = &resolver{f.plugins.Resolver(spec, setup), newGuard(spec.Limits, "resolver", spec.Name)}
+			}
+		}
+	}
+	return f
+}
+
+func (f *Fanout) connect(spec *catalog.Connector, setup connector.Setup) (connector.Connector, catalog.Limits) {
+	switch {
+	case spec.REST != nil:
+		return rest.New(spec.REST, setup), spec.REST.Limits
+	case spec.Elasticsearch != nil:
+		return elasticsearch.New(spec.Elasticsearch, setup), spec.Elasticsearch.Limits
+	case spec.Postgres != nil:
+		limits := spec.Postgres.Limits
+		limits.MaxConcurrent = cmp.Or(limits.MaxConcurrent, postgres.DefaultConcurrency)
+		return postgres.New(spec.Postgres, setup), limits
+	}
+	return f.plugins.Connector(spec.Plugin, setup), spec.Plugin.Limits
+}
+
+// Close drops every connection. No Gather may be running.
+func (f *Fanout) Close() {
+	for _, src := range f.sources {
+		src.Close()
+	}
+	f.plugins.Close()
+}
