@@ -60,6 +60,8 @@ func TestGateway(t *testing.T) {
 		calls := map[string]stack.Args{
 			"get_entity_context":     {"entityType": "CUSTOMER", "subjectId": "1001"},
 			"compare_entity_sources": {"entityType": "CUSTOMER", "subjectId": "1002"},
+			"search_entity_data":     {"entityType": "CUSTOMER", "filters": []stack.Args{{"field": "plan", "op": "eq", "value": "gold"}}},
+			"describe_entity_model":  {},
 		}
 		if len(listed.Result.Tools) != len(calls) {
 			t.Fatalf("tools: %+v", listed)

@@ -8,6 +8,10 @@ entities:
   CUSTOMER:
     get: /customers/{id}
     identity: true
+    search:
+      path: /customers
+      filters:
+        plan: {field: plan, param: plan}
     fields:
       id:    {id: CUSTOMER, owner: true}
       name:  {class: PII, namespace: PERSON_NAME}

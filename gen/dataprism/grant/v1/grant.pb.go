@@ -353,8 +353,12 @@ type Context struct {
 	RejectedArguments   []string               `protobuf:"bytes,9,rep,name=rejected_arguments,json=rejectedArguments,proto3" json:"rejected_arguments,omitempty"`
 	CorrelationId       string                 `protobuf:"bytes,10,opt,name=correlation_id,json=correlationId,proto3" json:"correlation_id,omitempty"`
 	// Where the page starts, when the caller passed a cursor.
-	CursorSource  string `protobuf:"bytes,11,opt,name=cursor_source,json=cursorSource,proto3" json:"cursor_source,omitempty"`
-	CursorOffset  int64  `protobuf:"varint,12,opt,name=cursor_offset,json=cursorOffset,proto3" json:"cursor_offset,omitempty"`
+	CursorSource string `protobuf:"bytes,11,opt,name=cursor_source,json=cursorSource,proto3" json:"cursor_source,omitempty"`
+	CursorOffset int64  `protobuf:"varint,12,opt,name=cursor_offset,json=cursorOffset,proto3" json:"cursor_offset,omitempty"`
+	// What the call's cursors are bound to.
+	Question string `protobuf:"bytes,13,opt,name=question,proto3" json:"question,omitempty"`
+	// How many hits of each source a page of a search shows.
+	Hits          int64 `protobuf:"varint,14,opt,name=hits,proto3" json:"hits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -473,6 +477,20 @@ func (x *Context) GetCursorOffset() int64 {
 	return 0
 }
 
+func (x *Context) GetQuestion() string {
+	if x != nil {
+		return x.Question
+	}
+	return ""
+}
+
+func (x *Context) GetHits() int64 {
+	if x != nil {
+		return x.Hits
+	}
+	return 0
+}
+
 var File_dataprism_grant_v1_grant_proto protoreflect.FileDescriptor
 
 const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
@@ -508,7 +526,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\tCondition\x12\x16\n" +
 	"\x06filter\x18\x01 \x01(\tR\x06filter\x12\x0e\n" +
 	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
-	"\x06values\x18\x03 \x03(\tR\x06values\"\xa4\x03\n" +
+	"\x06values\x18\x03 \x03(\tR\x06values\"\xd4\x03\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
@@ -522,7 +540,9 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x0ecorrelation_id\x18\n" +
 	" \x01(\tR\rcorrelationId\x12#\n" +
 	"\rcursor_source\x18\v \x01(\tR\fcursorSource\x12#\n" +
-	"\rcursor_offset\x18\f \x01(\x03R\fcursorOffsetBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
+	"\rcursor_offset\x18\f \x01(\x03R\fcursorOffset\x12\x1a\n" +
+	"\bquestion\x18\r \x01(\tR\bquestion\x12\x12\n" +
+	"\x04hits\x18\x0e \x01(\x03R\x04hitsBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
 
 var (
 	file_dataprism_grant_v1_grant_proto_rawDescOnce sync.Once

@@ -119,9 +119,11 @@ type Arguments struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	EntityType string                 `protobuf:"bytes,1,opt,name=entity_type,json=entityType,proto3" json:"entity_type,omitempty"`
 	// A real id or a link.
-	SubjectId     string   `protobuf:"bytes,2,opt,name=subject_id,json=subjectId,proto3" json:"subject_id,omitempty"`
-	Sources       []string `protobuf:"bytes,3,rep,name=sources,proto3" json:"sources,omitempty"`
-	Cursor        string   `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	SubjectId     string    `protobuf:"bytes,2,opt,name=subject_id,json=subjectId,proto3" json:"subject_id,omitempty"`
+	Sources       []string  `protobuf:"bytes,3,rep,name=sources,proto3" json:"sources,omitempty"`
+	Cursor        string    `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	Filters       []*Filter `protobuf:"bytes,5,rep,name=filters,proto3" json:"filters,omitempty"`
+	Limit         int64     `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +186,80 @@ func (x *Arguments) GetCursor() string {
 	return ""
 }
 
+func (x *Arguments) GetFilters() []*Filter {
+	if x != nil {
+		return x.Filters
+	}
+	return nil
+}
+
+func (x *Arguments) GetLimit() int64 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type Filter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Field         string                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
+	Op            string                 `protobuf:"bytes,2,opt,name=op,proto3" json:"op,omitempty"`
+	Values        []string               `protobuf:"bytes,3,rep,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Filter) Reset() {
+	*x = Filter{}
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Filter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Filter) ProtoMessage() {}
+
+func (x *Filter) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Filter.ProtoReflect.Descriptor instead.
+func (*Filter) Descriptor() ([]byte, []int) {
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Filter) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *Filter) GetOp() string {
+	if x != nil {
+		return x.Op
+	}
+	return ""
+}
+
+func (x *Filter) GetValues() []string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 type AdmitRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	CallId    string                 `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
@@ -200,7 +276,7 @@ type AdmitRequest struct {
 
 func (x *AdmitRequest) Reset() {
 	*x = AdmitRequest{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[2]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -212,7 +288,7 @@ func (x *AdmitRequest) String() string {
 func (*AdmitRequest) ProtoMessage() {}
 
 func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[2]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -225,7 +301,7 @@ func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitRequest.ProtoReflect.Descriptor instead.
 func (*AdmitRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{2}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *AdmitRequest) GetCallId() string {
@@ -276,6 +352,7 @@ type AdmitResponse struct {
 	//
 	//	*AdmitResponse_Admission
 	//	*AdmitResponse_Refusal
+	//	*AdmitResponse_Answer
 	Decision      isAdmitResponse_Decision `protobuf_oneof:"decision"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -283,7 +360,7 @@ type AdmitResponse struct {
 
 func (x *AdmitResponse) Reset() {
 	*x = AdmitResponse{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[3]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +372,7 @@ func (x *AdmitResponse) String() string {
 func (*AdmitResponse) ProtoMessage() {}
 
 func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[3]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +385,7 @@ func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitResponse.ProtoReflect.Descriptor instead.
 func (*AdmitResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{3}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AdmitResponse) GetDecision() isAdmitResponse_Decision {
@@ -336,6 +413,15 @@ func (x *AdmitResponse) GetRefusal() *Refusal {
 	return nil
 }
 
+func (x *AdmitResponse) GetAnswer() []byte {
+	if x != nil {
+		if x, ok := x.Decision.(*AdmitResponse_Answer); ok {
+			return x.Answer
+		}
+	}
+	return nil
+}
+
 type isAdmitResponse_Decision interface {
 	isAdmitResponse_Decision()
 }
@@ -348,9 +434,16 @@ type AdmitResponse_Refusal struct {
 	Refusal *Refusal `protobuf:"bytes,2,opt,name=refusal,proto3,oneof"`
 }
 
+type AdmitResponse_Answer struct {
+	// The whole answer of a tool that touches no source.
+	Answer []byte `protobuf:"bytes,3,opt,name=answer,proto3,oneof"`
+}
+
 func (*AdmitResponse_Admission) isAdmitResponse_Decision() {}
 
 func (*AdmitResponse_Refusal) isAdmitResponse_Decision() {}
+
+func (*AdmitResponse_Answer) isAdmitResponse_Decision() {}
 
 type Admission struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -366,7 +459,7 @@ type Admission struct {
 
 func (x *Admission) Reset() {
 	*x = Admission{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[4]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -378,7 +471,7 @@ func (x *Admission) String() string {
 func (*Admission) ProtoMessage() {}
 
 func (x *Admission) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[4]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -391,7 +484,7 @@ func (x *Admission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Admission.ProtoReflect.Descriptor instead.
 func (*Admission) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{4}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Admission) GetGrant() []byte {
@@ -425,7 +518,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[5]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -437,7 +530,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[5]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -450,7 +543,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{5}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Refusal) GetCode() string {
@@ -475,7 +568,7 @@ type ProtectRequest struct {
 
 func (x *ProtectRequest) Reset() {
 	*x = ProtectRequest{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[6]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -487,7 +580,7 @@ func (x *ProtectRequest) String() string {
 func (*ProtectRequest) ProtoMessage() {}
 
 func (x *ProtectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[6]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -500,7 +593,7 @@ func (x *ProtectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProtectRequest.ProtoReflect.Descriptor instead.
 func (*ProtectRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{6}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ProtectRequest) GetPart() isProtectRequest_Part {
@@ -581,7 +674,7 @@ type SourceReply struct {
 
 func (x *SourceReply) Reset() {
 	*x = SourceReply{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[7]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -593,7 +686,7 @@ func (x *SourceReply) String() string {
 func (*SourceReply) ProtoMessage() {}
 
 func (x *SourceReply) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[7]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -606,7 +699,7 @@ func (x *SourceReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SourceReply.ProtoReflect.Descriptor instead.
 func (*SourceReply) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{7}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SourceReply) GetSource() string {
@@ -669,7 +762,7 @@ type Identity struct {
 
 func (x *Identity) Reset() {
 	*x = Identity{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[8]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -681,7 +774,7 @@ func (x *Identity) String() string {
 func (*Identity) ProtoMessage() {}
 
 func (x *Identity) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[8]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -694,7 +787,7 @@ func (x *Identity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Identity.ProtoReflect.Descriptor instead.
 func (*Identity) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{8}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Identity) GetEntityType() string {
@@ -728,7 +821,7 @@ type ProtectResponse struct {
 
 func (x *ProtectResponse) Reset() {
 	*x = ProtectResponse{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -740,7 +833,7 @@ func (x *ProtectResponse) String() string {
 func (*ProtectResponse) ProtoMessage() {}
 
 func (x *ProtectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -753,7 +846,7 @@ func (x *ProtectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProtectResponse.ProtoReflect.Descriptor instead.
 func (*ProtectResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{9}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ProtectResponse) GetSealedOutcome() []byte {
@@ -776,7 +869,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -788,7 +881,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -801,7 +894,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{10}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Outcome) GetResult() isOutcome_Result {
@@ -858,24 +951,31 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\x06client\x18\x04 \x01(\tR\x06client\x12\x14\n" +
 	"\x05roles\x18\x05 \x03(\tR\x05roles\x12\x18\n" +
 	"\apurpose\x18\x06 \x01(\tR\apurpose\x12\x17\n" +
-	"\acase_id\x18\a \x01(\tR\x06caseId\"}\n" +
+	"\acase_id\x18\a \x01(\tR\x06caseId\"\xcb\x01\n" +
 	"\tArguments\x12\x1f\n" +
 	"\ventity_type\x18\x01 \x01(\tR\n" +
 	"entityType\x12\x1d\n" +
 	"\n" +
 	"subject_id\x18\x02 \x01(\tR\tsubjectId\x12\x18\n" +
 	"\asources\x18\x03 \x03(\tR\asources\x12\x16\n" +
-	"\x06cursor\x18\x04 \x01(\tR\x06cursor\"\x86\x02\n" +
+	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x126\n" +
+	"\afilters\x18\x05 \x03(\v2\x1c.dataprism.privacy.v1.FilterR\afilters\x12\x14\n" +
+	"\x05limit\x18\x06 \x01(\x03R\x05limit\"F\n" +
+	"\x06Filter\x12\x14\n" +
+	"\x05field\x18\x01 \x01(\tR\x05field\x12\x0e\n" +
+	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
+	"\x06values\x18\x03 \x03(\tR\x06values\"\x86\x02\n" +
 	"\fAdmitRequest\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x124\n" +
 	"\x06caller\x18\x02 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x03 \x01(\tR\x04tool\x12=\n" +
 	"\targuments\x18\x04 \x01(\v2\x1f.dataprism.privacy.v1.ArgumentsR\targuments\x12-\n" +
 	"\x12rejected_arguments\x18\x05 \x03(\tR\x11rejectedArguments\x12%\n" +
-	"\x0ecorrelation_id\x18\x06 \x01(\tR\rcorrelationId\"\x97\x01\n" +
+	"\x0ecorrelation_id\x18\x06 \x01(\tR\rcorrelationId\"\xb1\x01\n" +
 	"\rAdmitResponse\x12?\n" +
 	"\tadmission\x18\x01 \x01(\v2\x1f.dataprism.privacy.v1.AdmissionH\x00R\tadmission\x129\n" +
-	"\arefusal\x18\x02 \x01(\v2\x1d.dataprism.privacy.v1.RefusalH\x00R\arefusalB\n" +
+	"\arefusal\x18\x02 \x01(\v2\x1d.dataprism.privacy.v1.RefusalH\x00R\arefusal\x12\x18\n" +
+	"\x06answer\x18\x03 \x01(\fH\x00R\x06answerB\n" +
 	"\n" +
 	"\bdecision\"^\n" +
 	"\tAdmission\x12\x14\n" +
@@ -925,37 +1025,39 @@ func file_dataprism_privacy_v1_privacy_proto_rawDescGZIP() []byte {
 	return file_dataprism_privacy_v1_privacy_proto_rawDescData
 }
 
-var file_dataprism_privacy_v1_privacy_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_dataprism_privacy_v1_privacy_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_dataprism_privacy_v1_privacy_proto_goTypes = []any{
 	(*Caller)(nil),          // 0: dataprism.privacy.v1.Caller
 	(*Arguments)(nil),       // 1: dataprism.privacy.v1.Arguments
-	(*AdmitRequest)(nil),    // 2: dataprism.privacy.v1.AdmitRequest
-	(*AdmitResponse)(nil),   // 3: dataprism.privacy.v1.AdmitResponse
-	(*Admission)(nil),       // 4: dataprism.privacy.v1.Admission
-	(*Refusal)(nil),         // 5: dataprism.privacy.v1.Refusal
-	(*ProtectRequest)(nil),  // 6: dataprism.privacy.v1.ProtectRequest
-	(*SourceReply)(nil),     // 7: dataprism.privacy.v1.SourceReply
-	(*Identity)(nil),        // 8: dataprism.privacy.v1.Identity
-	(*ProtectResponse)(nil), // 9: dataprism.privacy.v1.ProtectResponse
-	(*Outcome)(nil),         // 10: dataprism.privacy.v1.Outcome
+	(*Filter)(nil),          // 2: dataprism.privacy.v1.Filter
+	(*AdmitRequest)(nil),    // 3: dataprism.privacy.v1.AdmitRequest
+	(*AdmitResponse)(nil),   // 4: dataprism.privacy.v1.AdmitResponse
+	(*Admission)(nil),       // 5: dataprism.privacy.v1.Admission
+	(*Refusal)(nil),         // 6: dataprism.privacy.v1.Refusal
+	(*ProtectRequest)(nil),  // 7: dataprism.privacy.v1.ProtectRequest
+	(*SourceReply)(nil),     // 8: dataprism.privacy.v1.SourceReply
+	(*Identity)(nil),        // 9: dataprism.privacy.v1.Identity
+	(*ProtectResponse)(nil), // 10: dataprism.privacy.v1.ProtectResponse
+	(*Outcome)(nil),         // 11: dataprism.privacy.v1.Outcome
 }
 var file_dataprism_privacy_v1_privacy_proto_depIdxs = []int32{
-	0, // 0: dataprism.privacy.v1.AdmitRequest.caller:type_name -> dataprism.privacy.v1.Caller
-	1, // 1: dataprism.privacy.v1.AdmitRequest.arguments:type_name -> dataprism.privacy.v1.Arguments
-	4, // 2: dataprism.privacy.v1.AdmitResponse.admission:type_name -> dataprism.privacy.v1.Admission
-	5, // 3: dataprism.privacy.v1.AdmitResponse.refusal:type_name -> dataprism.privacy.v1.Refusal
-	7, // 4: dataprism.privacy.v1.ProtectRequest.reply:type_name -> dataprism.privacy.v1.SourceReply
-	8, // 5: dataprism.privacy.v1.SourceReply.identity:type_name -> dataprism.privacy.v1.Identity
-	5, // 6: dataprism.privacy.v1.Outcome.refusal:type_name -> dataprism.privacy.v1.Refusal
-	2, // 7: dataprism.privacy.v1.PrivacyService.Admit:input_type -> dataprism.privacy.v1.AdmitRequest
-	6, // 8: dataprism.privacy.v1.PrivacyService.Protect:input_type -> dataprism.privacy.v1.ProtectRequest
-	3, // 9: dataprism.privacy.v1.PrivacyService.Admit:output_type -> dataprism.privacy.v1.AdmitResponse
-	9, // 10: dataprism.privacy.v1.PrivacyService.Protect:output_type -> dataprism.privacy.v1.ProtectResponse
-	9, // [9:11] is the sub-list for method output_type
-	7, // [7:9] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	2,  // 0: dataprism.privacy.v1.Arguments.filters:type_name -> dataprism.privacy.v1.Filter
+	0,  // 1: dataprism.privacy.v1.AdmitRequest.caller:type_name -> dataprism.privacy.v1.Caller
+	1,  // 2: dataprism.privacy.v1.AdmitRequest.arguments:type_name -> dataprism.privacy.v1.Arguments
+	5,  // 3: dataprism.privacy.v1.AdmitResponse.admission:type_name -> dataprism.privacy.v1.Admission
+	6,  // 4: dataprism.privacy.v1.AdmitResponse.refusal:type_name -> dataprism.privacy.v1.Refusal
+	8,  // 5: dataprism.privacy.v1.ProtectRequest.reply:type_name -> dataprism.privacy.v1.SourceReply
+	9,  // 6: dataprism.privacy.v1.SourceReply.identity:type_name -> dataprism.privacy.v1.Identity
+	6,  // 7: dataprism.privacy.v1.Outcome.refusal:type_name -> dataprism.privacy.v1.Refusal
+	3,  // 8: dataprism.privacy.v1.PrivacyService.Admit:input_type -> dataprism.privacy.v1.AdmitRequest
+	7,  // 9: dataprism.privacy.v1.PrivacyService.Protect:input_type -> dataprism.privacy.v1.ProtectRequest
+	4,  // 10: dataprism.privacy.v1.PrivacyService.Admit:output_type -> dataprism.privacy.v1.AdmitResponse
+	10, // 11: dataprism.privacy.v1.PrivacyService.Protect:output_type -> dataprism.privacy.v1.ProtectResponse
+	10, // [10:12] is the sub-list for method output_type
+	8,  // [8:10] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_privacy_v1_privacy_proto_init() }
@@ -963,16 +1065,17 @@ func file_dataprism_privacy_v1_privacy_proto_init() {
 	if File_dataprism_privacy_v1_privacy_proto != nil {
 		return
 	}
-	file_dataprism_privacy_v1_privacy_proto_msgTypes[3].OneofWrappers = []any{
+	file_dataprism_privacy_v1_privacy_proto_msgTypes[4].OneofWrappers = []any{
 		(*AdmitResponse_Admission)(nil),
 		(*AdmitResponse_Refusal)(nil),
+		(*AdmitResponse_Answer)(nil),
 	}
-	file_dataprism_privacy_v1_privacy_proto_msgTypes[6].OneofWrappers = []any{
+	file_dataprism_privacy_v1_privacy_proto_msgTypes[7].OneofWrappers = []any{
 		(*ProtectRequest_Grant)(nil),
 		(*ProtectRequest_Reply)(nil),
 		(*ProtectRequest_MoreRecords)(nil),
 	}
-	file_dataprism_privacy_v1_privacy_proto_msgTypes[10].OneofWrappers = []any{
+	file_dataprism_privacy_v1_privacy_proto_msgTypes[11].OneofWrappers = []any{
 		(*Outcome_Answer)(nil),
 		(*Outcome_Refusal)(nil),
 	}
@@ -982,7 +1085,7 @@ func file_dataprism_privacy_v1_privacy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_privacy_v1_privacy_proto_rawDesc), len(file_dataprism_privacy_v1_privacy_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

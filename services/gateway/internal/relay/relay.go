@@ -37,6 +37,9 @@ func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, 
 	if err != nil {
 		return nil, r.unavailable(req, "privacy", err)
 	}
+	if answer := decision.GetAnswer(); len(answer) > 0 {
+		return answer, nil
+	}
 	admission := decision.GetAdmission()
 	callKey, err := keys.SymmetricFrom(admission.GetCallKey())
 	if err != nil {

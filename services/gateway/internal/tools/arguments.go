@@ -32,10 +32,15 @@ type parameter struct {
 
 type parameters []parameter
 
+func readType(n *jsontree.Node, a *privacyv1.Arguments) bool   { return text(n, maxName, &a.EntityType) }
+func readCursor(n *jsontree.Node, a *privacyv1.Arguments) bool { return text(n, maxHandle, &a.Cursor) }
+
+var modelParameters = parameters{{"entityType", false, readType}}
+
 var entityParameters = parameters{
-	{"entityType", true, func(n *jsontree.Node, a *privacyv1.Arguments) bool { return text(n, maxName, &a.EntityType) }},
+	{"entityType", true, readType},
 	{"subjectId", true, func(n *jsontree.Node, a *privacyv1.Arguments) bool { return text(n, maxHandle, &a.SubjectId) }},
-	{"cursor", false, func(n *jsontree.Node, a *privacyv1.Arguments) bool { return text(n, maxHandle, &a.Cursor) }},
+	{"cursor", false, readCursor},
 	{"sources", false, func(n *jsontree.Node, a *privacyv1.Arguments) bool {
 		valid := n.Kind == jsontree.Array && len(n.Children) <= maxSources
 		a.Sources = make([]string, len(n.Children))

@@ -26,6 +26,12 @@ var (
 	entityInput []byte
 	//go:embed schemas/entity.output.json
 	entityOutput []byte
+	//go:embed schemas/search.input.json
+	searchInput []byte
+	//go:embed schemas/model.input.json
+	modelInput []byte
+	//go:embed schemas/model.output.json
+	modelOutput []byte
 )
 
 type definition struct {
@@ -47,6 +53,17 @@ var definitions = []definition{
 		"Compare one entity across the systems that hold it. Returns every finding, agreement included, " +
 			"and only the protected fields that the findings name.",
 		entityInput, entityOutput, entityParameters,
+	},
+	{
+		tool.SearchEntityData, "Search for entities",
+		"Find records of one entity type by the filters that describe_entity_model lists. Returns protected records without " +
+			"their free text, and links with which to fetch each subject in full.",
+		searchInput, entityOutput, searchParameters,
+	},
+	{
+		tool.DescribeEntityModel, "Describe what can be asked",
+		"Start here. Lists the entity types that you can read, their fields, how each field is protected, and what can be searched. Returns no data.",
+		modelInput, modelOutput, modelParameters,
 	},
 }
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/policy"
@@ -38,23 +36,20 @@ type Decision struct {
 	Fingerprint string
 	// RealIDs holds the markers under which real ids were charged.
 	RealIDs []string
-	// byRealID is set if the caller gave a real id and not a link.
-	byRealID bool
+	// tried holds a marker for each real id or value, and read for each subject asked about.
+	tried, read []string
 }
 
 // Admit returns a nil error only for a call that is permitted and paid for.
 func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.Time) (*Decision, error) {
 	d := &Decision{Call: engine.Call{ID: req.GetCallId(), Limits: g.Policy.Limits}}
 	caller := req.GetCaller()
-	realm := scope.Realm{Deployment: g.Deployment, Issuer: caller.GetIssuer(), Tenant: caller.GetTenant()}
-	day := realm.OfPrincipal(caller.GetPrincipal(), now)
-
 	if err := g.authorise(d, req, now); err != nil {
 		return d, err
 	}
-	id := day
+	id := g.realm(caller).OfPrincipal(caller.GetPrincipal(), now)
 	if d.Role.Scope == policy.CaseScope {
-		id = realm.OfCase(caller.GetCaseId())
+		id = g.realm(caller).OfCase(caller.GetCaseId())
 	}
 	if err := g.open(ctx, d, id, now); err != nil {
 		return d, err
@@ -65,7 +60,11 @@ func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.
 	if g.needsApproval(d) {
 		return d, refusal.ApprovalRequired
 	}
-	return d, g.charge(ctx, d, caller.GetPrincipal(), day)
+	return d, g.charge(ctx, d, caller, now)
+}
+
+func (g *Gate) realm(caller *privacyv1.Caller) scope.Realm {
+	return scope.Realm{Deployment: g.Deployment, Issuer: caller.GetIssuer(), Tenant: caller.GetTenant()}
 }
 
 // authorise needs nothing but the token and the policy.
@@ -109,38 +108,4 @@ func (g *Gate) needsApproval(d *Decision) bool {
 		tier = max(tier, g.Catalog.Source(name).Tier)
 	}
 	return d.Role.ApprovalFrom != "" && tier >= d.Role.ApprovalFrom
-}
-
-// charge takes real ids first, so that a caller who has none left cannot go on
-// to spend the budgets that a case shares.
-func (g *Gate) charge(ctx context.Context, d *Decision, principal string, day scope.ID) error {
-	limits, id, marker := g.Policy.Limits, d.Scope.ID, d.Scope.Marker(d.Requested)
-	if d.byRealID {
-		if d.Role.RealIDs == 0 {
-			return refusal.ScopeReadBudget
-		}
-		// The role shares the budget, but an id is free only to one who has paid for it.
-		// Otherwise a caller with none left could still find a colleague's ids by trying.
-		budget := state.Budget{Scope: id, Kind: state.RealIDs, Marker: d.Scope.Fingerprint("role", d.Role.Name), Limit: d.Role.RealIDs}
-		d.RealIDs = []string{d.Scope.Fingerprint("tried", principal, marker)}
-		if err := g.State.ChargeDistinct(ctx, budget, d.RealIDs[0]); err != nil {
-			return err
-		}
-	}
-	daily, err := g.Keys.Scope(day, g.Keys.Current, pseudonym.Algorithm)
-	if err != nil {
-		return err
-	}
-	var charges errgroup.Group
-	charges.Go(func() error {
-		budget := state.Budget{Scope: day, Kind: state.DailySubjects, Limit: limits.SubjectsPerPrincipalPerDay}
-		if err := g.State.ChargeDistinct(ctx, budget, daily.Marker(d.Requested)); err != nil {
-			return err
-		}
-		return g.State.ChargeDistinct(ctx, state.Budget{Scope: id, Kind: state.Subjects, Limit: limits.SubjectsPerScope}, marker)
-	})
-	charges.Go(func() error {
-		return g.State.Charge(ctx, state.Budget{Scope: id, Kind: state.Reads, Marker: marker, Limit: limits.ReadsPerSubject}, 1, "")
-	})
-	return charges.Wait()
 }

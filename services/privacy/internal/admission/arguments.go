@@ -2,58 +2,85 @@ package admission
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/lenprefix"
 	"github.com/dataprism-go/dataprism/internal/refusal"
+	"github.com/dataprism-go/dataprism/internal/tool"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
 )
 
-// interpret turns the arguments into a subject, its sources and a page.
+// interpret turns the arguments into a subject or a search, its sources and a page.
 func (g *Gate) interpret(d *Decision, args *privacyv1.Arguments) error {
-	d.Fingerprint = d.Scope.Fingerprint(slices.Concat(
-		[]string{string(d.Tool), args.GetEntityType(), args.GetSubjectId(), args.GetCursor()}, slices.Sorted(slices.Values(args.GetSources())))...)
+	question := []string{string(d.Tool), args.GetEntityType(), args.GetSubjectId()}
+	for _, f := range args.GetFilters() {
+		question = append(question, string(lenprefix.Join(append([]string{f.GetField(), f.GetOp()}, f.GetValues()...)...)))
+	}
+	d.Question = d.Scope.Fingerprint(question...)
+	d.Fingerprint = d.Scope.Fingerprint(append([]string{d.Question, args.GetCursor(), strconv.FormatInt(args.GetLimit(), 10)}, distinct(args.GetSources())...)...)
+	if d.Tool == tool.DescribeEntityModel && args.GetEntityType() == "" {
+		return nil
+	}
 
 	// A type that the role cannot read looks like one that does not exist.
-	entityType := catalog.EntityType(args.GetEntityType())
-	holders := slices.DeleteFunc(slices.Clone(g.Catalog.Holders(entityType)), func(e *catalog.Entity) bool { return !d.Role.MayRead(e.Source.Name) })
+	holders := slices.DeleteFunc(slices.Clone(g.Catalog.Holders(catalog.EntityType(args.GetEntityType()))), func(e *catalog.Entity) bool {
+		return !d.Role.MayRead(e.Source.Name)
+	})
 	if len(holders) == 0 {
 		return refusal.UnknownEntityType
 	}
+	d.Requested.Type = holders[0].Type
 	handles, err := d.Scope.Handles()
-	if err != nil {
+	switch {
+	case err != nil, d.Tool == tool.DescribeEntityModel:
 		return err
-	}
-	if err := d.identify(handles, entityType, strings.TrimSpace(args.GetSubjectId())); err != nil {
-		return err
-	}
-	holders = slices.DeleteFunc(holders, func(e *catalog.Entity) bool { return !g.Catalog.Reaches(d.Requested.Keyspace, e) })
-	if err := d.choose(holders, args.GetSources()); err != nil {
-		return err
-	}
-	if args.GetCursor() != "" {
-		var ok bool
-		if d.Cursor, ok = handles.OpenCursor(d.Question(), args.GetCursor(), d.Sources); !ok {
-			return refusal.InvalidArgument
+	case d.Tool == tool.SearchEntityData:
+		err = d.search(handles, holders, args)
+	default:
+		if err = d.identify(handles, strings.TrimSpace(args.GetSubjectId())); err == nil {
+			holders = slices.DeleteFunc(holders, func(e *catalog.Entity) bool { return !g.Catalog.Reaches(d.Requested.Keyspace, e) })
+			err = d.choose(holders, args.GetSources())
 		}
 	}
+	if err != nil || args.GetCursor() == "" {
+		return err
+	}
+	return d.resume(handles, args.GetCursor())
+}
+
+func (d *Decision) identify(handles *pseudonym.Handles, subjectID string) error {
+	switch {
+	case strings.HasPrefix(subjectID, pseudonym.LinkPrefix):
+		subject, ok := handles.OpenLink(d.Requested.Type, subjectID)
+		if !ok {
+			return refusal.InvalidLink
+		}
+		d.Requested = subject
+	case subjectID == "" || len(subjectID) > catalog.MaxID:
+		return refusal.InvalidArgument
+	default:
+		d.Requested.ID = subjectID
+		d.tried = []string{d.Scope.Marker(d.Requested)}
+	}
+	d.read = []string{d.Scope.Marker(d.Requested)}
+	// Bound to the subject, so that a cursor works with its id and its link alike.
+	d.Question = d.Scope.Fingerprint(string(d.Tool), d.read[0])
 	return nil
 }
 
-func (d *Decision) identify(handles *pseudonym.Handles, t catalog.EntityType, subjectID string) error {
-	if !strings.HasPrefix(subjectID, pseudonym.LinkPrefix) {
-		if subjectID == "" || len(subjectID) > catalog.MaxID {
-			return refusal.InvalidArgument
-		}
-		d.Requested, d.byRealID = pseudonym.Subject{Type: t, ID: subjectID}, true
-		return nil
+// resume opens a cursor. The other sources of a read are still fetched, for the
+// findings and the free text; those of a search are not needed.
+func (d *Decision) resume(handles *pseudonym.Handles, cursor string) error {
+	var ok bool
+	if d.Cursor, ok = handles.OpenCursor(d.Question, cursor, d.Sources); !ok {
+		return refusal.InvalidArgument
 	}
-	subject, ok := handles.OpenLink(t, subjectID)
-	if !ok {
-		return refusal.InvalidLink
+	if i := slices.Index(d.Sources, d.Cursor.Source); d.Tool == tool.SearchEntityData {
+		d.Sources, d.Queries = d.Sources[i:i+1], d.Queries[i:i+1]
 	}
-	d.Requested = subject
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ import (
 type answer struct {
 	CallID     string                   `json:"callId"`
 	EntityType catalog.EntityType       `json:"entityType"`
-	Subject    string                   `json:"subject"`
+	Subject    string                   `json:"subject,omitempty"`
 	Sources    map[string]*sourceAnswer `json:"sources"`
 	Findings   []findings.Finding       `json:"findings"`
 	// OmittedFindings counts those that did not fit the page.
@@ -78,10 +79,17 @@ func (r *run) answer() (Result, error) {
 		return Result{}, refusal.ResponseTooLarge
 	}
 	released := make(map[pseudonym.Subject]tag.Tag, len(page.released))
-	for s := range page.released {
-		released[s.Subject] = s.persona.Tag
+	owners := page.owners()
+	for _, s := range slices.AppendSeq(slices.Clone(owners), maps.Keys(page.released)) {
+		if s != nil {
+			released[s.Subject] = s.persona.Tag
+		}
 	}
-	return Result{Answer: final, Released: released}, nil
+	result := Result{Answer: final, Released: released}
+	for _, s := range owners {
+		result.Owners = append(result.Owners, s.Subject)
+	}
+	return result, nil
 }
 
 // answerWords are the keys of an answer.
@@ -91,7 +99,7 @@ var answerWords = strings.Fields(`callId entityType subject sources findings omi
 // allowFrame tells the leak check what surrounds the records, since a password
 // may be "records" and an id may be a source's name.
 func (r *run) allowFrame(a *answer) {
-	for _, word := range slices.Concat(answerWords, findings.Vocabulary(), []string{r.ID, string(r.requested.Type)}) {
+	for _, word := range slices.Concat(answerWords, findings.Vocabulary(), []string{r.ID, string(r.Requested.Type)}) {
 		r.checker.Pass(word)
 	}
 	for _, p := range r.shown {

@@ -25,6 +25,7 @@ type reply struct {
 	entity *catalog.Entity
 	// label is the source's name or alias.
 	label string
+	// about is the subject that the source was asked about; nil in a search.
 	about *subject
 	// refusedAt is the catalogue field that caused a refusal.
 	refusedAt string
@@ -32,6 +33,8 @@ type reply struct {
 	// oversized counts the records that fit no page.
 	oversized int
 
+	// fetched counts the records that the source sent, hits or not.
+	fetched    int
 	records    []record
 	classified []*value
 	texts      []text
@@ -102,9 +105,9 @@ func (p *reply) refuse(reason source.Reason, field string) {
 
 // classify walks a reply against the catalogue. It goes on past a field that
 // refuses the source, since the other values still have to be sought elsewhere.
-func (r *run) classify(in *Reply, about *subject, budget *int64) *reply {
+func (r *run) classify(in *Reply, t catalog.EntityType, about *subject, budget *int64) *reply {
 	own := *in
-	p := &reply{Reply: &own, entity: r.Catalog.Entity(in.Source, about.Type), label: r.Label(in.Source), about: about}
+	p := &reply{Reply: &own, entity: r.Catalog.Entity(in.Source, t), label: r.Label(in.Source), about: about}
 	if p.Outcome.Status != source.Answered {
 		return p
 	}
@@ -127,10 +130,16 @@ func (r *run) classify(in *Reply, about *subject, budget *int64) *reply {
 		run: r, reply: p, locale: normal.LocaleOf(p.entity.Source),
 		slots: make([]*subject, p.entity.Anchors), variants: map[variant]int{},
 	}
-	p.records = make([]record, len(list.Children))
+	isHit := w.exactness()
+	p.fetched, p.records = len(list.Children), make([]record, 0, len(list.Children))
 	for i := range list.Children {
-		p.records[i].index = i
-		w.record(&p.records[i], &list.Children[i])
+		if isHit(&list.Children[i]) {
+			p.records = append(p.records, record{index: i})
+			w.record(&p.records[len(p.records)-1], &list.Children[i])
+		}
+	}
+	if len(p.records) == 0 && !p.Truncated && p.Outcome.Status == source.Answered {
+		p.Outcome.Status = source.NoData
 	}
 	return p
 }
@@ -204,7 +213,7 @@ func (w *walker) resolveAnchors(rules *catalog.Object, raw *jsontree.Node) {
 // source's own keyspace is the subject asked about only if it was resolved so.
 func (w *walker) named(ref catalog.Reference) *subject {
 	keyspace := w.reply.entity.Source.Keyspace(ref.Type)
-	if keyspace != "" && ref.Type == w.reply.about.Type && slices.Contains(w.reply.ResolvedKeys, ref.ID) {
+	if keyspace != "" && w.reply.about != nil && ref.Type == w.reply.about.Type && slices.Contains(w.reply.ResolvedKeys, ref.ID) {
 		return w.reply.about
 	}
 	return w.subject(pseudonym.Subject{Type: ref.Type, Keyspace: keyspace, ID: ref.ID})
@@ -228,7 +237,8 @@ func (w *walker) value(v *value, rule *catalog.Rule, at place) {
 	w.bind(v, rule, at)
 	nested := rule.Kind == catalog.KindFields || rule.Kind == catalog.KindValues
 	switch raw := v.raw; {
-	case rule.Kind == catalog.KindDrop:
+	case rule.Kind == catalog.KindDrop, w.isSearch() && (rule.Kind == catalog.KindText || rule.Kind == catalog.KindValues):
+		// A search does not fetch who its hits are about, so their text could not be scrubbed.
 		v.done = "drop"
 	case raw.IsScalar() && len(raw.Text) > MaxText:
 		w.reply.refuse(source.ResponseTooLarge, rule.Path)

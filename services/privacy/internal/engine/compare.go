@@ -29,7 +29,11 @@ func (r *run) findings() []findings.Finding {
 			}
 		}
 		for _, v := range p.suspicious {
-			evidence.AddInstruction(cmp.Or(v.whose, r.requested).persona.Tag, p.label, v.rule.Path)
+			var about tag.Tag
+			if s := cmp.Or(v.whose, r.requested); s != nil {
+				about = s.persona.Tag
+			}
+			evidence.AddInstruction(about, p.label, v.rule.Path)
 		}
 	}
 	all := evidence.Findings()

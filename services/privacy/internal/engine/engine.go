@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/policy"
@@ -31,8 +32,9 @@ type Engine struct {
 
 // Call is what admission decided.
 type Call struct {
-	ID        string
-	Tool      tool.Name
+	ID   string
+	Tool tool.Name
+	// Requested has only its type set in a search.
 	Requested pseudonym.Subject
 	// Sources are those that the answer reports on.
 	Sources []string
@@ -41,12 +43,14 @@ type Call struct {
 	Limits  policy.Limits
 	// Cursor, if it names a source, asks for a later page of that source alone.
 	Cursor pseudonym.Cursor
+	// Question is what the call's cursors are bound to.
+	Question string
+	// Queries are those of a search, and Hits is the most that it shows of each.
+	Queries []*grantv1.Query
+	Hits    int
 	// Preview scrubs text without its identity sources, which a saved reply lacks.
 	Preview bool
 }
-
-// Question returns what the call's cursors are bound to.
-func (c *Call) Question() string { return string(c.Tool) + " " + c.Scope.Marker(c.Requested) }
 
 // Label returns what the caller knows a source as: its name, or an alias.
 func (c *Call) Label(source string) string {
@@ -76,17 +80,20 @@ type Result struct {
 	Sources []auditlog.SourceRecord
 	// Released holds every subject whose tag is in the answer.
 	Released map[pseudonym.Subject]tag.Tag
+	// Owners are those of a search's hits.
+	Owners []pseudonym.Subject
 }
 
 // run is the state of one call.
 type run struct {
 	*Engine
 	*Call
-	profile   *policy.Profile
-	handles   *pseudonym.Handles
-	checker   *leakcheck.Checker
-	subjects  map[pseudonym.Subject]*subject
-	byTag     map[tag.Tag]*subject
+	profile  *policy.Profile
+	handles  *pseudonym.Handles
+	checker  *leakcheck.Checker
+	subjects map[pseudonym.Subject]*subject
+	byTag    map[tag.Tag]*subject
+	// requested is nil in a search.
 	requested *subject
 	// replies holds all that was fetched; shown holds those of Call.Sources.
 	replies, shown []*reply
@@ -118,7 +125,9 @@ func (e *Engine) start(call *Call) *run {
 		Engine: e, Call: call, profile: call.Role.Profile, checker: leakcheck.New(),
 		subjects: map[pseudonym.Subject]*subject{}, byTag: map[tag.Tag]*subject{},
 	}
-	r.requested = r.subject(call.Requested)
+	if !call.isSearch() {
+		r.requested = r.subject(call.Requested)
+	}
 	return r
 }
 
@@ -147,12 +156,12 @@ func (r *run) read(replies []Reply) {
 		if in == nil {
 			in = &Reply{Source: name, Outcome: source.OutcomeOf(source.Internal)}
 		}
-		r.shown = append(r.shown, r.classify(in, r.requested, &budget))
+		r.shown = append(r.shown, r.classify(in, r.Requested.Type, r.requested, &budget))
 	}
 	r.replies = slices.Clone(r.shown)
 	for i := range replies {
 		if in := &replies[i]; in.Identity != nil {
-			r.replies = append(r.replies, r.classify(in, r.subject(*in.Identity), &budget))
+			r.replies = append(r.replies, r.classify(in, in.Identity.Type, r.subject(*in.Identity), &budget))
 		}
 	}
 }

@@ -9,6 +9,9 @@ import (
 // a list, a wildcard, or another spelling of an id. Answering would give one
 // person a second pseudonym and date offset, or many people for one real id.
 func (r *run) misread() bool {
+	if r.requested == nil {
+		return false
+	}
 	asked, suspect := r.requested.ID, false
 	parts := strings.FieldsFunc(asked, func(c rune) bool { return strings.ContainsRune(",;| ", c) })
 	for _, p := range r.replies {

@@ -60,6 +60,25 @@ func (r *run) paginate() (*page, error) {
 
 func (g *page) hasMore(p *reply) bool { return len(p.page) < len(g.waiting[p]) }
 
+// continues reports whether a search can get more from a source by asking for more.
+func (g *page) continues(p *reply) bool {
+	return g.isSearch() && p.Outcome.Status == source.Answered && p.Truncated &&
+		int64(p.fetched) >= g.SearchRecords() && g.SearchRecords() < g.Limits.MaxRecords
+}
+
+// owners returns whom the hits on a search's page are about.
+func (g *page) owners() (owners []*subject) {
+	seen := map[*subject]bool{nil: true}
+	for _, p := range g.replies {
+		for _, rec := range p.page {
+			if g.isSearch() && !seen[rec.owner] {
+				seen[rec.owner], owners = true, append(owners, rec.owner)
+			}
+		}
+	}
+	return owners
+}
+
 // gather returns the findings, and lines up each source's records.
 func (g *page) gather() []findings.Finding {
 	all := g.run.findings()
@@ -113,16 +132,20 @@ func (g *page) fill(all []findings.Finding, cut bool) {
 		p.page = nil
 	}
 	g.room = int(g.Limits.PageBytes) - g.size(g.skeleton())
-	reserved, share := 0, math.MaxInt
-	if cut {
-		reserved = cursorCost
-		g.room -= omittedCost
-		for _, p := range g.replies {
-			g.room -= min(len(g.waiting[p]), 1) * reserved
+	// freed is the room for a cursor that a source gives back with its last record.
+	freed, share := map[*reply]int{}, math.MaxInt
+	for _, p := range g.replies {
+		if g.continues(p) {
+			g.room -= cursorCost
+		} else if cut && len(g.waiting[p]) > 0 {
+			g.room, freed[p] = g.room-cursorCost, cursorCost
 		}
+	}
+	if cut {
+		g.room -= omittedCost
 		share = g.room / 2
 	}
-	take := func(p *reply) bool { return g.take(p, reserved) }
+	take := func(p *reply) bool { return g.take(p, freed[p]) }
 	for _, p := range g.replies {
 		if take(p) {
 			break
@@ -212,9 +235,9 @@ func (g *page) size(a *answer) int {
 
 // skeleton returns the answer with its statuses alone.
 func (g *page) skeleton() *answer {
-	a := &answer{
-		CallID: g.ID, EntityType: g.requested.Type, Subject: g.requested.persona.Tag.Subject(),
-		Sources: map[string]*sourceAnswer{}, Links: map[string]link{},
+	a := &answer{CallID: g.ID, EntityType: g.Requested.Type, Sources: map[string]*sourceAnswer{}, Links: map[string]link{}}
+	if g.requested != nil {
+		a.Subject = g.requested.persona.Tag.Subject()
 	}
 	for _, p := range g.replies {
 		entry := &sourceAnswer{Outcome: p.Outcome}
@@ -235,11 +258,13 @@ func (g *page) answer() (*answer, error) {
 		a.Links[s.persona.Tag.Subject()] = link{s.Type, g.links[s]}
 	}
 	for _, p := range g.replies {
-		if !g.hasMore(p) {
+		next := p.fetched
+		if g.hasMore(p) {
+			next = g.waiting[p][len(p.page)].index
+		} else if !g.continues(p) {
 			continue
 		}
-		next := g.waiting[p][len(p.page)].index
-		cursor, err := g.handles.SealCursor(g.Question(), pseudonym.Cursor{Source: p.Source, Offset: next})
+		cursor, err := g.handles.SealCursor(g.Question, pseudonym.Cursor{Source: p.Source, Offset: next})
 		if err != nil {
 			return nil, err
 		}

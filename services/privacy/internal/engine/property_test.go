@@ -101,7 +101,7 @@ func TestPagesFitAndTogetherHoldEveryRecordOnce(t *testing.T) {
 				if entry.Truncated != (len(got[name]) < len(want[name])) || out.call.Cursor.Source != "" && len(entry.Records) == 0 {
 					t.Fatalf("the page misleads or stalls: %s", out.Answer)
 				}
-				if cursor, ok := must(testScope.Handles()).OpenCursor(out.call.Question(), entry.NextCursor, out.call.Sources); ok {
+				if cursor, ok := must(testScope.Handles()).OpenCursor(out.call.Question, entry.NextCursor, out.call.Sources); ok {
 					s.call = func(_ *Engine, c *Call) { c.Cursor = cursor }
 					follow(s)
 				}

@@ -51,7 +51,7 @@ func Vocabulary() []string {
 type Finding struct {
 	Kind            Kind                `json:"kind"`
 	Namespace       catalog.Namespace   `json:"namespace,omitempty"`
-	Subject         string              `json:"subject"`
+	Subject         string              `json:"subject,omitempty"`
 	Consistent      bool                `json:"consistent"`
 	AgreementGroups [][]string          `json:"agreementGroups"`
 	DistinctValues  int                 `json:"distinctValues"`
@@ -126,10 +126,11 @@ func (e *Evidence) Findings() []Finding {
 }
 
 func newFinding(kind Kind, topic Topic, fields map[string][]string) Finding {
-	return Finding{
-		Kind: kind, Namespace: topic.Namespace, Subject: topic.Subject.Subject(), Tag: topic.Subject,
-		Consistent: kind == Consistent, Fields: fields, Detail: details[kind],
+	f := Finding{Kind: kind, Namespace: topic.Namespace, Tag: topic.Subject, Consistent: kind == Consistent, Fields: fields, Detail: details[kind]}
+	if f.Tag != "" { // a search's hit may be about nobody
+		f.Subject = f.Tag.Subject()
 	}
+	return f
 }
 
 func addField(fields []string, field string) []string {

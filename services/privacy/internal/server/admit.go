@@ -17,7 +17,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/grant"
 	"github.com/dataprism-go/dataprism/internal/refusal"
+	"github.com/dataprism-go/dataprism/internal/tool"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/describe"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
 )
@@ -43,46 +45,66 @@ type server struct {
 func (s *server) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
 	now := time.Now()
 	decision, err := s.gate.Admit(ctx, req, now)
-	plan, callContext := describe(decision, req, now)
+	plan, callContext := halves(decision, req, now)
 	event := s.event(auditlog.Admission, &decision.Call, callContext)
 	event.RealIDs, event.ScopeKeyID, event.ScopeEnds = decision.RealIDs, decision.Pin.KeyID, decision.Pin.Ends
 
-	var admitted *privacyv1.Admission
-	if err == nil {
-		admitted, err = s.grant(ctx, plan, callContext, event)
+	res := &privacyv1.AdmitResponse{}
+	switch {
+	case err != nil:
+	case decision.Tool == tool.DescribeEntityModel:
+		res.Decision, err = s.describe(ctx, &decision.Call, event)
+	default:
+		res.Decision, err = s.grant(ctx, plan, callContext, event)
 	}
 	if code := s.conclude(event, err); code != "" {
 		s.audit.Deny(event, auditlog.Code(code))
-		return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Refusal{Refusal: &privacyv1.Refusal{Code: string(code)}}}, nil
+		res.Decision = &privacyv1.AdmitResponse_Refusal{Refusal: &privacyv1.Refusal{Code: string(code)}}
 	}
-	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Admission{Admission: admitted}}, nil
+	return res, nil
+}
+
+// describe answers at once, since no source is needed. It is a release like any other.
+func (s *server) describe(ctx context.Context, call *engine.Call, event auditlog.Event) (*privacyv1.AdmitResponse_Answer, error) {
+	answer, err := describe.Model(s.gate.Catalog, call)
+	if err != nil {
+		return nil, err
+	}
+	event.Kind, event.Decision = auditlog.Release, auditlog.Allow
+	if event.AnswerDigest, err = canonicalDigest(answer); err != nil {
+		return nil, err
+	}
+	return &privacyv1.AdmitResponse_Answer{Answer: answer}, s.record(ctx, event)
 }
 
 // grant records the admission, and only then issues the permission to fetch.
-func (s *server) grant(ctx context.Context, plan *grantv1.Plan, callContext *grantv1.Context, event auditlog.Event) (*privacyv1.Admission, error) {
+func (s *server) grant(ctx context.Context, plan *grantv1.Plan, callContext *grantv1.Context, event auditlog.Event) (*privacyv1.AdmitResponse_Admission, error) {
 	event.Decision = auditlog.Accept
 	if err := s.record(ctx, event); err != nil {
 		return nil, err
 	}
 	sealed, callKey, err := s.issuer.Issue(plan, callContext)
-	return &privacyv1.Admission{Grant: sealed, CallKey: []byte(callKey.Reveal()), ValidForMs: plan.GetExpiresUnixMs() - time.Now().UnixMilli()}, err
+	return &privacyv1.AdmitResponse_Admission{Admission: &privacyv1.Admission{
+		Grant: sealed, CallKey: []byte(callKey.Reveal()), ValidForMs: plan.GetExpiresUnixMs() - time.Now().UnixMilli(),
+	}}, err
 }
 
-// describe returns the two halves of a call's grant.
-func describe(d *admission.Decision, req *privacyv1.AdmitRequest, now time.Time) (*grantv1.Plan, *grantv1.Context) {
+// halves returns the two halves of a call's grant.
+func halves(d *admission.Decision, req *privacyv1.AdmitRequest, now time.Time) (*grantv1.Plan, *grantv1.Context) {
 	fetchUntil := now.Add(d.Limits.CallTimeout.Std())
 	plan := &grantv1.Plan{
 		CallId: d.ID, EntityType: string(d.Requested.Type), SubjectId: d.Requested.ID, Keyspace: d.Requested.Keyspace, Sources: d.Sources,
 		FetchUntilUnixMs: fetchUntil.UnixMilli(), ExpiresUnixMs: fetchUntil.Add(protectTime).UnixMilli(),
 		MaxRecords: d.Limits.MaxRecords, MaxSourceBytes: int64(d.Limits.MaxSourceBytes), MaxCallBytes: int64(d.Limits.MaxCallBytes),
+		Queries: d.Queries, SearchRecords: d.SearchRecords(),
 	}
 	callContext := &grantv1.Context{
 		Caller: req.GetCaller(), Tool: string(d.Tool), Purpose: d.Purpose, KeyId: d.Pin.KeyID, Algorithm: d.Pin.Algorithm,
 		ArgumentFingerprint: d.Fingerprint, RejectedArguments: req.GetRejectedArguments(), CorrelationId: req.GetCorrelationId(),
-		CursorSource: d.Cursor.Source, CursorOffset: int64(d.Cursor.Offset),
+		CursorSource: d.Cursor.Source, CursorOffset: int64(d.Cursor.Offset), Question: d.Question, Hits: int64(d.Hits),
 	}
 	if d.Role != nil {
-		callContext.Role, plan.NeedsIdentity = d.Role.Name, !d.Role.Profile.WithholdText
+		callContext.Role, plan.NeedsIdentity = d.Role.Name, !d.Role.Profile.WithholdText && len(d.Queries) == 0
 	}
 	if d.Scope != nil {
 		callContext.ScopeId = d.Scope.ID[:]

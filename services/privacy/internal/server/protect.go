@@ -56,7 +56,7 @@ func (s *server) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 		result = s.protect(ctx, call, replies)
 		event.Sources, event.AnswerBytes = result.Sources, int64(len(result.Answer))
 		s.reportRefusals(call, result)
-		err = s.release(ctx, call, result, event)
+		err = s.release(ctx, call, redeemed.Context.GetCaller(), result, event)
 	}
 
 	outcome := &privacyv1.Outcome{Result: &privacyv1.Outcome_Answer{Answer: result.Answer}}
@@ -78,7 +78,8 @@ func (s *server) resume(g *grant.Redeemed) (*engine.Call, error) {
 		ID: g.Plan.GetCallId(), Tool: tool.Name(g.Context.GetTool()), Sources: g.Plan.GetSources(),
 		Requested: pseudonym.Subject{Type: catalog.EntityType(g.Plan.GetEntityType()), Keyspace: g.Plan.GetKeyspace(), ID: g.Plan.GetSubjectId()},
 		Role:      s.gate.Policy.RoleFor(g.Context.GetRole()), Limits: s.gate.Policy.Limits,
-		Cursor: pseudonym.Cursor{Source: g.Context.GetCursorSource(), Offset: int(g.Context.GetCursorOffset())},
+		Cursor:   pseudonym.Cursor{Source: g.Context.GetCursorSource(), Offset: int(g.Context.GetCursorOffset())},
+		Question: g.Context.GetQuestion(), Queries: g.Plan.GetQueries(), Hits: int(g.Context.GetHits()),
 	}
 	if call.Role == nil || !slices.Contains(call.Role.Tools, call.Tool) ||
 		slices.ContainsFunc(call.Sources, func(name string) bool { return !call.Role.MayRead(name) }) {
@@ -107,7 +108,7 @@ func (s *server) protect(ctx context.Context, call *engine.Call, replies []engin
 
 // release returns nil once the answer is paid for, reversible and on record. The
 // ALLOW record comes last, so that none exists for an answer that was refused.
-func (s *server) release(ctx context.Context, call *engine.Call, result engine.Result, event auditlog.Event) error {
+func (s *server) release(ctx context.Context, call *engine.Call, caller *privacyv1.Caller, result engine.Result, event auditlog.Event) error {
 	if result.Refusal != "" {
 		return result.Refusal
 	}
@@ -117,6 +118,12 @@ func (s *server) release(ctx context.Context, call *engine.Call, result engine.R
 		budget := state.Budget{Scope: call.Scope.ID, Kind: state.Bytes, Limit: int64(call.Limits.BytesPerScope)}
 		return s.gate.State.Charge(ctx, budget, int64(len(result.Answer)), call.ID)
 	})
+	if len(result.Owners) > 0 {
+		durable.Go(func() error { return s.gate.ChargeSubjects(ctx, call, caller, time.Now(), result.Owners...) })
+	}
+	for _, owner := range result.Owners {
+		event.Subjects = append(event.Subjects, result.Released[owner])
+	}
 	if s.reverse != nil {
 		durable.Go(func() error {
 			if err := s.reverse.Send(ctx, call.Scope.ID, result.Released); err != nil {

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/tool"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/normal"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/searchable"
+)
+
+func (c *Call) isSearch() bool { return c.Tool == tool.SearchEntityData }
+
+// SearchRecords returns how many hits a search needs from each source.
+func (c *Call) SearchRecords() int64 { return min(int64(c.Cursor.Offset+c.Hits), c.Limits.MaxRecords) }
+
+// exactness returns a test that a hit really has the protected values that were
+// searched for. Many sources match a prefix or ignore an unknown parameter, and
+// either would let a caller spell out a value that it may only confirm.
+func (w *walker) exactness() func(record *jsontree.Node) bool {
+	var tests []func(*jsontree.Node) bool
+	entity := w.reply.entity
+	if i := slices.IndexFunc(w.Queries, func(q *grantv1.Query) bool { return q.GetSource() == w.reply.Source }); i >= 0 {
+		for _, condition := range w.Queries[i].GetConditions() {
+			var filter *catalog.Filter
+			if entity.Search != nil {
+				filter = entity.Search.Filter(condition.GetFilter())
+			}
+			if filter == nil { // another replica's catalogue has it
+				return func(*jsontree.Node) bool { return false }
+			}
+			if takes := searchable.Judge(filter, w.profile).Takes; takes == searchable.Link || takes == searchable.RealValue {
+				tests = append(tests, w.holdsOneOf(filter, condition.GetValues()))
+			}
+		}
+	}
+	return func(record *jsontree.Node) bool {
+		return !slices.ContainsFunc(tests, func(holds func(*jsontree.Node) bool) bool { return !holds(record) })
+	}
+}
+
+func (w *walker) holdsOneOf(filter *catalog.Filter, values []string) func(*jsontree.Node) bool {
+	form := func(n *jsontree.Node) string {
+		if filter.Rule.Identifies() {
+			return strings.TrimSpace(n.Scalar())
+		}
+		return normal.Value(filter.Rule.Namespace, n, w.locale)
+	}
+	wanted := map[string]bool{}
+	for _, value := range values {
+		wanted[form(&jsontree.Node{Kind: jsontree.String, Text: value})] = true
+	}
+	return func(record *jsontree.Node) bool {
+		for rule, value := range w.reply.entity.Root.Values(record, filter.Field) {
+			if rule == filter.Rule && value.IsScalar() && wanted[form(value)] {
+				return true
+			}
+		}
+		return false
+	}
+}
