@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strconv"
 	"strings"
@@ -27,7 +26,7 @@ const (
 // Errors that callers tell apart.
 var (
 	ErrNotFound  = errors.New("the subject holds no message")
-	ErrExists    = errors.New("the subject already holds a message")
+	ErrConflict  = errors.New("another writer came first")
 	ErrDuplicate = errors.New("a message with this id was already stored")
 	errDown      = errors.New("the bus is not connected")
 )
@@ -125,38 +124,56 @@ func (c *Conn) Add(ctx context.Context, subject string, amount int64, id string)
 	return strconv.ParseInt(ack.Value, 10, 64)
 }
 
-// Create stores the first message of a subject, or returns ErrExists.
-func (c *Conn) Create(ctx context.Context, subject string, data []byte) error {
-	_, err := c.publish(ctx, &nats.Msg{Subject: subject, Data: data}, jetstream.WithExpectLastSequencePerSubject(0))
+// Replace stores a subject's next message if its latest is still the one at
+// seq, which is 0 for none. Otherwise it returns ErrConflict.
+func (c *Conn) Replace(ctx context.Context, subject string, data []byte, seq uint64) error {
+	_, err := c.publish(ctx, &nats.Msg{Subject: subject, Data: data}, jetstream.WithExpectLastSequencePerSubject(seq))
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
-		return ErrExists
+		return ErrConflict
 	}
 	return err
 }
 
-// Last returns a subject's latest message, or ErrNotFound. It asks the stream's
-// leader, where a direct get could be answered by a replica that lags.
-func (c *Conn) Last(ctx context.Context, stream, subject string) ([]byte, error) {
-	if !c.Connected(ctx) {
-		return nil, errDown
+// Selector picks one message of a stream: the last on a subject, the one at Seq,
+// or the next on a subject from Seq or Since.
+type Selector struct {
+	LastOn string    `json:"last_by_subj,omitempty"`
+	NextOn string    `json:"next_by_subj,omitempty"`
+	Seq    uint64    `json:"seq,omitempty"`
+	Since  time.Time `json:"start_time,omitzero"`
+}
+
+// Message is a stored message.
+type Message struct {
+	Subject string
+	Seq     uint64
+	Data    []byte
+}
+
+// Get returns a message, or ErrNotFound. It asks the stream's leader, where a
+// direct get could be answered by a replica that lags.
+func (c *Conn) Get(ctx context.Context, stream string, selector Selector) (Message, error) {
+	request, err := json.Marshal(selector)
+	if err != nil || !c.Connected(ctx) {
+		return Message{}, errors.Join(errDown, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, attemptTime)
 	defer cancel()
-	msg, err := c.nats.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, fmt.Appendf(nil, `{"last_by_subj":%q}`, subject))
+	msg, err := c.nats.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, request)
 	if err != nil {
-		return nil, err
+		return Message{}, err
 	}
 	var reply struct {
-		Error   *jetstream.APIError    `json:"error"`
-		Message *struct{ Data []byte } `json:"message"`
+		Error   *jetstream.APIError
+		Message *Message
 	}
 	switch err := json.Unmarshal(msg.Data, &reply); {
 	case err == nil && reply.Message != nil:
-		return reply.Message.Data, nil
+		return *reply.Message, nil
 	case reply.Error == nil:
-		return nil, errors.New("the bus sent a reply that cannot be read")
+		return Message{}, errors.New("the bus sent a reply that cannot be read")
 	case reply.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
-		return nil, ErrNotFound
+		return Message{}, ErrNotFound
 	}
-	return nil, reply.Error
+	return Message{}, reply.Error
 }

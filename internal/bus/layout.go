@@ -16,16 +16,17 @@ type Account string
 const (
 	// Transport carries audit records and sealed reverse-index batches.
 	Transport Account = "DATAPRISM_TRANSPORT"
-	// State holds scopes and budgets. Only privacy joins it.
+	// State holds scopes, budgets, pauses and approvals. Only privacy joins it.
 	State Account = "DATAPRISM_STATE"
 )
 
 // The streams. Their names and subjects carry the version of the layout.
 const (
-	AuditStream   = "DP1_AUDIT"
-	ReverseStream = "DP1_REVERSE"
-	ScopeStream   = "DP1_SCOPES"
-	CounterStream = "DP1_COUNTERS"
+	AuditStream    = "DP1_AUDIT"
+	ReverseStream  = "DP1_REVERSE"
+	ScopeStream    = "DP1_SCOPES"
+	CounterStream  = "DP1_COUNTERS"
+	ApprovalStream = "DP1_APPROVALS"
 )
 
 // Subjects, and the prefixes of subjects.
@@ -34,6 +35,9 @@ const (
 	ReverseSubject = "dp1.reverse"
 	ScopePrefix    = "dp1.scope."
 	CounterPrefix  = "dp1.count."
+	ApprovalPrefix = "dp1.approval."
+	// PauseSubject is in the stream of the scopes.
+	PauseSubject = "dp1.pauses"
 )
 
 const (
@@ -41,6 +45,8 @@ const (
 	consumerName = "reader"
 	// counterAge outlasts the longest scope that a policy can ask for.
 	counterAge = 800 * 24 * time.Hour
+	// approvalAge outlasts the longest approval.
+	approvalAge = 8 * 24 * time.Hour
 	// duplicateWindow outlasts the longest grant.
 	duplicateWindow = 2 * time.Minute
 )
@@ -65,9 +71,11 @@ func Streams(account Account, bufferBytes int64) []jetstream.StreamConfig {
 		return queues
 	}
 	scopes, counters := stream(ScopeStream, ScopePrefix+">"), stream(CounterStream, CounterPrefix+">")
-	scopes.MaxMsgsPerSubject = 1
+	scopes.MaxMsgsPerSubject, scopes.Subjects = 1, append(scopes.Subjects, PauseSubject)
 	counters.MaxMsgsPerSubject, counters.AllowMsgCounter, counters.MaxAge = 1, true, counterAge
-	return []jetstream.StreamConfig{scopes, counters}
+	approvals := stream(ApprovalStream, ApprovalPrefix+">")
+	approvals.MaxMsgsPerSubject, approvals.MaxAge = 1, approvalAge
+	return []jetstream.StreamConfig{scopes, counters, approvals}
 }
 
 // User is what one identity may do. Anything else is denied, and it may
@@ -86,7 +94,8 @@ func Users() []User {
 		{identity.Audit, Transport, reading(AuditStream)},
 		{identity.Reident, Transport, append(reading(ReverseStream), AuditSubject(identity.Reident))},
 		{identity.Privacy, State, append(Imports(),
-			ScopePrefix+">", "$JS.API.STREAM.MSG.GET."+ScopeStream,
+			ApprovalPrefix+">", "$JS.API.STREAM.MSG.GET."+ApprovalStream,
+			ScopePrefix+">", PauseSubject, "$JS.API.STREAM.MSG.GET."+ScopeStream,
 			CounterPrefix+">", "$JS.API.STREAM.MSG.GET."+CounterStream)},
 	}
 }

@@ -30,6 +30,17 @@ const (
 	Bus          Name = "bus"
 )
 
+// OperatorPrefix starts the name of a person who may use oversight directly.
+const OperatorPrefix = "operator/"
+
+// AnyOperator matches every operator's name.
+const AnyOperator Name = OperatorPrefix + "NAME"
+
+// Matches reports whether a certificate's name is n, or an operator's where n is AnyOperator.
+func (n Name) Matches(actual Name) bool {
+	return n == actual || n == AnyOperator && strings.HasPrefix(string(actual), OperatorPrefix)
+}
+
 // URI returns the SPIFFE id of a name in a trust domain.
 func (n Name) URI(trustDomain string) string { return "spiffe://" + trustDomain + "/" + string(n) }
 
@@ -56,7 +67,7 @@ func Load(name Name, files Files) (*Identity, error) {
 		return nil, fmt.Errorf("cert_file and key_file must be a PEM certificate and its key: %w", err)
 	}
 	svid, err := toSVID(pair)
-	if err != nil || svid.ID.Path() != "/"+string(name) {
+	if err != nil || !name.Matches(Name(strings.TrimPrefix(svid.ID.Path(), "/"))) {
 		return nil, fmt.Errorf("the certificate must hold exactly one URI, %s; issue it again", name.URI("TRUST-DOMAIN"))
 	}
 	bundle, err := x509bundle.Load(svid.ID.TrustDomain(), string(files.CA))

@@ -47,6 +47,8 @@ type Role struct {
 	ShowSourceNames bool                     `yaml:"show_source_names"`
 	RealIDs         int64                    `yaml:"real_ids"`
 	ApprovalFrom    tool.Tier                `yaml:"approval_from"`
+	// BreakGlass skips approval, and marks each of the role's calls as a bypass.
+	BreakGlass bool `yaml:"break_glass"`
 
 	Name    string
 	Profile *Profile

@@ -19,6 +19,7 @@ const (
 	Paused            Code = "PAUSED"
 	ApprovalRequired  Code = "APPROVAL_REQUIRED"
 	ApprovalPending   Code = "APPROVAL_PENDING"
+	ApprovalRejected  Code = "APPROVAL_REJECTED"
 	CallerRateLimited Code = "CALLER_RATE_LIMITED"
 	ScopeReadBudget   Code = "SCOPE_READ_BUDGET"
 	NoSourceData      Code = "NO_SOURCE_DATA"
@@ -40,8 +41,9 @@ var sentences = map[Code]string{
 	CaseRequired:      "Your role works within a case; get a token that names one.",
 	ScopeClosed:       "This scope has ended; continue under a new case.",
 	Paused:            "The security team has paused these calls; stop and tell the user.",
-	ApprovalRequired:  "A second person has to approve this call; tell the user.",
+	ApprovalRequired:  "A second person has to approve this call; give the user the approval id, then repeat the call unchanged.",
 	ApprovalPending:   "This call is still waiting for approval; repeat it later, unchanged.",
+	ApprovalRejected:  "A second person has rejected this call; tell the user and do not retry.",
 	CallerRateLimited: "Too many calls; wait a minute before the next one.",
 	ScopeReadBudget:   "A read budget is spent; work with what you have and do not retry.",
 	NoSourceData:      "No source holds this entity; check the id and the entity type.",

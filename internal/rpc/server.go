@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
+	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/identity"
 	"github.com/dataprism-go/dataprism/internal/telemetry"
@@ -26,7 +27,17 @@ var callers = map[string][]identity.Name{
 	privacyv1.PrivacyService_Admit_FullMethodName:            {identity.Gateway},
 	privacyv1.PrivacyService_Protect_FullMethodName:          {identity.Orchestrator},
 	orchestratorv1.OrchestratorService_Gather_FullMethodName: {identity.Gateway},
+
+	oversightv1.OversightService_ListApprovals_FullMethodName:  overseers,
+	oversightv1.OversightService_DecideApproval_FullMethodName: overseers,
+	oversightv1.OversightService_ListPauses_FullMethodName:     overseers,
+	oversightv1.OversightService_Pause_FullMethodName:          overseers,
+	oversightv1.OversightService_Resume_FullMethodName:         overseers,
+	oversightv1.OversightService_CloseScope_FullMethodName:     overseers,
+	oversightv1.OversightService_ListScopes_FullMethodName:     overseers,
 }
+
+var overseers = []identity.Name{identity.Reident, identity.AnyOperator}
 
 const drainTime = 5 * time.Second
 
@@ -34,7 +45,7 @@ const drainTime = 5 * time.Second
 func NewServer(id *identity.Identity, log *slog.Logger) *grpc.Server {
 	guard := func(ctx context.Context, method string, handle func() error) (err error) {
 		defer telemetry.Recover(log, func() { err = status.Error(codes.Internal, "internal error") })
-		if caller := peerName(ctx); !slices.Contains(callers[method], caller) {
+		if caller := Peer(ctx); !slices.ContainsFunc(callers[method], func(n identity.Name) bool { return n.Matches(caller) }) {
 			log.Warn("denied a gRPC call", "method", method, "caller", caller)
 			return status.Error(codes.PermissionDenied, "this identity may not call this method")
 		}
@@ -55,7 +66,8 @@ func NewServer(id *identity.Identity, log *slog.Logger) *grpc.Server {
 	)
 }
 
-func peerName(ctx context.Context) identity.Name {
+// Peer returns the name in the caller's certificate.
+func Peer(ctx context.Context) identity.Name {
 	if p, ok := peer.FromContext(ctx); ok {
 		if info, ok := p.AuthInfo.(credentials.TLSInfo); ok {
 			if name, ok := identity.Peer(info.State); ok {

@@ -58,6 +58,7 @@ const (
 	ValidationFailed  Reason = "VALIDATION_FAILED"
 	TooManyRecords    Reason = "TOO_MANY_RECORDS"
 	ResponseTooLarge  Reason = "RESPONSE_TOO_LARGE"
+	Paused            Reason = "PAUSED"
 )
 
 var (
@@ -66,7 +67,7 @@ var (
 		DuplicateKey, TooDeep, UnexpectedShape, KeyUnresolved, CredentialsMissing, InvalidFilter, PagingBroken, PartialResult,
 		SchemaMismatch, Internal,
 	}
-	refusals = []Reason{UnclassifiedField, ValidationFailed, TooManyRecords, ResponseTooLarge}
+	refusals = []Reason{UnclassifiedField, ValidationFailed, TooManyRecords, ResponseTooLarge, Paused}
 )
 
 func (r Reason) Error() string { return string(r) }

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
+	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/bus"
 	"github.com/dataprism-go/dataprism/internal/identity"
@@ -50,9 +51,17 @@ func TestBoundary10EveryMethodAndSubjectIsDeniedUnlessGranted(t *testing.T) {
 }
 
 func checkMethods(t *testing.T, s *stack.Stack, stranger func(identity.Name) *tls.Config) {
-	granted := map[string]identity.Name{"Admit": identity.Gateway, "Protect": identity.Orchestrator, "Gather": identity.Gateway}
+	const operator identity.Name = "operator/ana"
+	granted := map[string][]identity.Name{"Admit": {identity.Gateway}, "Protect": {identity.Orchestrator}, "Gather": {identity.Gateway}}
+	for _, method := range oversightv1.OversightService_ServiceDesc.Methods {
+		granted[method.MethodName] = []identity.Name{identity.Reident, operator}
+	}
+	outsiders := []identity.Name{operator, "plugin/operator"}
+	for _, name := range outsiders {
+		stack.Must(t, "cert", s.Dir, string(name), s.Path(string(name)))
+	}
 	for server, descriptions := range map[identity.Name][]grpc.ServiceDesc{
-		identity.Privacy:      {privacyv1.PrivacyService_ServiceDesc},
+		identity.Privacy:      {privacyv1.PrivacyService_ServiceDesc, oversightv1.OversightService_ServiceDesc},
 		identity.Orchestrator: {orchestratorv1.OrchestratorService_ServiceDesc},
 	} {
 		try := func(creds credentials.TransportCredentials, method string) *status.Status {
@@ -71,9 +80,9 @@ func checkMethods(t *testing.T, s *stack.Stack, stranger func(identity.Name) *tl
 			}
 			for _, name := range names {
 				method := "/" + description.ServiceName + "/" + name
-				for _, caller := range everyone {
+				for _, caller := range append(outsiders, everyone...) {
 					got := try(credentials.NewTLS(identityOf(t, s, caller).ClientTLS(server)), method)
-					if denied := strings.Contains(got.Message(), "may not call"); denied == (granted[name] == caller) || got.Code() == codes.Unavailable {
+					if denied := strings.Contains(got.Message(), "may not call"); denied == slices.Contains(granted[name], caller) || got.Code() == codes.Unavailable {
 						t.Errorf("%s calling %s: %v", caller, name, got)
 					}
 				}
@@ -92,11 +101,12 @@ func checkSubjects(t *testing.T, s *stack.Stack, stranger *tls.Config) {
 	granted := map[string][]identity.Name{
 		"dp1.audit.gateway": {identity.Gateway}, "dp1.audit.orchestrator": {identity.Orchestrator}, "dp1.audit.privacy": {identity.Privacy},
 		"dp1.audit.reident": {identity.Reident}, "dp1.audit.audit": nil, "dp1.reverse": {identity.Privacy},
+		"dp1.approval.x": {identity.Privacy}, "dp1.pauses": {identity.Privacy},
 		"dp1.scope.x": {identity.Privacy}, "dp1.count.x": {identity.Privacy}, "$JS.API.STREAM.MSG.GET.DP1_COUNTERS": {identity.Privacy},
 		"$JS.API.CONSUMER.MSG.NEXT.DP1_AUDIT.reader": {identity.Audit}, "$JS.API.CONSUMER.MSG.NEXT.DP1_REVERSE.reader": {identity.Reident},
 		"$JS.API.STREAM.MSG.GET.DP1_AUDIT": nil, "$JS.API.STREAM.CREATE.X": nil, "$SYS.REQ.SERVER.PING": nil, "anything": nil,
 	}
-	for _, stream := range []string{bus.AuditStream, bus.ReverseStream, bus.ScopeStream, bus.CounterStream} {
+	for _, stream := range []string{bus.AuditStream, bus.ReverseStream, bus.ScopeStream, bus.CounterStream, bus.ApprovalStream} {
 		for _, verb := range []string{"UPDATE", "DELETE", "PURGE", "MSG.DELETE"} {
 			granted["$JS.API.STREAM."+verb+"."+stream] = nil
 		}

@@ -37,8 +37,14 @@ type Client struct {
 // Connect returns an initialised client.
 func (s *Stack) Connect(who Who, options ...transport.StreamableHTTPCOption) *Client {
 	s.t.Helper()
+	return s.ConnectTo(s.Ready().MCP, who, options...)
+}
+
+// ConnectTo is Connect for one of several gateways.
+func (s *Stack) ConnectTo(url string, who Who, options ...transport.StreamableHTTPCOption) *Client {
+	s.t.Helper()
 	options = append([]transport.StreamableHTTPCOption{transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + s.Token(who)})}, options...)
-	c, err := client.NewStreamableHttpClient(s.Ready().MCP, options...)
+	c, err := client.NewStreamableHttpClient(url, options...)
 	Check(s.t, err)
 	s.t.Cleanup(func() { _ = c.Close() })
 	Check(s.t, c.Start(s.t.Context()))
@@ -56,6 +62,7 @@ type Reply struct {
 
 	CallID   string
 	Subject  string
+	Guidance string
 	Sources  map[string]Source
 	Findings []Finding
 	Links    map[string]struct{ EntityType, SubjectID string }

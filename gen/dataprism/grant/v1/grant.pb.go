@@ -99,6 +99,8 @@ type Plan struct {
 	// How many hits to fetch from each source, counted from the first. A source
 	// that holds more is reported as truncated.
 	SearchRecords int64 `protobuf:"varint,13,opt,name=search_records,json=searchRecords,proto3" json:"search_records,omitempty"`
+	// Sources that must not be asked, not even for a key or an identity.
+	PausedSources []string `protobuf:"bytes,14,rep,name=paused_sources,json=pausedSources,proto3" json:"paused_sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,6 +224,13 @@ func (x *Plan) GetSearchRecords() int64 {
 		return x.SearchRecords
 	}
 	return 0
+}
+
+func (x *Plan) GetPausedSources() []string {
+	if x != nil {
+		return x.PausedSources
+	}
+	return nil
 }
 
 // Query is a search of one source. Its conditions must all hold.
@@ -358,7 +367,13 @@ type Context struct {
 	// What the call's cursors are bound to.
 	Question string `protobuf:"bytes,13,opt,name=question,proto3" json:"question,omitempty"`
 	// How many hits of each source a page of a search shows.
-	Hits          int64 `protobuf:"varint,14,opt,name=hits,proto3" json:"hits,omitempty"`
+	Hits int64  `protobuf:"varint,14,opt,name=hits,proto3" json:"hits,omitempty"`
+	Tier string `protobuf:"bytes,15,opt,name=tier,proto3" json:"tier,omitempty"`
+	// The approval that the call used, and its approver's note.
+	ApprovalId string `protobuf:"bytes,16,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	Guidance   string `protobuf:"bytes,17,opt,name=guidance,proto3" json:"guidance,omitempty"`
+	// The role is one that skips approval.
+	Bypass        bool `protobuf:"varint,18,opt,name=bypass,proto3" json:"bypass,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -491,6 +506,34 @@ func (x *Context) GetHits() int64 {
 	return 0
 }
 
+func (x *Context) GetTier() string {
+	if x != nil {
+		return x.Tier
+	}
+	return ""
+}
+
+func (x *Context) GetApprovalId() string {
+	if x != nil {
+		return x.ApprovalId
+	}
+	return ""
+}
+
+func (x *Context) GetGuidance() string {
+	if x != nil {
+		return x.Guidance
+	}
+	return ""
+}
+
+func (x *Context) GetBypass() bool {
+	if x != nil {
+		return x.Bypass
+	}
+	return false
+}
+
 var File_dataprism_grant_v1_grant_proto protoreflect.FileDescriptor
 
 const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
@@ -499,7 +542,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x05Grant\x12\x1f\n" +
 	"\vsealed_plan\x18\x01 \x01(\fR\n" +
 	"sealedPlan\x12%\n" +
-	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\"\xe0\x03\n" +
+	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\"\x87\x04\n" +
 	"\x04Plan\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1f\n" +
 	"\ventity_type\x18\x02 \x01(\tR\n" +
@@ -517,7 +560,8 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	" \x01(\x03R\fmaxCallBytes\x12%\n" +
 	"\x0eneeds_identity\x18\v \x01(\bR\rneedsIdentity\x123\n" +
 	"\aqueries\x18\f \x03(\v2\x19.dataprism.grant.v1.QueryR\aqueries\x12%\n" +
-	"\x0esearch_records\x18\r \x01(\x03R\rsearchRecords\"^\n" +
+	"\x0esearch_records\x18\r \x01(\x03R\rsearchRecords\x12%\n" +
+	"\x0epaused_sources\x18\x0e \x03(\tR\rpausedSources\"^\n" +
 	"\x05Query\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12=\n" +
 	"\n" +
@@ -526,7 +570,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\tCondition\x12\x16\n" +
 	"\x06filter\x18\x01 \x01(\tR\x06filter\x12\x0e\n" +
 	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
-	"\x06values\x18\x03 \x03(\tR\x06values\"\xd4\x03\n" +
+	"\x06values\x18\x03 \x03(\tR\x06values\"\xbd\x04\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
@@ -542,7 +586,12 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\rcursor_source\x18\v \x01(\tR\fcursorSource\x12#\n" +
 	"\rcursor_offset\x18\f \x01(\x03R\fcursorOffset\x12\x1a\n" +
 	"\bquestion\x18\r \x01(\tR\bquestion\x12\x12\n" +
-	"\x04hits\x18\x0e \x01(\x03R\x04hitsBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
+	"\x04hits\x18\x0e \x01(\x03R\x04hits\x12\x12\n" +
+	"\x04tier\x18\x0f \x01(\tR\x04tier\x12\x1f\n" +
+	"\vapproval_id\x18\x10 \x01(\tR\n" +
+	"approvalId\x12\x1a\n" +
+	"\bguidance\x18\x11 \x01(\tR\bguidance\x12\x16\n" +
+	"\x06bypass\x18\x12 \x01(\bR\x06bypassBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
 
 var (
 	file_dataprism_grant_v1_grant_proto_rawDescOnce sync.Once

@@ -511,7 +511,9 @@ func (x *Admission) GetValidForMs() int64 {
 type Refusal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One of the public refusal codes.
-	Code          string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Code string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	// The approval that the call waits for, or was denied.
+	ApprovalId    string `protobuf:"bytes,2,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -549,6 +551,13 @@ func (*Refusal) Descriptor() ([]byte, []int) {
 func (x *Refusal) GetCode() string {
 	if x != nil {
 		return x.Code
+	}
+	return ""
+}
+
+func (x *Refusal) GetApprovalId() string {
+	if x != nil {
+		return x.ApprovalId
 	}
 	return ""
 }
@@ -982,9 +991,11 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\x05grant\x18\x01 \x01(\fR\x05grant\x12\x19\n" +
 	"\bcall_key\x18\x02 \x01(\fR\acallKey\x12 \n" +
 	"\fvalid_for_ms\x18\x03 \x01(\x03R\n" +
-	"validForMs\"\x1d\n" +
+	"validForMs\">\n" +
 	"\aRefusal\x12\x12\n" +
-	"\x04code\x18\x01 \x01(\tR\x04code\"\x90\x01\n" +
+	"\x04code\x18\x01 \x01(\tR\x04code\x12\x1f\n" +
+	"\vapproval_id\x18\x02 \x01(\tR\n" +
+	"approvalId\"\x90\x01\n" +
 	"\x0eProtectRequest\x12\x16\n" +
 	"\x05grant\x18\x01 \x01(\fH\x00R\x05grant\x129\n" +
 	"\x05reply\x18\x02 \x01(\v2!.dataprism.privacy.v1.SourceReplyH\x00R\x05reply\x12#\n" +

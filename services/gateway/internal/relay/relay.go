@@ -4,7 +4,9 @@ package relay
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"regexp"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -29,7 +31,7 @@ type Relay struct {
 	Log          *slog.Logger
 }
 
-// Call returns an answer's JSON. Every error is a refusal.Code.
+// Call returns an answer's JSON. Every error holds a refusal.Code, and its text is for the client.
 func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, error) {
 	admitCtx, cancel := context.WithTimeout(ctx, admitTime)
 	defer cancel()
@@ -43,7 +45,7 @@ func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, 
 	admission := decision.GetAdmission()
 	callKey, err := keys.SymmetricFrom(admission.GetCallKey())
 	if err != nil {
-		return nil, refusal.Parse(decision.GetRefusal().GetCode())
+		return nil, refusalIn(decision.GetRefusal())
 	}
 
 	ctx, cancel = context.WithTimeout(ctx, time.Duration(admission.GetValidForMs())*time.Millisecond)
@@ -62,6 +64,16 @@ func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, 
 		return nil, refusal.Parse(outcome.GetRefusal().GetCode())
 	}
 	return outcome.GetAnswer(), nil
+}
+
+var approvalID = regexp.MustCompile(`^apr_[0-9a-f]{32}_[0-9a-z]{8}$`)
+
+func refusalIn(r *privacyv1.Refusal) error {
+	code := refusal.Parse(r.GetCode())
+	if id := r.GetApprovalId(); approvalID.MatchString(id) && (code == refusal.ApprovalRequired || code == refusal.ApprovalPending) {
+		return fmt.Errorf("%w Approval id: %s", code, id)
+	}
+	return code
 }
 
 // unavailable logs only the status code: the message is the peer's to choose.

@@ -105,9 +105,8 @@ func NewServer(calls *relay.Relay, outcomes *prometheus.CounterVec) *mcp.Server 
 		}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			answer, err := d.call(ctx, calls, req.Params.Arguments)
 			if err != nil {
-				code := refusal.Of(err)
-				outcomes.WithLabelValues(string(d.name), string(code)).Inc()
-				return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: code.Error()}}}, nil
+				outcomes.WithLabelValues(string(d.name), string(refusal.Of(err))).Inc()
+				return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: err.Error()}}}, nil
 			}
 			outcomes.WithLabelValues(string(d.name), "OK").Inc()
 			return &mcp.CallToolResult{StructuredContent: json.RawMessage(answer), Content: []mcp.Content{&mcp.TextContent{Text: string(answer)}}}, nil

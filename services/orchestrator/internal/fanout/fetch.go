@@ -27,6 +27,9 @@ func (c *call) run(ctx context.Context, job *fetch) {
 }
 
 func (c *call) fetch(ctx context.Context, job *fetch) source.Outcome {
+	if slices.Contains(c.plan.GetPausedSources(), job.entity.Source.Name) {
+		return source.OutcomeOf(source.Paused)
+	}
 	requests, err := c.requests(ctx, job)
 	if err != nil {
 		return source.OutcomeOf(err)

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/policy"
 	"github.com/dataprism-go/dataprism/internal/refusal"
 	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/tool"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
@@ -25,6 +27,7 @@ type Gate struct {
 	Keys       *pseudonym.Keyring
 	State      *state.Store
 	Rates      *Rates
+	Audit      *auditlog.Writer
 }
 
 // Decision is what the gate has established about a call. After a refusal it
@@ -34,6 +37,10 @@ type Decision struct {
 	Purpose     string
 	Pin         state.Pin
 	Fingerprint string
+	Tier        tool.Tier
+	// ApprovalID names the approval that the call used, or that refused it.
+	ApprovalID string
+	Bypass     bool
 	// RealIDs holds the markers under which real ids were charged.
 	RealIDs []string
 	// tried holds a marker for each real id or value, and read for each subject asked about.
@@ -47,18 +54,17 @@ func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.
 	if err := g.authorise(d, req, now); err != nil {
 		return d, err
 	}
-	id := g.realm(caller).OfPrincipal(caller.GetPrincipal(), now)
-	if d.Role.Scope == policy.CaseScope {
-		id = g.realm(caller).OfCase(caller.GetCaseId())
-	}
-	if err := g.open(ctx, d, id, now); err != nil {
+	if err := g.open(ctx, d, caller, now); err != nil {
 		return d, err
 	}
 	if err := g.interpret(d, req.GetArguments()); err != nil {
 		return d, err
 	}
-	if g.needsApproval(d) {
-		return d, refusal.ApprovalRequired
+	if d.allPaused() {
+		return d, refusal.Paused
+	}
+	if err := g.approve(ctx, d, req, now); err != nil {
+		return d, err
 	}
 	return d, g.charge(ctx, d, caller, now)
 }
@@ -88,24 +94,28 @@ func (g *Gate) authorise(d *Decision, req *privacyv1.AdmitRequest, now time.Time
 	return nil
 }
 
-func (g *Gate) open(ctx context.Context, d *Decision, id scope.ID, now time.Time) (err error) {
-	d.Pin, err = g.State.Open(ctx, id, state.Pin{
-		KeyID: g.Keys.Current, Algorithm: pseudonym.Algorithm, Opened: now.UTC(), Ends: now.Add(g.Policy.Limits.ScopeLifetime.Std()).UTC(),
-	})
+// open finds the call's scope, and checks that nothing has stopped it.
+func (g *Gate) open(ctx context.Context, d *Decision, caller *privacyv1.Caller, now time.Time) error {
+	pin := state.Pin{KeyID: g.Keys.Current, Algorithm: pseudonym.Algorithm, Opened: now.UTC(), Ends: now.Add(d.Limits.ScopeLifetime.Std()).UTC()}
+	var id scope.ID
+	if d.Role.Scope == policy.CaseScope {
+		id, pin.Case = g.realm(caller).OfCase(caller.GetCaseId()), caller.GetCaseId()
+	} else {
+		id, pin.Principal = g.realm(caller).OfPrincipal(caller.GetPrincipal(), now), caller.GetPrincipal()
+	}
+	switches, err := g.State.Switches(ctx)
+	if err == nil {
+		err = checkPauses(switches, &d.Call, id, caller)
+	}
+	if err == nil {
+		d.Pin, err = g.State.Open(ctx, id, switches, pin)
+	}
 	if err != nil {
 		return err
 	}
-	d.Scope, err = g.Keys.Scope(id, d.Pin.KeyID, d.Pin.Algorithm)
-	if !now.Before(d.Pin.Ends) {
+	d.PausedSources = switches.Sources()
+	if d.Scope, err = g.Keys.Scope(id, d.Pin.KeyID, d.Pin.Algorithm); !d.Pin.Live(now) {
 		return refusal.ScopeClosed
 	}
 	return err
-}
-
-func (g *Gate) needsApproval(d *Decision) bool {
-	tier := d.Tool.Tier()
-	for _, name := range d.Sources {
-		tier = max(tier, g.Catalog.Source(name).Tier)
-	}
-	return d.Role.ApprovalFrom != "" && tier >= d.Role.ApprovalFrom
 }

@@ -19,7 +19,8 @@ type model struct {
 	CallID      string                         `json:"callId"`
 	EntityTypes map[catalog.EntityType][]*view `json:"entityTypes"`
 	// Truncated is set where detail was left out to fit the page.
-	Truncated bool `json:"truncated,omitzero"`
+	Truncated bool   `json:"truncated,omitzero"`
+	Guidance  string `json:"guidance,omitempty"`
 }
 
 // view is what one source holds of a type, or several sources that hold the same.
@@ -55,7 +56,7 @@ type filter struct {
 
 // Model returns the answer to a call, about one entity type if it names one.
 func Model(cat *catalog.Catalog, call *engine.Call) ([]byte, error) {
-	m := model{CallID: call.ID, EntityTypes: map[catalog.EntityType][]*view{}}
+	m := model{CallID: call.ID, Guidance: call.Guidance, EntityTypes: map[catalog.EntityType][]*view{}}
 	alike := map[string]*view{}
 	for _, source := range cat.Sources {
 		for i := range source.Entities {

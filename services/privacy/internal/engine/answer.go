@@ -26,6 +26,7 @@ type answer struct {
 	// OmittedFindings counts those that did not fit the page.
 	OmittedFindings int             `json:"omittedFindings,omitzero"`
 	Links           map[string]link `json:"links"`
+	Guidance        string          `json:"guidance,omitempty"`
 }
 
 type sourceAnswer struct {
@@ -93,7 +94,7 @@ func (r *run) answer() (Result, error) {
 }
 
 // answerWords are the keys of an answer.
-var answerWords = strings.Fields(`callId entityType subject sources findings omittedFindings links status reason records truncated
+var answerWords = strings.Fields(`callId entityType subject sources findings omittedFindings links guidance status reason records truncated
 	nextCursor omittedFields omittedRecords subjectId kind namespace consistent agreementGroups distinctValues fields missingIn detail`)
 
 // allowFrame tells the leak check what surrounds the records, since a password

@@ -108,6 +108,9 @@ func (p *reply) refuse(reason source.Reason, field string) {
 func (r *run) classify(in *Reply, t catalog.EntityType, about *subject, budget *int64) *reply {
 	own := *in
 	p := &reply{Reply: &own, entity: r.Catalog.Entity(in.Source, t), label: r.Label(in.Source), about: about}
+	if slices.Contains(r.PausedSources, in.Source) {
+		p.Outcome = source.OutcomeOf(source.Paused)
+	}
 	if p.Outcome.Status != source.Answered {
 		return p
 	}

@@ -48,6 +48,10 @@ type Call struct {
 	// Queries are those of a search, and Hits is the most that it shows of each.
 	Queries []*grantv1.Query
 	Hits    int
+	// PausedSources are refused, whatever they sent.
+	PausedSources []string
+	// Guidance is the note of the person who approved the call.
+	Guidance string
 	// Preview scrubs text without its identity sources, which a saved reply lacks.
 	Preview bool
 }

@@ -115,7 +115,7 @@ func (g *page) dropOversized() (refused bool) {
 }
 
 func (g *page) isOversized(rec *record) bool {
-	room := int(g.Limits.PageBytes) - aloneCost
+	room := int(g.Limits.PageBytes) - aloneCost - len(appendString(nil, g.Guidance))
 	if len(rec.bytes) < min(room/maxLinkGrowth, maxTags) { // spares sealing the links of records that are not shown
 		return false
 	}
@@ -235,7 +235,7 @@ func (g *page) size(a *answer) int {
 
 // skeleton returns the answer with its statuses alone.
 func (g *page) skeleton() *answer {
-	a := &answer{CallID: g.ID, EntityType: g.Requested.Type, Sources: map[string]*sourceAnswer{}, Links: map[string]link{}}
+	a := &answer{CallID: g.ID, EntityType: g.Requested.Type, Sources: map[string]*sourceAnswer{}, Links: map[string]link{}, Guidance: g.Guidance}
 	if g.requested != nil {
 		a.Subject = g.requested.persona.Tag.Subject()
 	}

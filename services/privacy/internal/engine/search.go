@@ -54,11 +54,13 @@ func (w *walker) holdsOneOf(filter *catalog.Filter, values []string) func(*jsont
 		wanted[form(&jsontree.Node{Kind: jsontree.String, Text: value})] = true
 	}
 	return func(record *jsontree.Node) bool {
+		shown := false
 		for rule, value := range w.reply.entity.Root.Values(record, filter.Field) {
-			if rule == filter.Rule && value.IsScalar() && wanted[form(value)] {
+			if shown = true; rule == filter.Rule && value.IsScalar() && wanted[form(value)] {
 				return true
 			}
 		}
-		return false
+		// A link cannot be spelled out, so a hit that leaves its field out is believed.
+		return !shown && filter.Rule.Identifies()
 	}
 }

@@ -4,8 +4,6 @@ package server
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -45,8 +43,8 @@ type server struct {
 func (s *server) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
 	now := time.Now()
 	decision, err := s.gate.Admit(ctx, req, now)
-	plan, callContext := halves(decision, req, now)
-	event := s.event(auditlog.Admission, &decision.Call, callContext)
+	callContext := decision.Context(req)
+	event := s.gate.Event(auditlog.Admission, &decision.Call, callContext)
 	event.RealIDs, event.ScopeKeyID, event.ScopeEnds = decision.RealIDs, decision.Pin.KeyID, decision.Pin.Ends
 
 	res := &privacyv1.AdmitResponse{}
@@ -55,11 +53,11 @@ func (s *server) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*priva
 	case decision.Tool == tool.DescribeEntityModel:
 		res.Decision, err = s.describe(ctx, &decision.Call, event)
 	default:
-		res.Decision, err = s.grant(ctx, plan, callContext, event)
+		res.Decision, err = s.grant(ctx, plan(decision, now), callContext, event)
 	}
 	if code := s.conclude(event, err); code != "" {
 		s.audit.Deny(event, auditlog.Code(code))
-		res.Decision = &privacyv1.AdmitResponse_Refusal{Refusal: &privacyv1.Refusal{Code: string(code)}}
+		res.Decision = &privacyv1.AdmitResponse_Refusal{Refusal: &privacyv1.Refusal{Code: string(code), ApprovalId: decision.ApprovalID}}
 	}
 	return res, nil
 }
@@ -74,13 +72,13 @@ func (s *server) describe(ctx context.Context, call *engine.Call, event auditlog
 	if event.AnswerDigest, err = canonicalDigest(answer); err != nil {
 		return nil, err
 	}
-	return &privacyv1.AdmitResponse_Answer{Answer: answer}, s.record(ctx, event)
+	return &privacyv1.AdmitResponse_Answer{Answer: answer}, s.gate.Record(ctx, event)
 }
 
 // grant records the admission, and only then issues the permission to fetch.
 func (s *server) grant(ctx context.Context, plan *grantv1.Plan, callContext *grantv1.Context, event auditlog.Event) (*privacyv1.AdmitResponse_Admission, error) {
 	event.Decision = auditlog.Accept
-	if err := s.record(ctx, event); err != nil {
+	if err := s.gate.Record(ctx, event); err != nil {
 		return nil, err
 	}
 	sealed, callKey, err := s.issuer.Issue(plan, callContext)
@@ -89,53 +87,16 @@ func (s *server) grant(ctx context.Context, plan *grantv1.Plan, callContext *gra
 	}}, err
 }
 
-// halves returns the two halves of a call's grant.
-func halves(d *admission.Decision, req *privacyv1.AdmitRequest, now time.Time) (*grantv1.Plan, *grantv1.Context) {
+// plan returns the half of a grant that the orchestrator reads.
+func plan(d *admission.Decision, now time.Time) *grantv1.Plan {
 	fetchUntil := now.Add(d.Limits.CallTimeout.Std())
-	plan := &grantv1.Plan{
+	return &grantv1.Plan{
 		CallId: d.ID, EntityType: string(d.Requested.Type), SubjectId: d.Requested.ID, Keyspace: d.Requested.Keyspace, Sources: d.Sources,
 		FetchUntilUnixMs: fetchUntil.UnixMilli(), ExpiresUnixMs: fetchUntil.Add(protectTime).UnixMilli(),
 		MaxRecords: d.Limits.MaxRecords, MaxSourceBytes: int64(d.Limits.MaxSourceBytes), MaxCallBytes: int64(d.Limits.MaxCallBytes),
-		Queries: d.Queries, SearchRecords: d.SearchRecords(),
+		Queries: d.Queries, SearchRecords: d.SearchRecords(), PausedSources: d.PausedSources,
+		NeedsIdentity: !d.Role.Profile.WithholdText && len(d.Queries) == 0,
 	}
-	callContext := &grantv1.Context{
-		Caller: req.GetCaller(), Tool: string(d.Tool), Purpose: d.Purpose, KeyId: d.Pin.KeyID, Algorithm: d.Pin.Algorithm,
-		ArgumentFingerprint: d.Fingerprint, RejectedArguments: req.GetRejectedArguments(), CorrelationId: req.GetCorrelationId(),
-		CursorSource: d.Cursor.Source, CursorOffset: int64(d.Cursor.Offset), Question: d.Question, Hits: int64(d.Hits),
-	}
-	if d.Role != nil {
-		callContext.Role, plan.NeedsIdentity = d.Role.Name, !d.Role.Profile.WithholdText && len(d.Queries) == 0
-	}
-	if d.Scope != nil {
-		callContext.ScopeId = d.Scope.ID[:]
-	}
-	return plan, callContext
-}
-
-// event returns what every record of a call says.
-func (s *server) event(kind auditlog.Kind, call *engine.Call, c *grantv1.Context) auditlog.Event {
-	event := auditlog.Event{
-		Kind: kind, CallID: call.ID, CorrelationID: c.GetCorrelationId(), Actor: auditlog.ActorOf(c.GetCaller()),
-		Role: c.GetRole(), Purpose: c.GetPurpose(), Case: c.GetCaller().GetCaseId(), Tool: call.Tool, EntityType: string(call.Requested.Type),
-		Fingerprint: c.GetArgumentFingerprint(), RejectedArguments: c.GetRejectedArguments(),
-		PolicyDigest: s.gate.Policy.Digest, CatalogDigest: s.gate.Catalog.Digest,
-	}
-	if call.Scope != nil {
-		if event.Scope = call.Scope.ID.String(); call.Requested.ID != "" {
-			event.Subject = call.Scope.Persona(call.Requested).Tag
-		}
-	}
-	return event
-}
-
-func (s *server) record(ctx context.Context, event auditlog.Event) error {
-	switch err := s.audit.Record(ctx, event); {
-	case errors.Is(err, auditlog.ErrTooLarge):
-		return refusal.ResponseTooLarge
-	case err != nil:
-		return fmt.Errorf("%w: %w", refusal.AuditUnavailable, err)
-	}
-	return nil
 }
 
 // conclude counts a step, and returns its refusal or "". An error that is more

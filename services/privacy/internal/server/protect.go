@@ -46,10 +46,13 @@ func (s *server) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 	defer cancel()
 
 	call, err := s.resume(redeemed)
-	event := s.event(auditlog.Release, call, redeemed.Context)
+	event := s.gate.Event(auditlog.Release, call, redeemed.Context)
 	var replies []engine.Reply
 	if err == nil {
 		replies, err = receive(stream, redeemed.Plan.GetMaxCallBytes())
+	}
+	if err == nil {
+		call.PausedSources, err = s.gate.Confirm(ctx, call, redeemed.Context.GetCaller())
 	}
 	var result engine.Result
 	if err == nil {
@@ -79,7 +82,7 @@ func (s *server) resume(g *grant.Redeemed) (*engine.Call, error) {
 		Requested: pseudonym.Subject{Type: catalog.EntityType(g.Plan.GetEntityType()), Keyspace: g.Plan.GetKeyspace(), ID: g.Plan.GetSubjectId()},
 		Role:      s.gate.Policy.RoleFor(g.Context.GetRole()), Limits: s.gate.Policy.Limits,
 		Cursor:   pseudonym.Cursor{Source: g.Context.GetCursorSource(), Offset: int(g.Context.GetCursorOffset())},
-		Question: g.Context.GetQuestion(), Queries: g.Plan.GetQueries(), Hits: int(g.Context.GetHits()),
+		Question: g.Context.GetQuestion(), Queries: g.Plan.GetQueries(), Hits: int(g.Context.GetHits()), Guidance: g.Context.GetGuidance(),
 	}
 	if call.Role == nil || !slices.Contains(call.Role.Tools, call.Tool) ||
 		slices.ContainsFunc(call.Sources, func(name string) bool { return !call.Role.MayRead(name) }) {
@@ -107,7 +110,7 @@ func (s *server) protect(ctx context.Context, call *engine.Call, replies []engin
 }
 
 // release returns nil once the answer is paid for, reversible and on record. The
-// ALLOW record comes last, so that none exists for an answer that was refused.
+// ALLOW record is the last write, so that a budget never refuses a recorded answer.
 func (s *server) release(ctx context.Context, call *engine.Call, caller *privacyv1.Caller, result engine.Result, event auditlog.Event) error {
 	if result.Refusal != "" {
 		return result.Refusal
@@ -137,7 +140,17 @@ func (s *server) release(ctx context.Context, call *engine.Call, caller *privacy
 		return err
 	}
 	event.Decision, event.AnswerDigest, event.Tags = auditlog.Allow, digest, slices.Sorted(maps.Values(result.Released))
-	return s.record(ctx, event)
+	if err := s.gate.Record(ctx, event); err != nil {
+		return err
+	}
+	// Recording can take longer than a pause may take to hold.
+	paused, err := s.gate.Confirm(ctx, call, caller)
+	if slices.ContainsFunc(result.Sources, func(r auditlog.SourceRecord) bool {
+		return r.Status == source.Answered && slices.Contains(paused, r.Name)
+	}) {
+		return refusal.Paused
+	}
+	return err
 }
 
 // deny gives an admitted call a record of its own, since budgets already bound

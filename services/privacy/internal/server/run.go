@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/catalog"
@@ -22,6 +23,7 @@ import (
 	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/oversight"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
@@ -105,7 +107,7 @@ func Run(ctx context.Context, configPath string) error {
 	s := &server{
 		gate: &admission.Gate{
 			Deployment: cfg.Deployment, Policy: pol, Catalog: cat,
-			Keys: pseudonym.NewKeyring(pseudonymKeys...), State: state.New(conn), Rates: &admission.Rates{},
+			Keys: pseudonym.NewKeyring(pseudonymKeys...), State: state.New(conn), Rates: &admission.Rates{}, Audit: audit,
 		},
 		engine: &engine.Engine{Catalog: cat, Detector: detector},
 		memory: semaphore.NewWeighted(engineBytes), issuer: issuer, audit: audit, log: p.Log,
@@ -121,5 +123,6 @@ func Run(ctx context.Context, configPath string) error {
 	}
 	grpcServer := rpc.NewServer(p.Identity, p.Log)
 	privacyv1.RegisterPrivacyServiceServer(grpcServer, s)
+	oversightv1.RegisterOversightServiceServer(grpcServer, &oversight.Server{Gate: s.gate, Engine: s.engine, Log: p.Log})
 	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
 }

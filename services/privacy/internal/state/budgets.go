@@ -24,6 +24,7 @@ const (
 	DailySubjects Kind = "daily"
 	RealIDs       Kind = "realids"
 	Bytes         Kind = "bytes"
+	Approvals     Kind = "approvals"
 )
 
 // Budget is one counter and its limit.
@@ -63,7 +64,7 @@ func (s *Store) Charge(ctx context.Context, b Budget, amount int64, id string) e
 
 // Spent returns a budget's total.
 func (s *Store) Spent(ctx context.Context, b Budget) (int64, error) {
-	data, err := s.bus.Last(ctx, bus.CounterStream, b.subject())
+	message, err := s.bus.Get(ctx, bus.CounterStream, bus.Selector{LastOn: b.subject()})
 	if errors.Is(err, bus.ErrNotFound) {
 		return 0, nil
 	}
@@ -71,7 +72,7 @@ func (s *Store) Spent(ctx context.Context, b Budget) (int64, error) {
 		Total int64 `json:"val,string"`
 	}
 	if err == nil {
-		err = json.Unmarshal(data, &counter)
+		err = json.Unmarshal(message.Data, &counter)
 	}
 	if err != nil {
 		return 0, unavailable(err)
@@ -96,7 +97,7 @@ func (s *Store) ChargeDistinct(ctx context.Context, b Budget, markers ...string)
 		return nil
 	}
 	// Concurrent calls about one subject share a charge, which must not end with the first of them.
-	_, err, _ := s.charging.Do(strings.Join(marks, " "), func() (any, error) { return nil, s.chargeMarks(context.WithoutCancel(ctx), b, marks) })
+	_, err, _ := s.flights.Do(strings.Join(marks, " "), func() (any, error) { return nil, s.chargeMarks(context.WithoutCancel(ctx), b, marks) })
 	return err
 }
 
@@ -104,7 +105,7 @@ func (s *Store) chargeMarks(ctx context.Context, b Budget, marks []string) error
 	var mu sync.Mutex
 	var unseen []string
 	err := each(ctx, marks, func(ctx context.Context, mark string) error {
-		_, err := s.bus.Last(ctx, bus.CounterStream, mark)
+		_, err := s.bus.Get(ctx, bus.CounterStream, bus.Selector{LastOn: mark})
 		if !errors.Is(err, bus.ErrNotFound) {
 			return err
 		}

@@ -1,84 +1,111 @@
-// Package state keeps what privacy's replicas share, in JetStream: which key
-// each scope is pinned to, and what has been spent. Whenever it cannot tell,
-// it refuses.
 package state
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
+	"strings"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/sync/singleflight"
-
 	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/refusal"
 	"github.com/dataprism-go/dataprism/internal/scope"
 )
-
-// remembered bounds each cache. They hold only facts that never change.
-const remembered = 1 << 16
-
-// Bus is the part of bus.Conn that the store needs.
-type Bus interface {
-	Add(ctx context.Context, subject string, amount int64, id string) (int64, error)
-	Create(ctx context.Context, subject string, data []byte) error
-	Last(ctx context.Context, stream, subject string) ([]byte, error)
-}
-
-// Store is one replica's view of the shared state.
-type Store struct {
-	bus      Bus
-	pins     *lru.Cache[scope.ID, Pin]
-	seen     *lru.Cache[string, struct{}]
-	charging singleflight.Group
-}
-
-// New returns a store on the bus.
-func New(conn Bus) *Store {
-	// Only a size below one is an error.
-	pins, _ := lru.New[scope.ID, Pin](remembered)
-	seen, _ := lru.New[string, struct{}](remembered)
-	return &Store{bus: conn, pins: pins, seen: seen}
-}
 
 // Pin is what a scope fixes when it is opened. It stays after the scope has
 // ended, as the tombstone that keeps the scope from starting again.
 type Pin struct {
-	Version   int       `json:"v"`
 	KeyID     string    `json:"keyId"`
 	Algorithm int32     `json:"algorithm"`
 	Opened    time.Time `json:"opened"`
 	Ends      time.Time `json:"ends"`
+	Closed    bool      `json:"closed,omitempty"`
+	// Case or Principal says whose scope it is, for those who watch the budgets.
+	Case      string `json:"case,omitempty"`
+	Principal string `json:"principal,omitempty"`
 }
 
-const pinVersion = 1
+// Live reports whether calls can still be made in the scope.
+func (p Pin) Live(now time.Time) bool { return !p.Closed && now.Before(p.Ends) }
 
-// Open returns a scope's pin. If the scope is new, that is the one proposed.
-func (s *Store) Open(ctx context.Context, id scope.ID, proposed Pin) (Pin, error) {
-	if pin, ok := s.pins.Get(id); ok {
+// pinKey makes a remembered pin lapse when any scope is closed.
+type pinKey struct {
+	id       scope.ID
+	closures uint64
+}
+
+// Open returns a scope's pin, as it is no earlier than switches were. If the
+// scope is new, that is the one proposed.
+func (s *Store) Open(ctx context.Context, id scope.ID, switches *Switches, proposed Pin) (Pin, error) {
+	key := pinKey{id, switches.Closures}
+	pin, ok := s.pins.Get(key)
+	if ok {
 		return pin, nil
 	}
-	subject := bus.ScopePrefix + id.String()
-	proposed.Version = pinVersion
-	data, err := json.Marshal(proposed)
+	err := update(ctx, s, bus.ScopeStream, bus.ScopePrefix+id.String(), func(stored *Pin, exists bool) error {
+		if pin = *stored; exists {
+			return errUnchanged
+		}
+		*stored, pin = proposed, proposed
+		return nil
+	})
 	if err == nil {
-		err = s.bus.Create(ctx, subject, data)
+		s.pins.Add(key, pin)
 	}
-	if errors.Is(err, bus.ErrExists) {
-		data, err = s.bus.Last(ctx, bus.ScopeStream, subject)
-	}
-	if err != nil {
-		return Pin{}, unavailable(err)
-	}
-	var pin Pin
-	if json.Unmarshal(data, &pin) != nil || pin.Version != pinVersion {
-		return Pin{}, unavailable(errors.New("a scope's record is damaged, or of a later version"))
-	}
-	s.pins.Add(id, pin)
-	return pin, nil
+	return pin, err
 }
 
-func unavailable(cause error) error { return fmt.Errorf("%w: %w", refusal.BudgetUnavailable, cause) }
+// Close ends a scope for good, even one that was never opened.
+func (s *Store) Close(ctx context.Context, id scope.ID) error {
+	err := update(ctx, s, bus.ScopeStream, bus.ScopePrefix+id.String(), func(pin *Pin, _ bool) error {
+		pin.Closed = true
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.ChangeSwitches(ctx, func(switches *Switches) error {
+		switches.Closures++
+		return nil
+	})
+}
+
+// Use is a scope with what it has spent.
+type Use struct {
+	ID scope.ID
+	Pin
+	Subjects, Bytes int64
+}
+
+// maxLookups bounds a listing, which passes over the places of replaced messages.
+const maxLookups = 2000
+
+// Uses returns the scopes that were opened or closed last, or only one.
+func (s *Store) Uses(ctx context.Context, only *scope.ID, limit int) (uses []*Use, err error) {
+	selector := bus.Selector{LastOn: bus.ScopePrefix + ">"}
+	if only != nil {
+		selector.LastOn, limit = bus.ScopePrefix+only.String(), 1
+	}
+	for lookups := 0; lookups < maxLookups && len(uses) < limit; lookups++ {
+		message, err := s.bus.Get(ctx, bus.ScopeStream, selector)
+		if errors.Is(err, bus.ErrNotFound) {
+			message.Seq = selector.Seq
+		} else if err != nil {
+			return nil, unavailable(err)
+		}
+		if id, err := scope.Parse(strings.TrimPrefix(message.Subject, bus.ScopePrefix)); err == nil {
+			uses = append(uses, &Use{ID: id})
+			if err := decode(message.Data, &uses[len(uses)-1].Pin); err != nil {
+				return nil, err
+			}
+		}
+		if message.Seq <= 1 {
+			break
+		}
+		selector = bus.Selector{Seq: message.Seq - 1}
+	}
+	return uses, each(ctx, uses, func(ctx context.Context, use *Use) (err error) {
+		if use.Subjects, err = s.Spent(ctx, Budget{Scope: use.ID, Kind: Subjects}); err == nil {
+			use.Bytes, err = s.Spent(ctx, Budget{Scope: use.ID, Kind: Bytes})
+		}
+		return err
+	})
+}

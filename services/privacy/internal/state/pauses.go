@@ -1,0 +1,92 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/bus"
+)
+
+const (
+	// Lease is how long a replica may act on what it has read of the pauses. So
+	// this long after a change, every replica has either seen it or is refusing.
+	Lease = 900 * time.Millisecond
+	// renewAfter is the age at which they are read again.
+	renewAfter = 200 * time.Millisecond
+)
+
+// Switches is all that is paused. It is one message, so one read confirms it all.
+type Switches struct {
+	Pauses []Pause `json:"pauses"`
+	// Closures counts the scopes closed. Replicas forget the pins they hold when it changes.
+	Closures uint64 `json:"closures"`
+}
+
+// Pause stops the calls that its target covers.
+type Pause struct {
+	Target auditlog.Target `json:"target"`
+	By     auditlog.Actor  `json:"by"`
+	Since  time.Time       `json:"since"`
+	Note   string          `json:"note,omitempty"`
+}
+
+// Covers reports whether any of the targets is paused.
+func (s *Switches) Covers(targets ...auditlog.Target) bool {
+	return slices.ContainsFunc(s.Pauses, func(p Pause) bool { return slices.Contains(targets, p.Target) })
+}
+
+// Sources returns the names of the paused sources.
+func (s *Switches) Sources() (names []string) {
+	for _, p := range s.Pauses {
+		if p.Target.Kind == auditlog.TargetSource {
+			names = append(names, p.Target.Name)
+		}
+	}
+	return names
+}
+
+// lease is the switches as they were at some moment after asked.
+type lease struct {
+	Switches
+	asked time.Time
+}
+
+// Switches returns the pauses as they were less than a Lease ago, or refuses.
+// The result is shared, and must not be changed.
+func (s *Store) Switches(ctx context.Context) (*Switches, error) {
+	held := s.lease.Load()
+	if held != nil && time.Since(held.asked) < renewAfter {
+		return &held.Switches, nil
+	}
+	for range 2 { // the first read may be a slow one that another call began
+		_, err, _ := s.flights.Do(bus.PauseSubject, func() (any, error) {
+			fresh := &lease{asked: time.Now()}
+			_, err := s.read(context.WithoutCancel(ctx), bus.ScopeStream, bus.PauseSubject, &fresh.Switches)
+			if err == nil {
+				s.lease.Store(fresh)
+			}
+			return nil, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if held = s.lease.Load(); time.Since(held.asked) < Lease {
+			return &held.Switches, nil
+		}
+	}
+	return nil, unavailable(errors.New("the bus is too slow to confirm the pauses"))
+}
+
+// ChangeSwitches applies change to the current switches, and stores the result.
+func (s *Store) ChangeSwitches(ctx context.Context, change func(*Switches) error) error {
+	return update(ctx, s, bus.ScopeStream, bus.PauseSubject, func(current *Switches, _ bool) error { return change(current) })
+}
+
+// CurrentSwitches asks the bus, whatever lease is held.
+func (s *Store) CurrentSwitches(ctx context.Context) (current Switches, err error) {
+	_, err = s.read(ctx, bus.ScopeStream, bus.PauseSubject, &current)
+	return current, err
+}
