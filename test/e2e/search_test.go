@@ -167,8 +167,18 @@ func TestAnAgentThatKnowsNoIDWalksChinookByLinks(t *testing.T) {
 
 	s := stack.New(t)
 	s.Env = []string{"SHOP_DATABASE=" + database}
-	s.Write("catalog/customers.yaml", POSTGRES+chinookCustomerFields)
-	billing := s.Serve("invoices", PAGING, "entities:\n  CUSTOMER:\n    get: /invoices?customer={id}\n"+chinookInvoiceFields, func(w http.ResponseWriter, r *http.Request) {
+	s.Write("catalog/customers.yaml", `version: 1
+source: customers
+connector: {postgres: {url: "${SHOP_DATABASE}"}}
+entities:
+  CUSTOMER:
+    get: SELECT * FROM customers WHERE "CustomerId" = $1
+    order_by: [CustomerId]
+    search:
+      query: SELECT * FROM customers
+      filters: {country: {field: Country}}
+`+chinookCustomerFields)
+	billing := s.Serve("invoices", "", "entities:\n  CUSTOMER:\n    paging: {by: link}\n    get: /invoices?customer={id}\n"+chinookInvoiceFields, func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
 		all := where(invoices, "CustomerId", query.Get("customer"))
 		from, _ := strconv.Atoi(query.Get("from"))

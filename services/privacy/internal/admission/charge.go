@@ -26,6 +26,9 @@ func (g *Gate) charge(ctx context.Context, d *Decision, caller *privacyv1.Caller
 		d.RealIDs = append(d.RealIDs, d.Scope.Fingerprint("tried", caller.GetPrincipal(), marker))
 	}
 	realIDs := state.Budget{Scope: d.Scope.ID, Kind: state.RealIDs, Marker: d.Scope.Fingerprint("role", d.Role.Name), Limit: d.Role.RealIDs}
+	if !d.Role.Has("real_ids") { // the default bounds guessing, and never binds before subjects_per_scope
+		realIDs.Marker = d.Scope.Fingerprint("principal", caller.GetPrincipal())
+	}
 	if err := g.State.ChargeDistinct(ctx, realIDs, d.RealIDs...); err != nil {
 		return err
 	}
