@@ -43,8 +43,8 @@ type Hash = [sha256.Size]byte
 
 // Head is the latest record of a chain. The zero Head comes before the first.
 type Head struct {
-	Seq  uint64
-	Hash Hash
+	Seq  uint64 `json:"seq"`
+	Hash Hash   `json:"hash"`
 }
 
 // Chain numbers, links and signs the records of one writer.

@@ -83,6 +83,8 @@ const (
 	ChainFork Code = "CHAIN_FORK"
 	// TornTail is the remains of a write that a crash cut short.
 	TornTail Code = "TORN_TAIL"
+	// LogDamaged is a log that no longer holds what its checkpoint covers.
+	LogDamaged Code = "LOG_DAMAGED"
 )
 
 // Event is what a service records. No field may hold a value from a source or

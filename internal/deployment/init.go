@@ -78,7 +78,7 @@ func render(options Options) (files, error) {
 		return nil, err
 	}
 	names := map[string]string{"policy.yaml": "policy.yaml"}
-	for _, service := range []string{"gateway", "reident", "issuer", "bus", "privacy", "orchestrator", "audit"} {
+	for _, service := range []string{"gateway", "reident", "issuer", "bus", "privacy", "orchestrator", "audit", "witness"} {
 		names[service+"/config.yaml"] = service + ".yaml"
 	}
 	if options.Example != nil {

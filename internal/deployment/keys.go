@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
+	"github.com/dataprism-go/dataprism/internal/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/identity"
 	"github.com/dataprism-go/dataprism/internal/keys"
 )
@@ -25,14 +26,14 @@ func addKeys(all files) error {
 		return err
 	}
 	all["ca/ca.crt"], all["ca/ca.key"] = authority.PEM.Cert, authority.PEM.Key
-	for _, name := range []identity.Name{identity.Gateway, identity.Orchestrator, identity.Privacy, identity.Audit, identity.Reident, identity.Bus} {
+	for _, name := range []identity.Name{identity.Gateway, identity.Orchestrator, identity.Privacy, identity.Audit, identity.Reident, identity.Bus, identity.Witness} {
 		pair, err := authority.Issue(name)
 		if err != nil {
 			return err
 		}
 		dir := string(name)
 		all[dir+"/ca.crt"], all[dir+"/tls.crt"], all[dir+"/tls.key"] = authority.PEM.Cert, pair.Cert, pair.Key
-		if name == identity.Bus {
+		if name == identity.Bus || name == identity.Witness {
 			continue
 		}
 		public, private, err := ed25519.GenerateKey(nil)
@@ -50,7 +51,27 @@ func addKeys(all files) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(all.addPair("reident/index.key", index, "privacy/reident-index.pub", index.PublicKey()), all.addIssuer())
+	return errors.Join(all.addPair("reident/index.key", index, "privacy/reident-index.pub", index.PublicKey()), all.addIssuer(), all.addCheckpointKeys())
+}
+
+// witnessName is the name in the witness's config.
+const witnessName = "dataprism.local/witness"
+
+func (all files) addCheckpointKeys() error {
+	public, private, err := ed25519.GenerateKey(nil)
+	if err = errors.Join(err, all.addPair("audit/checkpoint.key", private, "audit/checkpoint.pub", public)); err != nil {
+		return err
+	}
+	all["witness/log.pub"] = all["audit/checkpoint.pub"]
+	if _, private, err = ed25519.GenerateKey(nil); err != nil {
+		return err
+	}
+	if all["witness/cosign.key"], err = keys.PrivatePEM(private); err != nil {
+		return err
+	}
+	_, key, err := checkpoint.Cosigner(witnessName, private)
+	all["audit/witness.vkey"] = []byte(key.Text + "\n")
+	return err
 }
 
 func (all files) addPair(privatePath string, private crypto.PrivateKey, publicPath string, public crypto.PublicKey) error {

@@ -28,6 +28,7 @@ const (
 	Audit        Name = "audit"
 	Reident      Name = "reident"
 	Bus          Name = "bus"
+	Witness      Name = "witness"
 )
 
 // OperatorPrefix starts the name of a person who may use oversight directly.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/services/audit/internal/commands"
 	"github.com/dataprism-go/dataprism/services/audit/internal/sink"
-	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
 )
 
 // ServeCommand returns the command that runs the service.
@@ -16,4 +16,4 @@ func ServeCommand() *cobra.Command {
 }
 
 // Command returns the commands that work on the log.
-func Command() *cobra.Command { return cli.Group("audit", "Work on the audit log", verify.Command()) }
+func Command() *cobra.Command { return cli.Group("audit", "Work on the audit log", commands.All()...) }

@@ -7,9 +7,10 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/services/reident/internal/server"
+	"github.com/dataprism-go/dataprism/services/reident/internal/witness"
 )
 
 // Commands returns the security team's commands.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{service.Command("serve", "Keep the reverse index and serve the re-identification API", server.Run)}
+	return []*cobra.Command{service.Command("serve", "Keep the reverse index and serve the re-identification API", server.Run), witness.Command()}
 }

@@ -8,3 +8,11 @@ writer_keys:
   privacy: [writers/privacy.pub]
   reident: [writers/reident.pub]
   audit: [writers/audit.pub]
+
+# The log's name in its checkpoints. It can never change.
+origin: dataprism.local/{{.Name}}
+checkpoint_dir: checkpoints
+checkpoint_key_file: checkpoint.key
+checkpoint_keys: [checkpoint.pub]
+witnesses:
+  - {url: "http://{{address "witness"}}", key_file: witness.vkey}

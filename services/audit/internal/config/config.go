@@ -4,12 +4,19 @@ package config
 
 import (
 	"crypto/ed25519"
+	"slices"
+	"time"
+
+	"golang.org/x/mod/sumdb/note"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/identity"
 	"github.com/dataprism-go/dataprism/internal/keys"
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/services/audit/internal/store"
+	"github.com/dataprism-go/dataprism/services/audit/internal/trust"
 )
 
 // Config is the audit service's config.yaml.
@@ -21,18 +28,69 @@ type Config struct {
 	// WriterKeyFiles lists each service's public keys, retired ones too.
 	WriterKeyFiles yamlconf.Map[yamlconf.List[yamlconf.Path]] `yaml:"writer_keys"`
 
-	WriterKeys auditlog.Keys
+	Origin             checkpoint.Name              `yaml:"origin"`
+	CheckpointDir      yamlconf.Path                `yaml:"checkpoint_dir"`
+	CheckpointKey      yamlconf.Path                `yaml:"checkpoint_key_file"`
+	CheckpointKeyFiles yamlconf.List[yamlconf.Path] `yaml:"checkpoint_keys"`
+
+	Witnesses       []witness         `yaml:"witnesses"`
+	WitnessQuorum   *int              `yaml:"witness_quorum"`
+	WitnessInterval yamlconf.Duration `yaml:"witness_interval"`
+
+	// Log is what the config describes.
+	Log store.Log
+}
+
+type witness struct {
+	yamlconf.Pos
+	URL     checkpoint.URL `yaml:"url"`
+	KeyFile yamlconf.Path  `yaml:"key_file"`
 }
 
 // Load reads the config and the public keys. It reads no secret.
 func Load(path string) (*Config, *service.Setup, error) {
-	cfg := &Config{SegmentBytes: 64 << 20, WriterKeys: auditlog.Keys{}}
-	setup, err := service.Load(path, cfg, &cfg.Config, "log_dir", "writer_keys")
+	cfg := &Config{SegmentBytes: 64 << 20, WitnessInterval: yamlconf.Duration(time.Second)}
+	setup, err := service.Load(path, cfg, &cfg.Config, "log_dir", "writer_keys", "origin", "checkpoint_dir", "checkpoint_key_file", "checkpoint_keys")
 	if err != nil {
 		return nil, nil, err
 	}
+	k := &trust.Keys{Writers: auditlog.Keys{}}
 	for _, writer := range cfg.WriterKeyFiles {
-		cfg.WriterKeys[identity.Name(writer.Key)] = service.ReadEach(setup, "writer_keys", writer.Value, keys.ReadPublic[ed25519.PublicKey])
+		k.Writers[identity.Name(writer.Key)] = service.ReadEach(setup, "writer_keys", writer.Value, keys.ReadPublic[ed25519.PublicKey])
 	}
+	k.Log = service.ReadEach(setup, "checkpoint_keys", cfg.CheckpointKeyFiles, func(path string) (checkpoint.Key, error) {
+		public, err := keys.ReadPublic[ed25519.PublicKey](path)
+		if err != nil {
+			return checkpoint.Key{}, err
+		}
+		return checkpoint.LogKey(cfg.Origin, public)
+	})
+	var witnesses []trust.Witness
+	for _, w := range cfg.Witnesses {
+		if setup.Require(w.Pos, "url", "key_file"); w.KeyFile != "" {
+			key, err := checkpoint.ReadWitnessKey(string(w.KeyFile))
+			setup.Check(w.Pos, "key_file", err)
+			witnesses = append(witnesses, trust.Witness{URL: w.URL, Key: key})
+		}
+	}
+	if setup.Err() == nil {
+		setup.Check(cfg.Pos, "witnesses", k.SetWitnesses(witnesses, cfg.WitnessQuorum))
+	}
+	cfg.Log = store.Log{Dir: string(cfg.LogDir), CheckpointDir: string(cfg.CheckpointDir), Keys: k}
 	return cfg, setup, setup.Err()
+}
+
+// Signer reads the private key of the checkpoints, and returns it with its id.
+// What is wrong goes into setup.
+func (cfg *Config) Signer(setup *service.Setup) (note.Signer, string) {
+	private := service.Read(setup, "checkpoint_key_file", cfg.CheckpointKey, keys.ReadPrivate[ed25519.PrivateKey])
+	if private == nil {
+		return nil, ""
+	}
+	signer, own, err := checkpoint.LogSigner(cfg.Origin, private)
+	setup.Check(cfg.Pos, "checkpoint_key_file", err)
+	if !slices.ContainsFunc(cfg.Log.Keys.Log, func(k checkpoint.Key) bool { return k.Text == own.Text }) {
+		setup.Add(cfg.Key("checkpoint_keys"), "checkpoint_keys must list the public half of checkpoint_key_file")
+	}
+	return signer, auditlog.KeyID(private.Public().(ed25519.PublicKey))
 }

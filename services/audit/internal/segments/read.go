@@ -4,12 +4,15 @@ package segments
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -29,31 +32,50 @@ type Line struct {
 
 // Place is where a line is.
 type Place struct {
-	File   string `json:"file"`
-	Number int    `json:"line"`
+	File string `json:"file"`
+	// Number counts the file's lines from 1, and Index the log's from 0.
+	Number int   `json:"line,omitzero"`
+	Index  int64 `json:"index"`
 }
 
-func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Number) }
+func (p Place) String() string {
+	if p.Number == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d (record %d)", p.File, p.Number, p.Index)
+}
+
+// Segment is one file of the log.
+type Segment struct {
+	Path string
+	// First is the index of its first record, or -1 if its name is not a segment's.
+	First int64
+}
 
 // Name returns the file name of the segment that follows so many records.
 func Name(recordsBefore int64) string { return fmt.Sprintf("%015d.jsonl", recordsBefore) }
 
-// List returns the paths of the segments, in order.
-func List(dir string) ([]string, error) {
+// List returns the segments in a folder, in order.
+func List(dir string) ([]Segment, error) {
 	entries, err := os.ReadDir(dir)
-	var paths []string
+	var all []Segment
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ".jsonl") {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
+		if number, ok := strings.CutSuffix(entry.Name(), ".jsonl"); ok {
+			first, err := strconv.ParseInt(number, 10, 64)
+			if err != nil || first < 0 || Name(first) != entry.Name() {
+				first = -1
+			}
+			all = append(all, Segment{filepath.Join(dir, entry.Name()), first})
 		}
 	}
-	return paths, err
+	slices.SortStableFunc(all, func(a, b Segment) int { return cmp.Compare(a.First, b.First) })
+	return all, err
 }
 
-// Lines yields a segment's lines. It never sees part of a write in progress.
-func Lines(path string) iter.Seq2[Line, error] {
+// Lines yields the segment's lines. It never sees part of a write in progress.
+func (s Segment) Lines() iter.Seq2[Line, error] {
 	return func(yield func(Line, error) bool) {
-		f, err := os.Open(path)
+		f, err := os.Open(s.Path)
 		if err != nil {
 			yield(Line{}, err)
 			return
@@ -65,7 +87,7 @@ func Lines(path string) iter.Seq2[Line, error] {
 			return
 		}
 		reader := bufio.NewReaderSize(io.LimitReader(f, info.Size()), auditlog.MaxBatch)
-		line := Line{Place: Place{File: path}}
+		line := Line{Place: Place{File: s.Path, Index: s.First - 1}}
 		for {
 			data, err := reader.ReadSlice('\n')
 			if line.Torn = errors.Is(err, io.EOF) || errors.Is(err, bufio.ErrBufferFull); err != nil && !line.Torn {
@@ -75,7 +97,7 @@ func Lines(path string) iter.Seq2[Line, error] {
 			if len(data) == 0 {
 				return
 			}
-			line.Number, line.End, line.Bytes = line.Number+1, line.End+int64(len(data)), data
+			line.Number, line.Index, line.End, line.Bytes = line.Number+1, line.Index+1, line.End+int64(len(data)), data
 			if !line.Torn {
 				line.Bytes = data[:len(data)-1]
 			}

@@ -13,19 +13,19 @@ import (
 // Writer appends to the log. One goroutine uses it.
 type Writer struct {
 	dir     string
-	limit   int64
 	records int64
-	file    *os.File
+	// file is nil between segments.
+	file *os.File
 	// size is how much of file is known to be whole and synced.
 	size int64
 }
 
-// NewWriter continues a log of so many records, whose last segment is at path,
-// or starts one if that is empty. A segment takes no more once it has limit bytes.
-func NewWriter(dir, path string, records, limit int64) (*Writer, error) {
-	w := &Writer{dir: dir, limit: limit, records: records}
+// NewWriter continues a log of so many records in the segment at path, or in a
+// new one if that is empty.
+func NewWriter(dir, path string, records int64) (*Writer, error) {
+	w := &Writer{dir: dir, records: records}
 	if path == "" {
-		path = filepath.Join(dir, Name(0))
+		return w, nil
 	}
 	return w, w.open(path)
 }
@@ -40,9 +40,6 @@ func (w *Writer) open(path string) error {
 	if err = errors.Join(err, f.Sync(), durable.SyncDir(w.dir)); err != nil {
 		return errors.Join(err, f.Close())
 	}
-	if w.file != nil {
-		_ = w.file.Close() // all that it holds is synced
-	}
 	w.file, w.size = f, info.Size()
 	return nil
 }
@@ -50,7 +47,7 @@ func (w *Writer) open(path string) error {
 // Append returns nil once lines are synced. After an error none of them counts
 // as written, and the next Append takes their place.
 func (w *Writer) Append(lines []byte) error {
-	if w.size >= w.limit {
+	if w.file == nil {
 		if err := w.open(filepath.Join(w.dir, Name(w.records))); err != nil {
 			return err
 		}
@@ -71,5 +68,13 @@ func (w *Writer) Append(lines []byte) error {
 	return err
 }
 
-// Close closes the current segment.
-func (w *Writer) Close() error { return w.file.Close() }
+// Size returns the bytes in the current segment.
+func (w *Writer) Size() int64 { return w.size }
+
+// Close ends the current segment. An Append after it starts the next.
+func (w *Writer) Close() {
+	if w.file != nil {
+		_ = w.file.Close() // all that it holds is synced
+	}
+	w.file, w.size = nil, 0
+}

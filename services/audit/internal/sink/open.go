@@ -1,80 +1,190 @@
 package sink
 
 import (
-	"crypto/ed25519"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/services/audit/internal/config"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
+	"github.com/dataprism-go/dataprism/services/audit/internal/store"
+	"github.com/dataprism-go/dataprism/services/audit/internal/tree"
 )
 
-// open reads where each chain stands, repairs what a crash left, and records
-// the start. The caller holds the lock.
-func open(cfg *config.Config, key ed25519.PrivateKey, committed func(int, []auditlog.Code)) (*sink, error) {
-	dir := string(cfg.LogDir)
-	s := &sink{
-		keys: cfg.WriterKeys, asideDir: filepath.Join(dir, "aside"), own: auditlog.NewChain(identity.Audit, key),
-		heads: map[string]auditlog.Head{}, committed: committed,
-	}
-	s.stored, _ = lru.New[auditlog.Hash, struct{}](remembered) // only a size below one is an error
-	paths, err := segments.List(dir)
+// open continues the tree of the last checkpoint, repairs what a crash left, and
+// records the start. The caller holds the lock.
+//
+// If records under that checkpoint are lost or altered, their hashes stay in the
+// tree and the log goes on in a new segment. So a damaged past does not stop the
+// present, and verification goes on reporting it.
+func open(ctx context.Context, set settings, start auditlog.Event) (*sink, error) {
+	all, err := segments.List(set.Dir)
 	if err != nil {
 		return nil, err
 	}
-	var records, whole int64
-	var last string
-	for _, last = range paths {
-		var n int64
-		if n, whole, err = s.scan(last); err != nil {
-			return nil, err
-		}
-		records += n
+	all = slices.DeleteFunc(all, func(s segments.Segment) bool { return s.First < 0 })
+	s := &sink{settings: set}
+	if s.tree, err = tree.NewWriter(set.Dir); err != nil {
+		return nil, err
 	}
-	torn, err := s.cutTail(last, whole)
+	if err := s.resumeTree(ctx, len(all) == 0); err != nil {
+		return nil, errors.Join(err, s.tree.Close())
+	}
+	torn, damaged, err := s.resumeLog(all)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, s.tree.Close())
 	}
-	if s.log, err = segments.NewWriter(dir, last, records, int64(cfg.SegmentBytes)); err != nil {
-		return nil, err
+	err = s.record(start)
+	if err == nil && len(torn) > 0 {
+		err = s.incident(torn, auditlog.TornTail, auditlog.MessageRecord{})
 	}
-	w := s.begin()
-	if err = w.record(auditlog.Event{Kind: auditlog.Start, Release: cli.Version()}); err == nil && len(torn) > 0 {
-		err = w.incident(torn, auditlog.TornTail, auditlog.MessageRecord{})
+	if err == nil && damaged {
+		s.noticed(auditlog.LogDamaged)
+		err = s.record(auditlog.Event{Kind: auditlog.Incident, Code: auditlog.LogDamaged})
 	}
 	if err == nil {
-		err = w.commit()
+		err = s.commit()
 	}
-	return s, err
+	if err == nil {
+		err = s.recoverAside()
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
 }
 
-// scan returns the lines and bytes of a segment up to the end of its last batch.
-// Judging them is left to verification: a damaged past must not stop the present.
-func (s *sink) scan(path string) (lines, size int64, err error) {
-	for line, err := range segments.Lines(path) {
+func (s *sink) resumeTree(ctx context.Context, empty bool) error {
+	last, _, err := s.Checkpoint(store.Latest)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && empty:
+		return s.seal() // from now on, a log without a checkpoint has been tampered with
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the log has records but %s is missing; restore it, or copy the witness's checkpoint there", s.Path(store.Latest))
+	case err != nil:
+		return err
+	}
+	if s.checkpointed = last.N; s.tree.Resume(last.Tree) {
+		return nil
+	}
+	// Nothing is written until the hashes are known to be right.
+	var rebuilt tree.Frontier
+	for line, err := range s.Records(ctx, 0, last.N) {
 		if err != nil {
-			return 0, 0, err
+			return err
 		}
-		if link, err := auditlog.ParseLink(line.Bytes); err == nil && !line.Torn && link.Signature != nil {
-			s.heads[link.Writer], lines, size = link.Head, int64(line.Number), line.End
-			s.stored.Add(link.Hash, struct{}{})
+		rebuilt.Add(tlog.RecordHash(line.Bytes))
+	}
+	if rebuilt.Tree() != last.Tree {
+		return errors.New("neither the stored hashes nor the segments match the last checkpoint; restore them, with any archived segments")
+	}
+	for line, err := range s.Records(ctx, 0, last.N) {
+		if s.tree.Add(line.Bytes); err == nil && line.Index%(1<<16) == 0 {
+			err = s.tree.Sync()
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return lines, size, nil
+	return s.tree.Sync()
+}
+
+// resumeLog reads the segments that follow the snapshot, and opens the writer.
+func (s *sink) resumeLog(all []segments.Segment) (torn []byte, damaged bool, err error) {
+	snap := readSnapshot(s.Dir)
+	if snap.Records > s.checkpointed {
+		snap = snapshot{}
+	}
+	if len(all) > 0 && all[0].First > snap.Records {
+		if mark, err := s.Mark(); err == nil && mark.Tree.Size > snap.Records {
+			snap = snapshot{Records: mark.Tree.Size, Heads: mark.Heads}
+		}
+	}
+	s.state = snap.state()
+	end := scanned{next: snap.Records, intact: true}
+	for _, segment := range all {
+		if segment.First < snap.Records {
+			continue
+		}
+		if segment.First > s.tree.Size() {
+			return nil, false, fmt.Errorf("%s starts after the log's end; restore what is missing, or move it away", segment.Path)
+		}
+		damaged = damaged || !end.intact || segment.First != end.next
+		if end, err = s.scan(segment); err != nil {
+			return nil, false, err
+		}
+	}
+	if !end.intact || end.next != s.tree.Size() {
+		damaged, end.path = true, ""
+	}
+	if end.path != "" {
+		torn, err = s.cutTail(end.path, end.whole)
+	} else if damaged {
+		err = s.save(s.Dir, s.tree.Size())
+	}
+	if err == nil {
+		s.log, err = segments.NewWriter(s.Dir, end.path, s.tree.Size())
+	}
+	return torn, damaged, err
+}
+
+// scanned is how far a segment can be relied on.
+type scanned struct {
+	path string
+	// next is the index after the last record that counts, and whole is its offset.
+	next, whole int64
+	// intact is false if a record differs from what the checkpoint covers.
+	intact bool
+}
+
+// scan takes in a segment. Beyond the checkpoint, only whole and signed batches count.
+func (s *sink) scan(segment segments.Segment) (scanned, error) {
+	end := scanned{path: segment.Path, next: segment.First, intact: true}
+	var lines []byte
+	for line, err := range segment.Lines() {
+		if err != nil {
+			return end, err
+		}
+		if line.Index < s.checkpointed {
+			leaf, err := s.tree.Leaf(line.Index)
+			if err != nil {
+				return end, err
+			}
+			end.intact = end.intact && !line.Torn && leaf == tlog.RecordHash(line.Bytes)
+			end.next, end.whole = line.Index+1, line.End
+			s.note(line.Bytes)
+			continue
+		}
+		link, err := auditlog.ParseLink(line.Bytes)
+		if err != nil || line.Torn || !end.intact || len(lines) > auditlog.MaxBatch {
+			break
+		}
+		if lines = append(append(lines, line.Bytes...), '\n'); link.Signature == nil {
+			continue
+		}
+		if b, genuine := s.parse(lines); !genuine || s.forks(b) {
+			break
+		}
+		s.extendTree(lines)
+		for record := range bytes.Lines(lines) {
+			s.note(record[:len(record)-1])
+		}
+		end.next, end.whole, lines = line.Index+1, line.End, lines[:0]
+	}
+	return end, nil
 }
 
 // cutTail moves an unfinished batch out of the log. It was never acknowledged,
 // so the bus delivers it again.
 func (s *sink) cutTail(path string, whole int64) ([]byte, error) {
-	if path == "" {
-		return nil, nil
-	}
 	f, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err

@@ -3,165 +3,186 @@ package sink
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
-	"maps"
-	"os"
-	"path/filepath"
 
 	"github.com/go-json-experiment/json/jsontext"
-	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/mod/sumdb/note"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/durable"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
+	"github.com/dataprism-go/dataprism/services/audit/internal/store"
+	"github.com/dataprism-go/dataprism/services/audit/internal/tree"
 )
 
-// remembered is how many batches back a repeat is recognised. The bus repeats
-// only what it has no acknowledgement for, which is far fewer.
-const remembered = 1 << 16
+// settings is what a sink is given.
+type settings struct {
+	store.Log
+	segmentBytes int64
+	signer       note.Signer
+	own          auditlog.Chain
+	// sealed is told of each checkpoint, and noticed of each incident.
+	sealed  func(size int64, signed []byte)
+	noticed func(auditlog.Code)
+}
 
-// sink holds what the log holds: its fields change only after a synced write.
+// sink takes batches into pending, and commit makes them durable. A commit that
+// fails loses nothing: the next one carries on, and until one succeeds the bus
+// gets no acknowledgement.
 type sink struct {
-	log      *segments.Writer
-	keys     auditlog.Keys
-	asideDir string
-	own      auditlog.Chain
-	heads    map[string]auditlog.Head
-	// stored holds the last hash of each recent batch.
-	stored *lru.Cache[auditlog.Hash, struct{}]
-	// committed is told what each write held.
-	committed func(records int, incidents []auditlog.Code)
-}
-
-// write is one append in the making.
-type write struct {
-	*sink
-	lines     []byte
-	own       auditlog.Chain
-	moved     map[string]auditlog.Head
-	batches   map[auditlog.Hash]bool
-	incidents []auditlog.Code
-}
-
-func (s *sink) begin() *write {
-	return &write{sink: s, own: s.own, moved: map[string]auditlog.Head{}, batches: map[auditlog.Hash]bool{}}
-}
-
-func (w *write) commit() error {
-	if len(w.lines) == 0 {
-		return nil
-	}
-	if err := w.log.Append(w.lines); err != nil {
-		return err
-	}
-	w.sink.own = w.own
-	maps.Copy(w.heads, w.moved)
-	for hash := range w.batches {
-		w.stored.Add(hash, struct{}{})
-	}
-	w.committed(bytes.Count(w.lines, []byte{'\n'}), w.incidents)
-	return nil
+	settings
+	// state covers the log and pending.
+	*state
+	pending []byte
+	log     *segments.Writer
+	tree    *tree.Writer
+	// checkpointed is the size of the stored checkpoint.
+	checkpointed int64
 }
 
 // store returns nil once every message is in the log, set aside, or a repeat.
 func (s *sink) store(messages [][]byte) error {
-	w := s.begin()
+	// While the disk is full, take no more into memory.
+	if err := s.commit(); err != nil {
+		return err
+	}
 	for _, message := range messages {
-		if err := w.add(message); err != nil {
+		if err := s.add(message); err != nil {
 			return err
 		}
 	}
-	return w.commit()
+	return s.commit()
 }
 
-func (w *write) add(message []byte) error {
-	first, last, genuine := w.parse(message)
-	if !genuine {
-		return w.setAside(message, auditlog.JunkMessage, auditlog.MessageRecord{})
-	}
-	if w.batches[last.Hash] || w.stored.Contains(last.Hash) {
-		return nil
-	}
-	head, ok := w.moved[first.Writer]
-	if !ok {
-		head = w.heads[first.Writer]
-	}
-	about := auditlog.MessageRecord{Writer: first.Writer, Expected: head.Seq + 1, Got: first.Seq}
-	switch {
-	case first.Follows(head):
-	case first.Seq > head.Seq+1:
-		// What follows a gap is kept all the same; verification reports the gap.
-		if err := w.incident(message, auditlog.ChainGap, about); err != nil {
+func (s *sink) commit() error {
+	if len(s.pending) > 0 {
+		if err := s.log.Append(s.pending); err != nil {
 			return err
 		}
-	default:
-		return w.setAside(message, auditlog.ChainFork, about)
+		s.extendTree(s.pending)
+		s.pending = s.pending[:0]
 	}
-	w.lines, w.moved[last.Writer], w.batches[last.Hash] = append(w.lines, message...), last.Head, true
+	if s.tree.Size() != s.checkpointed {
+		if err := s.seal(); err != nil {
+			return err
+		}
+	}
+	if s.log.Size() < s.segmentBytes {
+		return nil
+	}
+	s.log.Close()
+	return s.save(s.Dir, s.checkpointed)
+}
+
+func (s *sink) extendTree(lines []byte) {
+	for line := range bytes.Lines(lines) {
+		s.tree.Add(line[:len(line)-1])
+	}
+}
+
+// seal signs only what is already durable, so no crash can make the log
+// contradict a checkpoint.
+func (s *sink) seal() error {
+	if err := s.tree.Sync(); err != nil {
+		return err
+	}
+	signed, err := checkpoint.Checkpoint{Origin: s.Keys.Origin(), Tree: s.tree.Tree()}.Sign(s.signer)
+	if err != nil {
+		return err
+	}
+	if err := durable.WriteFile(s.Path(store.Latest), signed); err != nil {
+		return err
+	}
+	s.checkpointed = s.tree.Size()
+	s.sealed(s.checkpointed, signed)
 	return nil
 }
 
+func (s *sink) add(message []byte) error {
+	b, genuine := s.parse(message)
+	switch {
+	case !genuine:
+		return s.setAside(message, auditlog.JunkMessage, auditlog.MessageRecord{})
+	case s.recent.Contains(b.last.Hash):
+		return nil
+	case s.forks(b):
+		return s.setAside(message, auditlog.ChainFork, s.describe(b))
+	}
+	return s.accept(b)
+}
+
+// batch is a message that its writer signed.
+type batch struct {
+	lines       []byte
+	first, last auditlog.Link
+}
+
 // parse accepts whole lines of one chain, with its writer's signature on the last alone.
-func (s *sink) parse(message []byte) (first, last auditlog.Link, genuine bool) {
-	if len(message) > auditlog.MaxBatch {
-		return first, last, false
+func (s *sink) parse(message []byte) (b batch, genuine bool) {
+	if b.lines = message; len(message) > auditlog.MaxBatch {
+		return b, false
 	}
 	for line := range bytes.Lines(message) {
 		line, whole := bytes.CutSuffix(line, []byte{'\n'})
 		link, err := auditlog.ParseLink(line)
 		switch {
 		case err != nil || !whole || !jsontext.Value(line).IsValid():
-			return first, last, false
-		case first.Writer == "":
-			first = link
-		case link.Writer != last.Writer || !link.Follows(last.Head) || last.Signature != nil:
-			return first, last, false
+			return b, false
+		case b.first.Writer == "":
+			b.first = link
+		case link.Writer != b.last.Writer || !link.Follows(b.last.Head) || b.last.Signature != nil:
+			return b, false
 		}
-		last = link
+		b.last = link
 	}
-	return first, last, s.keys.Signed(last)
+	return b, s.Keys.Writers.Signed(b.last)
 }
 
-func (w *write) setAside(message []byte, code auditlog.Code, about auditlog.MessageRecord) error {
-	if err := w.keep(message); err != nil {
-		return err
-	}
-	return w.incident(message, code, about)
+// forks reports whether the log holds something else where the batch belongs.
+func (s *sink) forks(b batch) bool {
+	head := s.heads[b.first.Writer]
+	return !b.first.Follows(head) && b.first.Seq <= head.Seq+1
 }
 
-// keep stores bytes that do not belong in the log, under their digest.
-func (s *sink) keep(message []byte) error {
-	if err := os.MkdirAll(s.asideDir, 0o700); err != nil {
-		return err
-	}
-	return durable.WriteFile(filepath.Join(s.asideDir, digest(message)), message)
+func (s *sink) describe(b batch) auditlog.MessageRecord {
+	return auditlog.MessageRecord{Writer: b.first.Writer, Expected: s.heads[b.first.Writer].Seq + 1, Got: b.first.Seq}
 }
 
-func (w *write) incident(message []byte, code auditlog.Code, about auditlog.MessageRecord) error {
-	about.Digest, about.Bytes = digest(message), len(message)
-	w.incidents = append(w.incidents, code)
-	return w.record(auditlog.Event{Kind: auditlog.Incident, Code: code, Message: &about})
+// accept appends a batch. One that follows a gap is kept all the same, after an incident.
+func (s *sink) accept(b batch) error {
+	if about := s.describe(b); about.Got != about.Expected {
+		if err := s.incident(b.lines, auditlog.ChainGap, about); err != nil {
+			return err
+		}
+	}
+	return s.take(b.lines)
 }
 
 // record adds an event to the sink's own chain.
-func (w *write) record(event auditlog.Event) error {
+func (s *sink) record(event auditlog.Event) error {
 	body, err := auditlog.Encode(event)
-	if err == nil {
-		w.lines = append(w.lines, w.own.Append(body)...)
-	}
-	return err
-}
-
-func (s *sink) note(event auditlog.Event) error {
-	w := s.begin()
-	if err := w.record(event); err != nil {
+	if err != nil {
 		return err
 	}
-	return w.commit()
+	return s.take(s.own.Append(body))
 }
 
-func digest(message []byte) string {
-	sum := sha256.Sum256(message)
-	return hex.EncodeToString(sum[:])
+// take appends the lines of a batch, and then what has changed if it holds a start.
+func (s *sink) take(lines []byte) error {
+	s.pending = append(s.pending, lines...)
+	var changes []auditlog.Event
+	for line := range bytes.Lines(lines) {
+		changes = append(changes, s.note(line[:len(line)-1])...)
+	}
+	for _, change := range changes {
+		if err := s.record(change); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sink) close() {
+	s.log.Close()
+	_ = s.tree.Close() // what a checkpoint covers is synced
 }

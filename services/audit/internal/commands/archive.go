@@ -1,0 +1,47 @@
+package commands
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/services/audit/internal/archive"
+	"github.com/dataprism-go/dataprism/services/audit/internal/config"
+	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
+)
+
+func archiveCommand() *cobra.Command {
+	var to string
+	var keep int
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "archive DIR --to FOLDER", Short: "Move old segments away, so that the rest still verifies", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if keep < 1 || to == "" {
+				return cli.Usage("--to must name a folder, and --keep must be at least 1")
+			}
+			cfg, setup, err := config.Load(configPath(args[0]))
+			if err != nil {
+				return err
+			}
+			signer, _ := cfg.Signer(setup)
+			if err := setup.Err(); err != nil {
+				return err
+			}
+			result, err := archive.Run(cmd.Context(), cfg.Log, signer, to, keep, verify.Options{Progress: progress(cmd)})
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return cli.PrintJSON(cmd.OutOrStdout(), result)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "moved %s; the archive now ends after %s\n", cli.Count(result.Segments, "segment"), cli.Count(result.Archived, "record"))
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&to, "to", "", "the folder that takes the segments")
+	cmd.Flags().IntVar(&keep, "keep", 1, "how many of the newest segments stay")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	return cmd
+}

@@ -1,0 +1,53 @@
+package commands
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/services/audit/internal/export"
+)
+
+// maxIndex keeps an offset in the file of hashes within 63 bits.
+const maxIndex = 1 << 56
+
+func exportCommand() *cobra.Command {
+	var f logFlags
+	var cursorPath string
+	var from int64
+	cmd := &cobra.Command{
+		Use: "export DIR", Short: "Print the records as JSON Lines, for a SIEM", Args: cobra.ExactArgs(1),
+		Example: "  dataprism audit export ./deployment --cursor siem.cursor >> audit.jsonl",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if from < 0 || from > maxIndex {
+				return cli.Usage("--from must be a record's index, from 0 to 2^56")
+			}
+			log, err := f.open(args[0])
+			if err != nil {
+				return err
+			}
+			var cursor export.Cursor
+			resumed := false
+			if cursorPath != "" {
+				cursor, resumed, err = export.ReadCursor(cursorPath)
+			}
+			if !resumed && err == nil {
+				cursor, err = export.CursorAt(log, from)
+			}
+			if err != nil {
+				return err
+			}
+			next, err := export.Run(cmd.Context(), log, cursor, cmd.OutOrStdout())
+			if err == nil && cursorPath != "" {
+				err = next.Save(cursorPath)
+			}
+			if err == nil {
+				cmd.PrintErrf("exported %s; the next index is %d\n", cli.Count(next.Tree.Size-cursor.Tree.Size, "record"), next.Tree.Size)
+			}
+			return err
+		},
+	}
+	f.addTo(cmd)
+	cmd.Flags().StringVar(&cursorPath, "cursor", "", "a file that keeps the place between runs")
+	cmd.Flags().Int64Var(&from, "from", 0, "the index of the first record, unless the cursor's file exists")
+	return cmd
+}

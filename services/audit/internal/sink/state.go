@@ -1,0 +1,119 @@
+package sink
+
+import (
+	"crypto/sha256"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/durable"
+	"github.com/dataprism-go/dataprism/internal/identity"
+)
+
+const (
+	// remembered is how many batches back a repeat is recognised. The bus repeats
+	// only what it has no acknowledgement for, which is far fewer.
+	remembered   = 1 << 16
+	snapshotName = "snapshot.v1"
+)
+
+// state is what the sink has to know of the records before the next one.
+type state struct {
+	heads map[string]auditlog.Head
+	// starts holds each service's latest start.
+	starts map[identity.Name]start
+	// recent holds the last hash of each recent batch, and the key of each recent incident.
+	recent *lru.Cache[auditlog.Hash, struct{}]
+}
+
+// start is what a service was started with.
+type start struct {
+	Writer string            `json:"writer"`
+	Config map[string]string `json:"config"`
+	Keys   map[string]string `json:"keys"`
+}
+
+func incidentKey(code auditlog.Code, digest string) auditlog.Hash {
+	return sha256.Sum256([]byte(string(code) + digest))
+}
+
+// note takes in one record. For a start, it returns how that differs from the last.
+func (s *state) note(line []byte) []auditlog.Event {
+	link, err := auditlog.ParseLink(line)
+	if err != nil {
+		return nil
+	}
+	if s.heads[link.Writer] = link.Head; link.Signature != nil {
+		s.recent.Add(link.Hash, struct{}{})
+	}
+	var e auditlog.Event
+	if link.Seq != 1 && link.Service() != identity.Audit || json.Unmarshal(line, &e) != nil {
+		return nil
+	}
+	if e.Kind == auditlog.Incident && e.Message != nil {
+		s.recent.Add(incidentKey(e.Code, e.Message.Digest), struct{}{})
+	}
+	if e.Kind != auditlog.Start {
+		return nil
+	}
+	last, known := s.starts[link.Service()]
+	next := start{link.Writer, map[string]string{
+		"release": e.Release, "configDigest": e.ConfigDigest, "policyDigest": e.PolicyDigest, "catalogDigest": e.CatalogDigest,
+	}, e.KeyIDs}
+	if s.starts[link.Service()] = next; !known {
+		return nil
+	}
+	var changes []auditlog.Event
+	compare := func(kind auditlog.Kind, was, is map[string]string) {
+		names := slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(is)))
+		slices.Sort(names)
+		if names = slices.DeleteFunc(slices.Compact(names), func(n string) bool { return was[n] == is[n] }); len(names) > 0 {
+			changes = append(changes, auditlog.Event{Kind: kind, Change: &auditlog.ChangeRecord{Writer: next.Writer, Previous: last.Writer, What: names}})
+		}
+	}
+	compare(auditlog.ConfigChange, last.Config, next.Config)
+	compare(auditlog.KeyRotation, last.Keys, next.Keys)
+	return changes
+}
+
+// snapshot is the state at the end of a segment. It spares a start from reading
+// the earlier segments, and so lets them be archived.
+type snapshot struct {
+	Records int64                    `json:"records"`
+	Heads   map[string]auditlog.Head `json:"heads"`
+	Starts  map[identity.Name]start  `json:"starts"`
+	Recent  []auditlog.Hash          `json:"recent"`
+}
+
+func (s *state) save(dir string, records int64) error {
+	data, err := json.Marshal(snapshot{records, s.heads, s.starts, s.recent.Keys()})
+	if err != nil {
+		return err
+	}
+	return durable.WriteFile(filepath.Join(dir, snapshotName), data)
+}
+
+// readSnapshot returns an empty one if there is none to use. The segments then
+// take its place.
+func readSnapshot(dir string) (snap snapshot) {
+	if data, err := os.ReadFile(filepath.Join(dir, snapshotName)); err != nil || json.Unmarshal(data, &snap) != nil {
+		return snapshot{}
+	}
+	return snap
+}
+
+func (snap snapshot) state() *state {
+	s := &state{heads: map[string]auditlog.Head{}, starts: map[identity.Name]start{}}
+	s.recent, _ = lru.New[auditlog.Hash, struct{}](remembered) // only a size below one is an error
+	maps.Copy(s.heads, snap.Heads)
+	maps.Copy(s.starts, snap.Starts)
+	for _, hash := range snap.Recent {
+		s.recent.Add(hash, struct{}{})
+	}
+	return s
+}

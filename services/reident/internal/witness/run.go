@@ -1,0 +1,105 @@
+package witness
+
+import (
+	"context"
+	"crypto/ed25519"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/dataprism-go/dataprism/internal/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/filelock"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+)
+
+type config struct {
+	service.Config
+	service.Public
+	Name  checkpoint.Name `yaml:"name"`
+	Key   yamlconf.Path   `yaml:"key_file"`
+	Store yamlconf.Path   `yaml:"store_dir"`
+	// Logs has each log's public keys under its origin.
+	Logs yamlconf.Map[yamlconf.List[yamlconf.Path]] `yaml:"logs"`
+}
+
+// Command returns the command that runs the witness.
+func Command() *cobra.Command {
+	return service.Command("witness", "Cosign the audit log's checkpoints, so that its operator cannot rewrite it", run)
+}
+
+func run(ctx context.Context, configPath string) error {
+	var cfg config
+	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "url", "name", "key_file", "store_dir", "logs")
+	if err != nil {
+		return err
+	}
+	site, logKeys := setup.Site(cfg.Public), cfg.logKeys(setup)
+	private := service.Read(setup, "key_file", cfg.Key, keys.ReadPrivate[ed25519.PrivateKey])
+	p, err := setup.Start(identity.Witness)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	signer, own, err := checkpoint.Cosigner(cfg.Name, private)
+	if err != nil {
+		return p.Fault("key_file", err)
+	}
+	dir := string(cfg.Store)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return p.Fault("store_dir", err)
+	}
+	lock, err := filelock.Acquire(filepath.Join(dir, "lock"))
+	if err != nil {
+		return p.Fault("store_dir", err)
+	}
+	defer lock.Close()
+
+	results := p.Counter("witness_checkpoints_total", "Checkpoints submitted, by result.", "result")
+	results.WithLabelValues("inconsistent") // an alert on an increase needs the zero
+	w := &witness{signer: signer, logs: map[string]*followed{}, log: p.Log, count: func(r string) { results.WithLabelValues(r).Inc() }}
+	for origin, verifiers := range logKeys {
+		if w.logs[checkpoint.OriginHash(origin)], err = follow(dir, origin, verifiers, own); err != nil {
+			return p.Fault("store_dir", err)
+		}
+	}
+	listener, err := p.Listen("listen", cfg.Listen)
+	if err != nil {
+		return err
+	}
+	p.Log.Info("cosigning", "verifier_key", own.Text)
+	routes := w.handler()
+	return p.Run(ctx, func(ctx context.Context) error {
+		return service.ServeHTTP(ctx, listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !site.Admits(r) {
+				http.Error(w, "the Host or Origin is not allowed", http.StatusForbidden)
+				return
+			}
+			routes.ServeHTTP(w, r)
+		}), site.TLS)
+	})
+}
+
+func (cfg *config) logKeys(setup *service.Setup) map[string][]note.Verifier {
+	all := map[string][]note.Verifier{}
+	for _, log := range cfg.Logs {
+		var origin checkpoint.Name
+		if err := origin.UnmarshalText([]byte(log.Key)); err != nil {
+			setup.Add(log.At, "a log's origin %v", err)
+			continue
+		}
+		all[log.Key] = service.ReadEach(setup, "logs", log.Value, func(path string) (note.Verifier, error) {
+			public, err := keys.ReadPublic[ed25519.PublicKey](path)
+			if err != nil {
+				return nil, err
+			}
+			return checkpoint.LogKey(origin, public)
+		})
+	}
+	return all
+}
