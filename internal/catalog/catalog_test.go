@@ -70,6 +70,12 @@ entities:
           value: {by: system, cases: {email: {class: CONTACT, namespace: EMAIL}}, else: {drop: "unknown kind"}}
   INVOICE:
     get: /invoices/{id}
+    search:
+      path: /invoices
+      records: [results]
+      filters:
+        kind:     {field: Kind, param: kind}
+        customer: {field: CustomerId, param: filter, ops: {eq: "customer=={value}"}, required: true}
     fields: {InvoiceId: {id: INVOICE}, CustomerId: {ref: CUSTOMER, owner: true}, Kind: {safe: "closed set"}}
 `)})
 	if err != nil {

@@ -47,13 +47,12 @@ type rig struct {
 	production bool
 	limits     fanout.Limits
 	id         *identity.Identity
-	observe    func(name string)
 	names      []string
 	files      []catalog.File
 	fanout     *fanout.Fanout
 }
 
-func newRig(t *testing.T) *rig { return &rig{t: t, dir: t.TempDir(), observe: func(string) {}} }
+func newRig(t *testing.T) *rig { return &rig{t: t, dir: t.TempDir()} }
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -87,7 +86,7 @@ func (r *rig) tryOpen() error {
 	var faults yamlconf.Faults
 	r.fanout = fanout.Open(cat, r.limits, r.id, connector.Setup{Faults: &faults, Dir: r.dir, Development: !r.production})
 	r.fanout.Log = slog.New(slog.DiscardHandler)
-	r.fanout.Observe = func(name string, _ source.Outcome, _ time.Duration) { r.observe(name) }
+	r.fanout.Observe = func(string, source.Outcome, time.Duration) {}
 	r.t.Cleanup(r.fanout.Close)
 	return faults.Err()
 }
