@@ -120,7 +120,12 @@ func (c *checker) paging(p *Paging, body string) {
 }
 
 func (c *checker) restFilter(s *Search, f *Filter) {
-	f.inText, f.join, f.Separator = true, s.Join, cmp.Or(f.Separator, ",")
+	f.inText, f.Separator = true, cmp.Or(f.Separator, ",")
+	if slices.ContainsFunc(s.Filters, func(other yamlconf.Entry[Filter]) bool {
+		return other.Value.Param == f.Param && other.Value.Declared.Mapping != nil
+	}) {
+		f.Join = s.Join
+	}
 	if f.Param == "" {
 		c.faults.Add(f.Key("param"), "the filter %s needs param, the name of the parameter that carries it", f.Name)
 	} else if s.fixes(f.Param) {

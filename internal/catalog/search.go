@@ -44,7 +44,7 @@ type Search struct {
 	Body    string                `yaml:"body"`
 	Records yamlconf.List[string] `yaml:"records"`
 	Paging  *Paging               `yaml:"paging"`
-	// Join stands between conditions that share a param. Without it the param is repeated.
+	// Join stands between conditions that share a templated param. Without it the param is repeated.
 	Join string `yaml:"join"`
 
 	// Query is the SELECT whose rows the filters narrow.
@@ -70,10 +70,11 @@ type Filter struct {
 	Rule *Rule
 	// Ops are the operators that the source can apply.
 	Ops []Op
+	// Join is the search's, where this filter's param carries an expression.
+	Join string
 
 	// inText is set where values travel within text that the source parses.
 	inText bool
-	join   string
 }
 
 // Filter returns the filter of that name, or nil.

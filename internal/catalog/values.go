@@ -42,14 +42,14 @@ func (f *Filter) Accepts(op Op, value string) bool {
 	if !f.inText {
 		return true
 	}
-	around := f.join
+	around := f.Join
 	if op == In {
 		around += f.Separator
 	}
 	if holdsSeparator(value, around) {
 		return false
 	}
-	if template := f.Template(op); template != valueHole || f.join != "" {
+	if template := f.Template(op); template != valueHole || f.Join != "" {
 		return fitsExpression(strings.ReplaceAll(template, valueHole, "\x00"), value)
 	}
 	return value == strings.TrimSpace(value) && onlyMarks(value, plainMarks+" #&") && !comparison.MatchString(value)

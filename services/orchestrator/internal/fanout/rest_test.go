@@ -61,10 +61,11 @@ func TestInjectionThroughFiltersStaysDataInREST(t *testing.T) {
 
 func TestSearchByPOSTJoinsConditions(t *testing.T) {
 	a := serve(t, replying(one))
-	r := newRig(t).rest("a", a.URL, "", getThing+`, search: {path: /s, body: '{ }', join: ";", filters: {
+	r := newRig(t).rest("a", a.URL, "", getThing+`, search: {path: /s, body: '{ }', join: ";", filters: {plain: {field: kind, param: p},
 	  kind: {field: kind, param: q, ops: {eq: "kind=={value}"}}, size: {field: size, param: q, ops: {lt: "size<{value}"}}}}`).open()
-	r.want(r.searchPlan(9, []string{"kind", "eq", "a"}, []string{"size", "lt", "3"}), "ANSWERED 1")
-	a.wantRequests(t, `POST /s {"q":"kind==a;size<3"}`)
+	r.want(r.searchPlan(9, []string{"kind", "eq", "a"}, []string{"size", "lt", "3"}, []string{"plain", "eq", "a b"}), "ANSWERED 1")
+	r.want(r.searchPlan(9, []string{"plain", "eq", "a"}, []string{"plain", "eq", "b"}), "FAILED INVALID_FILTER")
+	a.wantRequests(t, `POST /s {"q":"kind==a;size<3","p":"a b"}`)
 }
 
 func TestRetries(t *testing.T) {

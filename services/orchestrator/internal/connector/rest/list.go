@@ -35,20 +35,20 @@ func newList(req connector.Request) (list, error) {
 }
 
 func searchList(s *catalog.Search, conditions []connector.Condition) (list, error) {
-	var params []string
+	var firsts []*catalog.Filter // of each param
 	texts := map[string][]string{}
 	for _, c := range conditions {
 		param := c.Filter.Param
 		if texts[param] == nil {
-			params = append(params, param)
+			firsts = append(firsts, c.Filter)
 		}
 		texts[param] = append(texts[param], strings.Replace(c.Filter.Template(c.Op), "{value}", strings.Join(c.Reveal(), c.Filter.Separator), 1))
 	}
 	l := list{target: s.Path, body: s.Body, records: s.Records, paging: s.Paging}
-	for _, param := range params {
-		values := texts[param]
-		if s.Join != "" {
-			values = []string{strings.Join(values, s.Join)}
+	for _, f := range firsts {
+		param, values := f.Param, texts[f.Param]
+		if f.Join != "" {
+			values = []string{strings.Join(values, f.Join)}
 		}
 		if s.Body != "" && len(values) > 1 { // an object cannot repeat a key
 			return list{}, source.InvalidFilter
