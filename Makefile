@@ -22,6 +22,13 @@ test: ## Run every test, with the race detector where there is a C compiler
 eval: ## Print the detectors' precision and recall; needs the public data sets
 	@CI=true go test -count=1 -run '^TestEval$$' -v ./services/privacy/internal/detect
 
+.PHONY: witness-tools test-witness
+witness-tools: ## Build torchwood's litewitness into bin/, to test against
+	GOWORK=off go build -modfile=tools/go.mod -o bin/ filippo.io/torchwood/cmd/litewitness filippo.io/torchwood/cmd/witnessctl
+
+test-witness: witness-tools ## Check that litewitness cosigns the audit log
+	DATAPRISM_LITEWITNESS="$(CURDIR)/bin" go test -count=1 -run Litewitness ./test/e2e
+
 lint: ## Run go vet and golangci-lint on all code
 	go vet $(PACKAGES)
 	$$($(TOOL) -n golangci-lint) run $(PACKAGES)

@@ -88,7 +88,7 @@ func Check(data []byte, keys *trust.Keys, quorum int) (Checked, error) {
 	for i, hash := range p.Hashes {
 		path[i] = hash
 	}
-	index := int64(min(p.Index, math.MaxInt64)) //nolint:gosec // bounded here
+	index := int64(min(p.Index, math.MaxInt64))
 	if tlog.CheckRecord(path, c.N, c.Hash, index, tlog.RecordHash(record)) != nil {
 		return Checked{}, errors.New("the record is not the one that the checkpoint covers at that index")
 	}

@@ -68,7 +68,7 @@ func Run(ctx context.Context, configPath string) error {
 		return p.Fault("store_file", err)
 	}
 	defer db.Close()
-	audit, conn, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{})
+	audit, conn, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{KeyIDs: map[string]string{"index": auditlog.KeyID(feed.own[0].PublicKey().Bytes())}})
 	if err != nil {
 		return err
 	}
