@@ -5,9 +5,10 @@ import (
 	"os"
 
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/services/reident"
 )
 
 func main() {
-	os.Exit(cli.Main(cli.Group("dataprism-reident", "Reverse a pseudonym, with four eyes", reident.Commands()...)))
+	os.Exit(cli.Main(cli.Group("dataprism-reident", "Reverse a pseudonym, with four eyes", append(reident.Commands(), service.HealthCommand())...)))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/deployment"
 	"github.com/dataprism-go/dataprism/internal/devclient"
 	"github.com/dataprism-go/dataprism/internal/operator"
+	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/internal/supervisor"
 	"github.com/dataprism-go/dataprism/services/audit"
 	"github.com/dataprism-go/dataprism/services/bus"
@@ -20,7 +21,8 @@ import (
 func main() {
 	root := cli.Group("dataprism", "Let AI agents investigate business data without learning who it is about",
 		shop.DemoCommand(), deployment.InitCommand(shop.Files()), supervisor.Command(),
-		deployment.TokenCommand(), devclient.Command(), deployment.KeygenCommand(), deployment.CertCommand(), operator.Command(), audit.Command(),
+		deployment.TokenCommand(), devclient.Command(), deployment.KeygenCommand(), deployment.CertCommand(), operator.Command(),
+		bus.Command(), service.HealthCommand(), audit.Command(),
 		cli.Group("serve", "Run one service",
 			gateway.ServeCommand(), orchestrator.ServeCommand(), privacy.ServeCommand(),
 			audit.ServeCommand(), bus.ServeCommand(), shop.ServeCommand()))

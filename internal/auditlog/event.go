@@ -16,8 +16,10 @@ type Kind string
 
 // The kinds of event.
 const (
-	Start          Kind = "start"
-	Stop           Kind = "stop"
+	Start Kind = "start"
+	Stop  Kind = "stop"
+	// Reload is a changed policy or catalogue that a running service has put in force.
+	Reload         Kind = "reload"
 	Authentication Kind = "authentication"
 	// Request is a call that the gateway ended itself.
 	Request   Kind = "request"

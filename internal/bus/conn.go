@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -21,6 +22,8 @@ const (
 	// connectWait lets an operation ride out a restart of the bus.
 	connectWait = 500 * time.Millisecond
 	attemptTime = 2 * time.Second
+	// writeInFlight is a cluster's word for a conflict with a write that it has not yet committed.
+	writeInFlight jetstream.ErrorCode = 10164
 )
 
 // Errors that callers tell apart.
@@ -39,12 +42,12 @@ type Conn struct {
 }
 
 // Connect returns at once, and connects and reconnects for as long as it takes.
-func Connect(id *identity.Identity, urls []string, log *slog.Logger) (*Conn, error) {
+func Connect(name identity.Name, urls []string, config *tls.Config, log *slog.Logger) (*Conn, error) {
 	nc, err := nats.Connect(strings.Join(urls, ","),
-		nats.Name(string(id.Name)), nats.Secure(id.ClientTLS(identity.Bus)), nats.CustomInboxPrefix(Inbox(id.Name)),
+		nats.Name(string(name)), nats.Secure(config), nats.CustomInboxPrefix(Inbox(name)), nats.SkipHostLookup(),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait/2, reconnectWait/2),
-		nats.PingInterval(2*time.Second), nats.NoCallbacksAfterClientClose(),
+		nats.PingInterval(time.Second), nats.MaxPingsOutstanding(3), nats.NoCallbacksAfterClientClose(),
 		// No buffer: a write that was reported as failed must not land minutes later.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the bus", "error", err) }),
@@ -128,7 +131,7 @@ func (c *Conn) Add(ctx context.Context, subject string, amount int64, id string)
 // seq, which is 0 for none. Otherwise it returns ErrConflict.
 func (c *Conn) Replace(ctx context.Context, subject string, data []byte, seq uint64) error {
 	_, err := c.publish(ctx, &nats.Msg{Subject: subject, Data: data}, jetstream.WithExpectLastSequencePerSubject(seq))
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == writeInFlight) {
 		return ErrConflict
 	}
 	return err
@@ -176,4 +179,18 @@ func (c *Conn) Get(ctx context.Context, stream string, selector Selector) (Messa
 		return Message{}, ErrNotFound
 	}
 	return Message{}, reply.Error
+}
+
+// Info describes a stream. It fails while the stream has no leader.
+func (c *Conn) Info(ctx context.Context, stream string) (*jetstream.StreamInfo, error) {
+	if !c.Connected(ctx) {
+		return nil, errors.Join(errDown, c.nats.LastError())
+	}
+	ctx, cancel := context.WithTimeout(ctx, attemptTime)
+	defer cancel()
+	s, err := c.js.Stream(ctx, stream)
+	if err != nil {
+		return nil, err
+	}
+	return s.CachedInfo(), nil
 }

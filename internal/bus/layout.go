@@ -96,7 +96,8 @@ func Users() []User {
 		{identity.Privacy, State, append(Imports(),
 			ApprovalPrefix+">", "$JS.API.STREAM.MSG.GET."+ApprovalStream,
 			ScopePrefix+">", PauseSubject, "$JS.API.STREAM.MSG.GET."+ScopeStream,
-			CounterPrefix+">", "$JS.API.STREAM.MSG.GET."+CounterStream)},
+			CounterPrefix+">", "$JS.API.STREAM.MSG.GET."+CounterStream,
+			"$JS.API.STREAM.INFO.*")},
 	}
 }
 
@@ -110,6 +111,6 @@ func reading(stream string) []string {
 	consumer := stream + "." + consumerName
 	return []string{
 		"$JS.API.CONSUMER.CREATE." + consumer, "$JS.API.CONSUMER.DELETE." + consumer, "$JS.API.CONSUMER.MSG.NEXT." + consumer,
-		"$JS.ACK." + consumer + ".>", "$JS.ACK.*.*." + consumer + ".>",
+		"$JS.API.STREAM.INFO." + stream, "$JS.ACK." + consumer + ".>", "$JS.ACK.*.*." + consumer + ".>",
 	}
 }

@@ -12,17 +12,17 @@ import (
 	"github.com/dataprism-go/dataprism/internal/identity"
 )
 
-var certName = regexp.MustCompile(`^(plugin|operator)/[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+var certName = regexp.MustCompile(`^(plugin|operator|admin)/[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 
 // CertCommand returns cert.
 func CertCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "cert DIR NAME OUTDIR", Short: "Issue a plugin's or an operator's certificate from the development CA", Args: cobra.ExactArgs(3),
+		Use: "cert DIR NAME OUTDIR", Short: "Issue a plugin's, operator's or administrator's certificate from the development CA", Args: cobra.ExactArgs(3),
 		Example: "  dataprism cert ./deployment plugin/presidio ./presidio-plugin",
 		RunE: func(_ *cobra.Command, args []string) error {
 			dir, name, out := args[0], args[1], args[2]
 			if !certName.MatchString(name) {
-				return cli.Usage("NAME must be plugin/NAME or operator/NAME, of letters, digits, dots, dashes and underscores")
+				return cli.Usage("NAME must be plugin/NAME, operator/NAME or admin/NAME, of letters, digits, dots, dashes and underscores")
 			}
 			authority, err := identity.LoadAuthority(trustDomain, filepath.Join(dir, "ca", "ca.crt"), filepath.Join(dir, "ca", "ca.key"))
 			if err != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
 	"github.com/spiffe/go-spiffe/v2/spiffeid"
@@ -53,48 +54,79 @@ type Files struct {
 	Key  yamlconf.Path `yaml:"key_file"`
 }
 
-// Identity is a service's own certificate.
+// Identity is a service's own certificate. It is safe for concurrent use.
 type Identity struct {
-	Name   Name
+	Name    Name
+	files   Files
+	current atomic.Pointer[material]
+}
+
+type material struct {
+	pair   tls.Certificate
 	svid   *x509svid.SVID
 	bundle *x509bundle.Bundle
 }
 
 // Load reads a certificate and checks that it is valid and names this service.
 func Load(name Name, files Files) (*Identity, error) {
-	// go-spiffe reads only PKCS #8 keys; crypto/tls reads what any CA issues.
-	pair, err := tls.LoadX509KeyPair(string(files.Cert), string(files.Key))
-	if err != nil {
-		return nil, fmt.Errorf("cert_file and key_file must be a PEM certificate and its key: %w", err)
+	id := &Identity{Name: name, files: files}
+	if err := id.Reload(); err != nil {
+		return nil, err
 	}
-	svid, err := toSVID(pair)
-	if err != nil || !name.Matches(Name(strings.TrimPrefix(svid.ID.Path(), "/"))) {
-		return nil, fmt.Errorf("the certificate must hold exactly one URI, %s; issue it again", name.URI("TRUST-DOMAIN"))
-	}
-	bundle, err := x509bundle.Load(svid.ID.TrustDomain(), string(files.CA))
-	if err != nil {
-		return nil, fmt.Errorf("ca_file must hold PEM certificates: %w", err)
-	}
-	if _, _, err := x509svid.Verify(svid.Certificates, bundle); err != nil {
-		return nil, fmt.Errorf("the certificate has expired or is not from ca_file; issue it again: %w", err)
-	}
-	return &Identity{name, svid, bundle}, nil
+	return id, nil
 }
 
+// Reload reads the files again, for connections from now on. On an error nothing changes.
+func (id *Identity) Reload() error {
+	// go-spiffe reads only PKCS #8 keys; crypto/tls reads what any CA issues.
+	pair, err := tls.LoadX509KeyPair(string(id.files.Cert), string(id.files.Key))
+	if err != nil {
+		return fmt.Errorf("cert_file and key_file must be a PEM certificate and its key: %w", err)
+	}
+	svid, err := toSVID(pair)
+	if name, _ := NameIn(pair.Leaf); err != nil || !id.Name.Matches(name) {
+		return fmt.Errorf("the certificate must hold exactly one URI, %s; issue it again", id.Name.URI("TRUST-DOMAIN"))
+	}
+	if id.current.Load() != nil && svid.ID.TrustDomain().Name() != id.TrustDomain() {
+		return errors.New("the certificate is of another trust domain, which takes a restart")
+	}
+	bundle, err := x509bundle.Load(svid.ID.TrustDomain(), string(id.files.CA))
+	if err != nil {
+		return fmt.Errorf("ca_file must hold PEM certificates: %w", err)
+	}
+	if _, _, err := x509svid.Verify(svid.Certificates, bundle); err != nil {
+		return fmt.Errorf("the certificate has expired or is not from ca_file; issue it again: %w", err)
+	}
+	id.current.Store(&material{pair, svid, bundle})
+	return nil
+}
+
+// source hands go-spiffe whatever is current at each handshake.
+type source struct{ id *Identity }
+
+func (s source) GetX509SVID() (*x509svid.SVID, error) { return s.id.current.Load().svid, nil }
+
+func (s source) GetX509BundleForTrustDomain(domain spiffeid.TrustDomain) (*x509bundle.Bundle, error) {
+	return s.id.current.Load().bundle.GetX509BundleForTrustDomain(domain)
+}
+
+// Certificate returns the certificate in use.
+func (id *Identity) Certificate() *x509.Certificate { return id.current.Load().pair.Leaf }
+
 // TrustDomain returns the domain that this service and all its peers are in.
-func (id *Identity) TrustDomain() string { return id.svid.ID.TrustDomain().Name() }
+func (id *Identity) TrustDomain() string { return id.current.Load().svid.ID.TrustDomain().Name() }
 
 // ServerTLS demands a certificate of the trust domain from every client. What
 // that client may then do is for the caller's table to say.
 func (id *Identity) ServerTLS() *tls.Config {
-	config := tlsconfig.MTLSServerConfig(id.svid, id.bundle, tlsconfig.AuthorizeMemberOf(id.svid.ID.TrustDomain()))
+	config := tlsconfig.MTLSServerConfig(source{id}, source{id}, tlsconfig.AuthorizeMemberOf(id.current.Load().svid.ID.TrustDomain()))
 	config.MinVersion, config.SessionTicketsDisabled = tls.VersionTLS13, true
 	return config
 }
 
 // ClientTLS accepts only the named peer, whatever address it is reached at.
 func (id *Identity) ClientTLS(peer Name) *tls.Config {
-	config := tlsconfig.MTLSClientConfig(id.svid, id.bundle, func(got spiffeid.ID, _ [][]*x509.Certificate) error {
+	config := tlsconfig.MTLSClientConfig(source{id}, source{id}, func(got spiffeid.ID, _ [][]*x509.Certificate) error {
 		if got.String() != peer.URI(id.TrustDomain()) {
 			return errors.New("the peer's certificate is not that of " + string(peer))
 		}
@@ -104,12 +136,30 @@ func (id *Identity) ClientTLS(peer Name) *tls.Config {
 	return config
 }
 
+// PeerTLS is for both ends of a connection between replicas of one service.
+func (id *Identity) PeerTLS() *tls.Config {
+	config, server := id.ClientTLS(id.Name), id.ServerTLS()
+	config.GetCertificate, config.ClientAuth, config.SessionTicketsDisabled = server.GetCertificate, server.ClientAuth, true
+	return config
+}
+
+// Present adds the service's certificate to the config for an outside server.
+func (id *Identity) Present(config *tls.Config) *tls.Config {
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &id.current.Load().pair, nil }
+	return config
+}
+
 // Peer returns the name in the certificate of a client that ServerTLS accepted.
 func Peer(state tls.ConnectionState) (Name, bool) {
 	if len(state.PeerCertificates) == 0 {
 		return "", false
 	}
-	id, err := x509svid.IDFromCert(state.PeerCertificates[0])
+	return NameIn(state.PeerCertificates[0])
+}
+
+// NameIn returns the name that a certificate claims.
+func NameIn(cert *x509.Certificate) (Name, bool) {
+	id, err := x509svid.IDFromCert(cert)
 	return Name(strings.TrimPrefix(id.Path(), "/")), err == nil
 }
 

@@ -51,10 +51,10 @@ func TestHandshake(t *testing.T) {
 	privacy, gateway := load(ca, Privacy), load(ca, Gateway)
 	// These clients trust the server, so that it is the server that has to refuse.
 	foreign, anonymous := load(other, Gateway), gateway.ClientTLS(Privacy)
-	foreign.bundle, anonymous.GetClientCertificate = gateway.bundle, nil
+	foreign.current.Load().bundle, anonymous.GetClientCertificate = gateway.current.Load().bundle, nil
 	// And this server trusts the client.
 	impostor := load(other, Privacy)
-	impostor.bundle = gateway.bundle
+	impostor.current.Load().bundle = gateway.current.Load().bundle
 	for name, c := range map[string]struct {
 		server *Identity
 		client *tls.Config

@@ -2,14 +2,20 @@ package rpc
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/resolver"
+	"google.golang.org/grpc/resolver/manual"
 
 	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/telemetry"
 )
 
 const (
@@ -17,11 +23,30 @@ const (
 	maxResponse = 17 << 20
 	// connectWait lets a call ride out a peer's restart.
 	connectWait = time.Second
+	pingEvery   = 10 * time.Second
 )
 
-// Dial returns a connection to one named peer. It never retries a call.
-func Dial(id *identity.Identity, peer identity.Name, address string) (*grpc.ClientConn, error) {
-	conn, err := grpc.NewClient(address,
+// DNSPrefix marks an address whose every A record is a replica.
+const DNSPrefix = "dns:///"
+
+// Dial returns a connection to one named peer, whose replicas take calls in turn.
+// It never retries a call.
+func Dial(id *identity.Identity, peer identity.Name, addresses ...string) (*grpc.ClientConn, error) {
+	// A listed name is looked up at each attempt, since a container's address changes.
+	listed, target, replicas := manual.NewBuilderWithScheme("listed"), "listed:///peer", resolver.State{}
+	for _, address := range addresses {
+		if replicas.Addresses = append(replicas.Addresses, resolver.Address{Addr: address}); strings.HasPrefix(address, DNSPrefix) {
+			target = address
+		}
+	}
+	if len(addresses) == 0 || len(addresses) > 1 && strings.HasPrefix(target, DNSPrefix) {
+		return nil, errors.New("must be one or more HOST:PORT, or one " + DNSPrefix + "HOST:PORT")
+	}
+	listed.InitialState(replicas)
+	conn, err := grpc.NewClient(target,
+		grpc.WithResolvers(listed), grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
+		// gRPC also gives Timeout to TCP, so a replica that is cut off is dropped that soon after a write.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingEvery, Timeout: 3 * time.Second}),
 		grpc.WithTransportCredentials(credentials.NewTLS(id.ClientTLS(peer))),
 		grpc.WithDisableRetry(), grpc.WithDisableServiceConfig(), grpc.WithNoProxy(), grpc.WithIdleTimeout(0),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponse)),
@@ -31,11 +56,11 @@ func Dial(id *identity.Identity, peer identity.Name, address string) (*grpc.Clie
 		}),
 		grpc.WithUnaryInterceptor(func(ctx context.Context, method string, req, res any, conn *grpc.ClientConn, next grpc.UnaryInvoker, opts ...grpc.CallOption) error {
 			Connected(ctx, conn)
-			return next(ctx, method, req, res, conn, opts...)
+			return next(telemetry.Outgoing(ctx), method, req, res, conn, opts...)
 		}),
 		grpc.WithStreamInterceptor(func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, next grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
 			Connected(ctx, conn)
-			return next(ctx, desc, conn, method, opts...)
+			return next(telemetry.Outgoing(ctx), desc, conn, method, opts...)
 		}),
 	)
 	if err == nil {

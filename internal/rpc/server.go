@@ -12,6 +12,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
@@ -35,14 +37,17 @@ var callers = map[string][]identity.Name{
 	oversightv1.OversightService_Resume_FullMethodName:         overseers,
 	oversightv1.OversightService_CloseScope_FullMethodName:     overseers,
 	oversightv1.OversightService_ListScopes_FullMethodName:     overseers,
+
+	healthv1.Health_Check_FullMethodName: {identity.Gateway, identity.Orchestrator, identity.Reident, identity.AnyOperator},
 }
 
 var overseers = []identity.Name{identity.Reident, identity.AnyOperator}
 
-const drainTime = 5 * time.Second
+// DrainTime is how long a stopping server waits for the calls in flight.
+const DrainTime = 20 * time.Second
 
 // NewServer returns a server that enforces the table and survives a panic.
-func NewServer(id *identity.Identity, log *slog.Logger) *grpc.Server {
+func NewServer(id *identity.Identity, log *slog.Logger, more ...grpc.ServerOption) *grpc.Server {
 	guard := func(ctx context.Context, method string, handle func() error) (err error) {
 		defer telemetry.Recover(log, func() { err = status.Error(codes.Internal, "internal error") })
 		if caller := Peer(ctx); !slices.ContainsFunc(callers[method], func(n identity.Name) bool { return n.Matches(caller) }) {
@@ -51,7 +56,8 @@ func NewServer(id *identity.Identity, log *slog.Logger) *grpc.Server {
 		}
 		return handle()
 	}
-	return grpc.NewServer(
+	return grpc.NewServer(append(more,
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingEvery / 2}),
 		grpc.Creds(credentials.NewTLS(id.ServerTLS())),
 		grpc.UnaryInterceptor(func(ctx context.Context, req any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (res any, err error) {
 			err = guard(ctx, info.FullMethod, func() (err error) {
@@ -63,7 +69,7 @@ func NewServer(id *identity.Identity, log *slog.Logger) *grpc.Server {
 		grpc.StreamInterceptor(func(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, next grpc.StreamHandler) error {
 			return guard(stream.Context(), info.FullMethod, func() error { return next(srv, stream) })
 		}),
-	)
+	)...)
 }
 
 // Peer returns the name in the caller's certificate.
@@ -87,7 +93,7 @@ func Serve(ctx context.Context, server *grpc.Server, listener net.Listener) erro
 		return err
 	case <-ctx.Done():
 	}
-	defer time.AfterFunc(drainTime, server.Stop).Stop()
+	defer time.AfterFunc(DrainTime, server.Stop).Stop()
 	server.GracefulStop()
 	return nil
 }

@@ -1,14 +1,18 @@
 package service
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"crypto/sha256"
 	"errors"
+	"log/slog"
 	"net"
 	"strconv"
 
+	"github.com/dataprism-go/dataprism/internal/bus"
 	"github.com/dataprism-go/dataprism/internal/identity"
 	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/rpc"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 )
 
@@ -46,20 +50,59 @@ type Config struct {
 	Mode     Mode             `yaml:"mode"`
 	Identity identity.Files   `yaml:"identity"`
 	// Ops serves /metrics, /healthz and /readyz over plain HTTP.
-	Ops Address `yaml:"ops_listen"`
+	Ops     Address `yaml:"ops_listen"`
+	Tracing Tracing `yaml:"tracing"`
+}
+
+// Tracing says where traces go. With no endpoint there are none.
+type Tracing struct {
+	Endpoint string `yaml:"endpoint"`
+	OneIn    int    `yaml:"one_in"`
+}
+
+// Peers are the addresses of a service's replicas.
+type Peers = yamlconf.List[Peer]
+
+// Peer is an Address, or one after dns:/// whose every A record is a replica.
+type Peer string
+
+// UnmarshalText accepts HOST:PORT and dns:///HOST:PORT.
+func (p *Peer) UnmarshalText(text []byte) error {
+	*p = Peer(text)
+	return new(Address).UnmarshalText(bytes.TrimPrefix(text, []byte(rpc.DNSPrefix)))
 }
 
 // Recording is the part of config.yaml that every service on the bus has.
 type Recording struct {
-	Bus      yamlconf.List[string] `yaml:"bus"`
-	AuditKey yamlconf.Path         `yaml:"audit_key_file"`
+	Bus yamlconf.List[string] `yaml:"bus"`
+	// BusCA is for an existing cluster, whose certificate holds its DNS name and not the bus's URI.
+	BusCA    yamlconf.Path `yaml:"bus_ca_file"`
+	AuditKey yamlconf.Path `yaml:"audit_key_file"`
+}
+
+// Connect joins the bus as id.
+func (r Recording) Connect(id *identity.Identity, log *slog.Logger) (*bus.Conn, error) {
+	if len(r.Bus) == 0 {
+		return nil, errors.New("must hold a URL such as tls://host:4222")
+	}
+	if r.BusCA == "" {
+		return bus.Connect(id.Name, r.Bus, id.ClientTLS(identity.Bus), log)
+	}
+	config, err := identity.OutsideTLS(string(r.BusCA))
+	if err != nil {
+		return nil, err
+	}
+	return bus.Connect(id.Name, r.Bus, id.Present(config), log)
 }
 
 // Setup is a config being turned into what it describes. It gathers the faults,
 // so that one start reports them all.
 type Setup struct {
 	yamlconf.Faults
-	config *Config
+	config  *Config
+	id      *identity.Identity
+	idFiles *Watch
+	site    *Site
 	// digest is the SHA-256 of the config file, which holds no secret.
 	digest [sha256.Size]byte
 }
@@ -108,4 +151,15 @@ func (s *Setup) AuditKey(r Recording) ed25519.PrivateKey {
 		return nil
 	}
 	return Read(s, "audit_key_file", r.AuditKey, keys.ReadPrivate[ed25519.PrivateKey])
+}
+
+// Identity loads the service's certificate, once. After a fault it is nil.
+func (s *Setup) Identity(name identity.Name) *identity.Identity {
+	if files := s.config.Identity; s.idFiles == nil {
+		var err error
+		s.idFiles = NewWatch(files.CA, files.Cert, files.Key)
+		s.id, err = identity.Load(name, files)
+		s.Check(s.config.Pos, "identity", err)
+	}
+	return s.id
 }

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-)
 
-const drainTime = 5 * time.Second
+	"github.com/dataprism-go/dataprism/internal/rpc"
+)
 
 // ServeHTTP serves until ctx ends, then lets the requests in flight finish.
 // With no TLS config it speaks plain HTTP.
@@ -37,7 +37,7 @@ func ServeHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		return err
 	case <-ctx.Done():
 	}
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), rpc.DrainTime)
 	defer cancel()
 	if server.Shutdown(drain) != nil {
 		return server.Close()

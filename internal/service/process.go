@@ -12,14 +12,17 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"os"
+	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 
@@ -36,32 +39,32 @@ type Process struct {
 	Log      *slog.Logger
 	Identity *identity.Identity
 	Metrics  promauto.Factory
+	Tracer   trace.Tracer
 
 	config  *Config
 	digest  string
 	running atomic.Bool
-	// needs and closers change only before Run.
-	needs   []need
-	closers []func()
-}
-
-// need is a dependency without which the service is not ready.
-type need struct {
-	name identity.Name
-	met  func(context.Context) bool
+	stale   *prometheus.GaugeVec
+	// These change only before Run.
+	background []func(context.Context)
+	needs      []need
+	closers    []func()
 }
 
 // Start ends the setup: it returns every fault found, or else a process whose
 // health endpoints are up. The caller closes it.
 func (s *Setup) Start(name identity.Name) (*Process, error) {
-	id, err := identity.Load(name, s.config.Identity)
-	if s.Check(s.config.Pos, "identity", err); s.Err() != nil {
+	id := s.Identity(name)
+	if s.Err() != nil {
 		return nil, s.Err()
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	p := &Process{Log: telemetry.NewLogger(string(name)), Identity: id, Metrics: promauto.With(registry), config: s.config, digest: hex.EncodeToString(s.digest[:])}
 
+	if err := p.observe(s); err != nil {
+		return nil, err
+	}
 	listener, err := p.Listen("ops_listen", s.config.Ops)
 	if err != nil {
 		return nil, err
@@ -80,22 +83,37 @@ func (s *Setup) Start(name identity.Name) (*Process, error) {
 	return p, nil
 }
 
-// Ready is the body of /readyz. It names the process, so that a supervisor
-// cannot mistake another deployment on the same port for its own.
-func Ready(pid int) string { return fmt.Sprintf("ready, pid %d\n", pid) }
+// observe sets up tracing, and the renewal of certificates.
+func (p *Process) observe(s *Setup) error {
+	p.stale = p.Metrics.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "dataprism_reload_failed", Help: "1 while a changed file is not accepted and the old one is in force.",
+	}, []string{"what"})
+	p.Metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "dataprism_certificate_expiry_timestamp_seconds", Help: "When the service's own certificate expires.",
+	}, func() float64 { return float64(p.Identity.Certificate().NotAfter.Unix()) })
+	p.OnChange("identity", s.idFiles, func(context.Context) error { return p.Identity.Reload() })
+	if s.site != nil && s.site.TLS != nil {
+		p.OnChange("tls", s.site.files, func(context.Context) error { return s.site.loadCertificate() })
+	}
 
-func (p *Process) readiness(w http.ResponseWriter, r *http.Request) {
-	if !p.running.Load() {
-		http.Error(w, "starting or stopping", http.StatusServiceUnavailable)
-		return
+	tracing := s.config.Tracing
+	if p.Tracer = noop.NewTracerProvider().Tracer(""); tracing.Endpoint == "" {
+		return nil
 	}
-	for _, n := range p.needs {
-		if !n.met(r.Context()) {
-			http.Error(w, "cannot reach "+string(n.name), http.StatusServiceUnavailable)
-			return
-		}
+	endpoint, err := url.Parse(tracing.Endpoint)
+	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return p.Fault("tracing", errors.New("endpoint must be a URL such as http://collector:4318"))
 	}
-	_, _ = w.Write([]byte(Ready(os.Getpid())))
+	if strings.Trim(endpoint.Path, "/") == "" {
+		endpoint.Path = "/v1/traces"
+	}
+	tracer, stop, err := telemetry.NewTracer(string(p.Identity.Name), endpoint.String(), tracing.OneIn, p.Log)
+	if err != nil {
+		return p.Fault("tracing", err)
+	}
+	p.Tracer = tracer
+	p.OnClose(stop)
+	return nil
 }
 
 // Counter registers a counter. Its labels must come from closed sets.
@@ -130,27 +148,28 @@ func (p *Process) Listen(key string, address Address) (net.Listener, error) {
 	return listener, nil
 }
 
-// Dial connects to a peer, whose address is under the key of its name.
-func (p *Process) Dial(peer identity.Name, address Address) (*grpc.ClientConn, error) {
-	conn, err := rpc.Dial(p.Identity, peer, string(address))
+// Dial connects to a peer, whose addresses are under the key of its name.
+func (p *Process) Dial(peer identity.Name, replicas Peers) (*grpc.ClientConn, error) {
+	addresses := make([]string, len(replicas))
+	for i, replica := range replicas {
+		addresses[i] = string(replica)
+	}
+	conn, err := rpc.Dial(p.Identity, peer, addresses...)
 	if err != nil {
 		return nil, p.Fault(string(peer), err)
 	}
-	p.needs = append(p.needs, need{peer, func(ctx context.Context) bool { return rpc.Connected(ctx, conn) }})
+	p.Need("cannot reach "+string(peer), func(ctx context.Context) bool { return rpc.Connected(ctx, conn) })
 	p.OnClose(func() { _ = conn.Close() })
 	return conn, nil
 }
 
 // JoinBus connects to the bus.
 func (p *Process) JoinBus(r Recording) (*bus.Conn, error) {
-	if len(r.Bus) == 0 {
-		return nil, p.Fault("bus", errors.New("must hold a URL such as tls://host:4222"))
-	}
-	conn, err := bus.Connect(p.Identity, r.Bus, p.Log)
+	conn, err := r.Connect(p.Identity, p.Log)
 	if err != nil {
 		return nil, p.Fault("bus", err)
 	}
-	p.needs = append(p.needs, need{identity.Bus, conn.Connected})
+	p.Need("cannot reach the bus", conn.Connected)
 	p.OnClose(conn.Close)
 	return conn, nil
 }
@@ -185,6 +204,12 @@ func (p *Process) Run(ctx context.Context, tasks ...func(context.Context) error)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, task := range tasks {
 		group.Go(func() error { return task(ctx) })
+	}
+	for _, task := range p.background {
+		group.Go(func() error {
+			task(ctx)
+			return nil
+		})
 	}
 	p.running.Store(true)
 	p.Log.Info("started", "development", p.config.Mode == Development)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 )
@@ -34,6 +35,9 @@ type Site struct {
 	// TLS is nil only in development.
 	TLS            *tls.Config
 	hosts, origins []string
+	public         *PublicTLS
+	files          *Watch
+	certificate    atomic.Pointer[tls.Certificate]
 }
 
 // Site checks a public listener's settings.
@@ -57,11 +61,22 @@ func (s *Setup) Site(public Public) *Site {
 		site.hosts = append(site.hosts, "localhost", "127.0.0.1", "::1")
 	}
 	if public.TLS != nil {
-		pair, err := tls.LoadX509KeyPair(string(public.TLS.Cert), string(public.TLS.Key))
-		s.Check(at, "tls", err)
-		site.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+		site.public, site.files = public.TLS, NewWatch(public.TLS.Cert, public.TLS.Key)
+		s.Check(at, "tls", site.loadCertificate())
+		site.TLS = &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+			return site.certificate.Load(), nil
+		}}
 	}
+	s.site = site
 	return site
+}
+
+func (s *Site) loadCertificate() error {
+	pair, err := tls.LoadX509KeyPair(string(s.public.Cert), string(s.public.Key))
+	if err == nil {
+		s.certificate.Store(&pair)
+	}
+	return err
 }
 
 // Admits reports whether a request names this site as its host and, if a

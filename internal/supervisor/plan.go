@@ -28,7 +28,7 @@ type kind struct {
 // order lists the services so that each needs only those of earlier waves.
 // Audit is early so that it stops late, and stores the others' last records.
 var order = [][]kind{
-	{{name: "bus", metrics: true}, {name: "example", optional: true}, {name: "witness", optional: true, metrics: true, securityTeam: "witness"}},
+	{{name: "bus", optional: true, metrics: true}, {name: "example", optional: true}, {name: "witness", optional: true, metrics: true, securityTeam: "witness"}},
 	{{name: "audit", metrics: true}},
 	{{name: "privacy", metrics: true}, {name: "reident", optional: true, metrics: true, securityTeam: "serve"}},
 	{{name: "orchestrator", metrics: true}},

@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/rpc"
 	"github.com/dataprism-go/dataprism/internal/service"
 )
 
 const (
 	startTime = 2 * time.Minute
-	stopTime  = 10 * time.Second
+	stopTime  = rpc.DrainTime + 10*time.Second
 	pollEvery = 15 * time.Millisecond
 )
 

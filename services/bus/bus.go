@@ -4,6 +4,7 @@ package bus
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/services/bus/internal/server"
 )
@@ -11,4 +12,9 @@ import (
 // ServeCommand returns the command that runs the service.
 func ServeCommand() *cobra.Command {
 	return service.Command("bus", "Run NATS JetStream, for audit records, budgets and the reverse index", server.Run)
+}
+
+// Command returns the commands that prepare an existing NATS cluster.
+func Command() *cobra.Command {
+	return cli.Group("bus", "Prepare an existing NATS cluster", server.AccountsCommand(), server.ProvisionCommand())
 }

@@ -25,7 +25,7 @@ limits: {approvals_per_principal_per_day: 5}
 func twoReplicas(s *stack.Stack) []string {
 	s.Write("policy.yaml", overseenPolicy)
 	first := s.Up().Ready().MCP
-	return []string{first, "http://" + s.Replica("gateway", "privacy", s.Replica("privacy")) + "/mcp"}
+	return []string{first, "http://" + s.Replica("gateway", "privacy", s.Replica("privacy").Address).Address + "/mcp"}
 }
 
 // oversee runs an oversight command as an operator.

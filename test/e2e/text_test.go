@@ -144,7 +144,7 @@ func TestPreviewReadsAReplyHoweverItWasSaved(t *testing.T) {
 	const record = "{\n\"id\": 7, \"name\": \"Zoë Halvorsen\", \"plan\": \"café\"}\n"
 	var wide strings.Builder
 	for _, r := range record {
-		wide.Write([]byte{byte(r), 0})
+		wide.Write([]byte{byte(r & 0xFF), 0})
 	}
 	for how, content := range map[string]string{
 		"plain":        record,

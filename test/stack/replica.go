@@ -1,40 +1,69 @@
 package stack
 
 import (
+	"fmt"
 	"net"
-	"net/http"
 	"os"
+	"os/exec"
 	"strings"
+	"sync/atomic"
+
+	"github.com/dataprism-go/dataprism/internal/service"
 )
 
-// Replica runs a second process of a service, on ports of its own, and returns
-// where it listens. Settings come as key, value, key, value.
-func (s *Stack) Replica(service string, settings ...string) (address string) {
+// Process is a service that a test runs beside those of up.
+type Process struct {
+	*exec.Cmd
+	// Address and Ops are where it listens, and Config is its config file.
+	Address, Ops, Config string
+}
+
+var nextPort atomic.Int32
+
+// FreeAddress returns a loopback address that nothing uses. Its port is below
+// those that init picks, and those that the system gives to outgoing connections.
+func (s *Stack) FreeAddress() string {
 	s.t.Helper()
-	free := func() string {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		Check(s.t, err)
-		defer listener.Close()
-		return listener.Addr().String()
+	for range 1000 {
+		address := fmt.Sprint("127.0.0.1:", 3000+(os.Getpid()*61+int(nextPort.Add(1)))%5000)
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
+			return address
+		}
 	}
-	address, ops, config := free(), free(), s.Read(service+"/config.yaml")
-	config = strings.NewReplacer(s.Get(service, "listen"), address, s.Get(service, "ops_listen"), ops).Replace(config)
+	s.t.Fatal("no free port")
+	return ""
+}
+
+// Spawn starts another process of a service, on ports of its own. Settings come
+// as key, value, key, value.
+func (s *Stack) Spawn(name string, settings ...string) *Process {
+	s.t.Helper()
+	p := &Process{Address: s.FreeAddress(), Ops: s.FreeAddress()}
+	config := strings.NewReplacer(s.Get(name, "listen"), p.Address, s.Get(name, "ops_listen"), p.Ops).Replace(s.Read(name + "/config.yaml"))
 	for i := 0; i+1 < len(settings); i += 2 {
 		config = setting(settings[i]).ReplaceAllString(config, "") + settings[i] + ": " + settings[i+1] + "\n"
 	}
-	path := service + "/replica.yaml"
+	path := name + "/replica-" + strings.TrimPrefix(p.Address, "127.0.0.1:") + ".yaml"
 	s.Write(path, config)
 
-	logs, err := os.OpenFile(s.logPath, os.O_WRONLY|os.O_APPEND, 0)
+	logs, err := os.OpenFile(s.logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	Check(s.t, err)
 	defer logs.Close()
-	cmd := Command(s.t, "dataprism", "serve", service, "--config", s.Path(path))
-	cmd.Stderr = logs
-	Check(s.t, cmd.Start())
-	s.t.Cleanup(func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() })
-	Eventually(s.t, "the replica of "+service+" is ready", func() bool {
-		res, err := http.Get("http://" + ops + "/readyz")
-		return err == nil && res.Body.Close() == nil && res.StatusCode == http.StatusOK
-	})
-	return address
+	p.Config = s.Path(path)
+	p.Cmd = Command(s.t, "dataprism", "serve", name, "--config", p.Config)
+	p.Stderr = logs
+	Check(s.t, p.Start())
+	s.t.Cleanup(p.Kill)
+	return p
+}
+
+// Kill ends the process at once, if it still runs.
+func (p *Process) Kill() { _, _ = p.Process.Kill(), p.Wait() }
+
+// Replica spawns a process and waits until it is ready.
+func (s *Stack) Replica(name string, settings ...string) *Process {
+	s.t.Helper()
+	p := s.Spawn(name, settings...)
+	Eventually(s.t, "the replica of "+name+" is ready", func() bool { return service.Probe(s.t.Context(), p.Config) == nil })
+	return p
 }

@@ -56,14 +56,10 @@ type (
 )
 
 // accountsConfig writes the table of permissions as NATS reads it.
-func accountsConfig(trustDomain string, admins admins) (string, error) {
+func accountsConfig(trustDomain string, admins map[bus.Account]user) (string, error) {
 	accounts := map[bus.Account]*account{}
 	for name, admin := range admins {
-		public, err := admin.PublicKey()
-		if err != nil {
-			return "", err
-		}
-		accounts[name] = &account{JetStream: "enabled", Users: []user{{NKey: public, Connections: []string{"IN_PROCESS"}}}}
+		accounts[name] = &account{JetStream: "enabled", Users: []user{admin}}
 	}
 	for _, u := range bus.Users() {
 		accounts[u.Account].Users = append(accounts[u.Account].Users, user{
@@ -75,6 +71,6 @@ func accountsConfig(trustDomain string, admins admins) (string, error) {
 		accounts[bus.Transport].Exports = append(accounts[bus.Transport].Exports, export{subject, []bus.Account{bus.State}})
 		accounts[bus.State].Imports = append(accounts[bus.State].Imports, imported{origin{bus.Transport, subject}})
 	}
-	text, err := json.Marshal(map[string]map[bus.Account]*account{"accounts": accounts}, jsontext.WithIndent("  "))
+	text, err := json.Marshal(map[string]map[bus.Account]*account{"accounts": accounts}, jsontext.WithIndent("  "), json.Deterministic(true))
 	return string(text), err
 }

@@ -6,16 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
-	"github.com/nats-io/nkeys"
 
 	"github.com/dataprism-go/dataprism/internal/bus"
 	"github.com/dataprism-go/dataprism/internal/filelock"
@@ -31,7 +26,8 @@ type config struct {
 	Listen service.Address `yaml:"listen"`
 	Store  yamlconf.Path   `yaml:"store_dir"`
 	// Buffer is what each work queue holds while its reader is down.
-	Buffer yamlconf.Bytes `yaml:"buffer_bytes"`
+	Buffer  yamlconf.Bytes `yaml:"buffer_bytes"`
+	Cluster *cluster       `yaml:"cluster"`
 }
 
 // Run serves until ctx ends.
@@ -40,6 +36,9 @@ func Run(ctx context.Context, configPath string) error {
 	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "store_dir")
 	if err != nil {
 		return err
+	}
+	if cfg.Cluster != nil {
+		setup.Require(cfg.Cluster.Pos, "node", "listen", "routes")
 	}
 	p, err := setup.Start(identity.Bus)
 	if err != nil {
@@ -78,11 +77,12 @@ func Run(ctx context.Context, configPath string) error {
 	if ctx.Err() != nil || !server.ReadyForConnections(startTime) {
 		return errors.Join(errors.New("NATS did not start"), context.Cause(ctx))
 	}
-	for account, admin := range admins {
-		if err := provision(ctx, server, admin, bus.Streams(account, int64(cfg.Buffer))); err != nil {
-			return p.Fault("store_dir", fmt.Errorf("creating the streams, which need twice buffer_bytes free: %w", err))
-		}
+	if err := cfg.createStreams(ctx, p, server, admins); errors.Is(err, context.Canceled) {
+		return err
+	} else if err != nil {
+		return p.Fault("store_dir", fmt.Errorf("creating the streams, which need twice buffer_bytes free: %w", err))
 	}
+	p.Need("JetStream has stopped, or is behind its cluster", func(context.Context) bool { return server.JetStreamEnabled() && server.JetStreamIsCurrent() })
 	return p.Run(ctx, func(ctx context.Context) error {
 		<-ctx.Done()
 		return context.Cause(ctx)
@@ -90,7 +90,15 @@ func Run(ctx context.Context, configPath string) error {
 }
 
 func (c *config) options(id *identity.Identity, admins admins) (*natsserver.Options, error) {
-	accounts, err := accountsConfig(id.TrustDomain(), admins)
+	users := map[bus.Account]user{}
+	for account, admin := range admins {
+		public, err := admin.PublicKey()
+		if err != nil {
+			return nil, err
+		}
+		users[account] = user{NKey: public, Connections: []string{"IN_PROCESS"}}
+	}
+	accounts, err := accountsConfig(id.TrustDomain(), users)
 	if err != nil {
 		return nil, err
 	}
@@ -98,33 +106,15 @@ func (c *config) options(id *identity.Identity, admins admins) (*natsserver.Opti
 	if err := options.ProcessConfigString(accounts); err != nil {
 		return nil, err
 	}
-	host, port, _ := net.SplitHostPort(string(c.Listen)) // checked when it was read
-	options.Host = host
-	options.Port, _ = strconv.Atoi(port)
+	options.Host, options.Port = hostPort(c.Listen)
 	options.ServerName, options.NoSigs = "dataprism-bus", true
 	options.TLSConfig, options.TLSVerify, options.TLSMap, options.TLSTimeout = id.ServerTLS(), true, true, 10
 	// By default NATS acknowledges a write up to two minutes before it syncs.
 	options.JetStream, options.StoreDir, options.SyncAlways = true, string(c.Store), true
+	if c.Cluster != nil {
+		c.Cluster.apply(options, id)
+	}
 	return options, nil
-}
-
-func provision(ctx context.Context, server *natsserver.Server, admin nkeys.KeyPair, streams []jetstream.StreamConfig) error {
-	public, err := admin.PublicKey()
-	if err != nil {
-		return err
-	}
-	conn, err := nats.Connect("", nats.InProcessServer(server), nats.Nkey(public, admin.Sign), nats.Timeout(startTime))
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(startTime))
-	for _, stream := range streams {
-		if err == nil {
-			_, err = js.CreateOrUpdateStream(ctx, stream)
-		}
-	}
-	return err
 }
 
 // logger passes on the server's warnings. A fatal one ends the process.

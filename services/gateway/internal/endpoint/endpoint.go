@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/oauth"
@@ -30,11 +31,14 @@ type Options struct {
 	Audit    *auditlog.Writer
 	Log      *slog.Logger
 	Rejected *prometheus.CounterVec
+	// MaxInFlight bounds the tool calls, and so the memory that they hold.
+	MaxInFlight int
 }
 
 type endpoint struct {
 	Options
-	sdk http.Handler
+	sdk      http.Handler
+	inFlight *semaphore.Weighted
 }
 
 // New returns the handler for everything that a client can ask.
@@ -43,7 +47,7 @@ func New(o Options) http.Handler {
 		Stateless: true, JSONResponse: true,
 		// Site checks every host, where the SDK would check only loopback and refuse a local proxy.
 		DisableLocalhostProtection: true,
-	})}
+	}), semaphore.NewWeighted(int64(o.MaxInFlight))}
 }
 
 type problem struct {

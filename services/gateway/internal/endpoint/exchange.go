@@ -93,6 +93,13 @@ func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request) auditlog.Cod
 		return fail(http.StatusOK, rpcError{Code: jsonrpc.CodeInvalidParams}, auditlog.Code(refusal.ToolNotPermitted))
 	}
 
+	if method == "tools/call" {
+		if !e.inFlight.TryAcquire(1) {
+			return shed(w, id)
+		}
+		defer e.inFlight.Release(1)
+	}
+
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	reply := &buffer{header: http.Header{}, status: http.StatusOK}
 	e.sdk.ServeHTTP(reply, r)

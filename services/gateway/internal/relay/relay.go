@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -18,6 +20,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/grant"
 	"github.com/dataprism-go/dataprism/internal/keys"
 	"github.com/dataprism-go/dataprism/internal/refusal"
+	"github.com/dataprism-go/dataprism/internal/telemetry"
 	"github.com/dataprism-go/dataprism/internal/tool"
 )
 
@@ -29,10 +32,24 @@ type Relay struct {
 	Orchestrator orchestratorv1.OrchestratorServiceClient
 	Audit        *auditlog.Writer
 	Log          *slog.Logger
+	Tracer       trace.Tracer
+	Seconds      *prometheus.HistogramVec
 }
 
 // Call returns an answer's JSON. Every error holds a refusal.Code, and its text is for the client.
 func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, error) {
+	defer prometheus.NewTimer(r.Seconds.WithLabelValues(req.GetTool())).ObserveDuration()
+	ctx, span := telemetry.Root(ctx, r.Tracer, req.GetTool())
+	defer span.End()
+	span.Label("call_id", req.GetCallId())
+	answer, err := r.call(ctx, req)
+	if err != nil {
+		span.Label("refusal", string(refusal.Of(err)))
+	}
+	return answer, err
+}
+
+func (r *Relay) call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, error) {
 	admitCtx, cancel := context.WithTimeout(ctx, admitTime)
 	defer cancel()
 	decision, err := r.Privacy.Admit(admitCtx, req)

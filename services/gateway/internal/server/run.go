@@ -4,6 +4,8 @@ package server
 import (
 	"context"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/auditlog"
@@ -19,14 +21,16 @@ type config struct {
 	service.Config
 	service.Recording
 	service.Public
-	Auth         oauth.Config    `yaml:"auth"`
-	Privacy      service.Address `yaml:"privacy"`
-	Orchestrator service.Address `yaml:"orchestrator"`
+	Auth         oauth.Config  `yaml:"auth"`
+	Privacy      service.Peers `yaml:"privacy"`
+	Orchestrator service.Peers `yaml:"orchestrator"`
+	// MaxInFlight is the most tool calls at once. More are refused, not queued.
+	MaxInFlight int `yaml:"max_in_flight"`
 }
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, configPath string) error {
-	var cfg config
+	cfg := config{MaxInFlight: 256}
 	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "url", "auth", "privacy", "orchestrator")
 	if err != nil {
 		return err
@@ -58,10 +62,11 @@ func Run(ctx context.Context, configPath string) error {
 	}
 	calls := &relay.Relay{
 		Privacy: privacyv1.NewPrivacyServiceClient(privacy), Orchestrator: orchestratorv1.NewOrchestratorServiceClient(orchestrator),
-		Audit: audit, Log: p.Log,
+		Audit: audit, Log: p.Log, Tracer: p.Tracer,
+		Seconds: p.Metrics.NewHistogramVec(prometheus.HistogramOpts{Name: "dataprism_gateway_call_seconds", Help: "How long tool calls take."}, []string{"tool"}),
 	}
 	handler := endpoint.New(endpoint.Options{
-		Site: site, Auth: cfg.Auth, Verifier: verifier, Audit: audit, Log: p.Log,
+		Site: site, Auth: cfg.Auth, Verifier: verifier, MaxInFlight: cfg.MaxInFlight, Audit: audit, Log: p.Log,
 		MCP:      tools.NewServer(calls, p.Counter("gateway_calls_total", "Tool calls, by refusal code or OK.", "tool", "code")),
 		Rejected: p.Counter("gateway_requests_rejected_total", "Requests that were rejected before any tool ran.", "code"),
 	})

@@ -15,6 +15,12 @@ import (
 func (c *call) run(ctx context.Context, job *fetch) {
 	defer close(job.done)
 	defer telemetry.Recover(c.Log, func() { job.outcome = source.OutcomeOf(source.Internal) })
+	ctx, span := telemetry.Step(ctx, "fetch")
+	defer func() {
+		span.Label("source", job.entity.Source.Name)
+		span.Label("status", string(job.outcome.Status))
+		span.End()
+	}()
 	began := time.Now()
 	if job.outcome = c.fetch(ctx, job); job.outcome.Status != source.Answered {
 		job.records = nil

@@ -11,6 +11,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/identity"
 	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/policy"
 	"github.com/dataprism-go/dataprism/internal/rpc"
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/internal/source"
@@ -23,7 +24,7 @@ type config struct {
 	service.Config
 	service.Recording
 	Listen   service.Address `yaml:"listen"`
-	Privacy  service.Address `yaml:"privacy"`
+	Privacy  service.Peers   `yaml:"privacy"`
 	Catalog  yamlconf.Path   `yaml:"catalog_dir"`
 	GrantKey yamlconf.Path   `yaml:"grant_key_file"`
 	Limits   fanout.Limits   `yaml:"limits"`
@@ -38,16 +39,13 @@ func Run(ctx context.Context, configPath string) error {
 	}
 	s := &server{grantKey: service.Read(setup, "grant_key_file", cfg.GrantKey, keys.ReadSymmetric)}
 	auditKey := setup.AuditKey(cfg.Recording)
+	watch := service.NewWatch(cfg.Catalog)
 	cat := service.Read(setup, "catalog_dir", cfg.Catalog, catalog.Load)
 	if cat == nil {
 		return setup.Err()
 	}
-	// Start reports an identity that cannot be loaded, with the other faults.
-	id, _ := identity.Load(identity.Orchestrator, cfg.Identity)
-	s.fanout = fanout.Open(cat, cfg.Limits, id, connector.Setup{
-		Faults: &setup.Faults, Dir: filepath.Dir(configPath), Development: cfg.Mode == service.Development,
-	})
-	defer s.fanout.Close()
+	s.fanout.Store(cfg.open(cat, setup.Identity(identity.Orchestrator), &setup.Faults))
+	defer func() { s.fanout.Load().Close() }()
 
 	p, err := setup.Start(identity.Orchestrator)
 	if err != nil {
@@ -66,10 +64,37 @@ func Run(ctx context.Context, configPath string) error {
 		return err
 	}
 	s.privacy = privacyv1.NewPrivacyServiceClient(privacy)
-	s.fanout.Log, s.fanout.Observe = p.Log, observer(p)
-	grpcServer := rpc.NewServer(p.Identity, p.Log)
+	first := s.fanout.Load()
+	first.Log, first.Observe = p.Log, observer(p)
+	p.OnChange("catalog", watch, func(ctx context.Context) error { return s.reload(ctx, &cfg, p.Identity) })
+	grpcServer := p.GRPCServer()
 	orchestratorv1.RegisterOrchestratorServiceServer(grpcServer, s)
 	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
+}
+
+func (c *config) open(cat *catalog.Catalog, id *identity.Identity, faults *yamlconf.Faults) *fanout.Fanout {
+	return fanout.Open(cat, c.Limits, id, connector.Setup{Faults: faults, Dir: filepath.Dir(c.File), Development: c.Mode == service.Development})
+}
+
+// reload puts a changed catalogue in force, once that is on record.
+func (s *server) reload(ctx context.Context, cfg *config, id *identity.Identity) error {
+	cat, err := catalog.Load(string(cfg.Catalog))
+	if err != nil {
+		return err
+	}
+	var faults yamlconf.Faults
+	next, old := cfg.open(cat, id, &faults), s.fanout.Load()
+	if err = faults.Err(); err == nil {
+		err = s.audit.Record(ctx, auditlog.Event{Kind: auditlog.Reload, CatalogDigest: cat.Digest})
+	}
+	if err != nil {
+		next.Close()
+		return err
+	}
+	next.Log, next.Observe = old.Log, old.Observe
+	s.fanout.Store(next)
+	time.AfterFunc(policy.MaxCallTimeout, old.Close) // calls in flight still use it
+	return nil
 }
 
 func observer(p *service.Process) func(string, source.Outcome, time.Duration) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -26,7 +27,7 @@ const chunkSize = 1 << 20
 type server struct {
 	orchestratorv1.UnimplementedOrchestratorServiceServer
 	grantKey keys.Symmetric
-	fanout   *fanout.Fanout
+	fanout   atomic.Pointer[fanout.Fanout]
 	privacy  privacyv1.PrivacyServiceClient
 	audit    *auditlog.Writer
 }
@@ -40,7 +41,7 @@ func (s *server) Gather(ctx context.Context, req *orchestratorv1.GatherRequest) 
 	}
 	ctx, cancel := context.WithDeadline(ctx, time.UnixMilli(plan.GetExpiresUnixMs()))
 	defer cancel()
-	protected, err := s.protect(ctx, req.GetGrant(), s.fanout.Gather(ctx, plan))
+	protected, err := s.protect(ctx, req.GetGrant(), s.fanout.Load().Gather(ctx, plan))
 	if err != nil {
 		return nil, status.Error(status.Code(err), "privacy did not answer")
 	}

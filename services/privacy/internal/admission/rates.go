@@ -32,7 +32,7 @@ func (r *Rates) allow(caller *privacyv1.Caller, perMinute int, now time.Time) bo
 		r.limiters, r.swept = kept, now
 	}
 	who := principal{caller.GetIssuer(), caller.GetTenant(), caller.GetPrincipal()}
-	if r.limiters[who] == nil {
+	if r.limiters[who] == nil || r.limiters[who].Burst() != perMinute { // the policy has changed
 		r.limiters[who] = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
 	}
 	return r.limiters[who].AllowN(now, 1)

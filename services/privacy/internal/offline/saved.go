@@ -85,7 +85,7 @@ var remedies = map[source.Reason]string{
 func explain(path string, err error) error {
 	if reason, ok := errors.AsType[source.Reason](err); ok {
 		outcome := source.OutcomeOf(reason)
-		return fmt.Errorf("%s: %s, %s: %s", path, outcome.Status, outcome.Reason, remedies[reason])
+		return fmt.Errorf("%s: %s, %w: %s", path, outcome.Status, outcome.Reason, remedies[reason])
 	}
 	return err
 }

@@ -19,7 +19,7 @@ const maxListed = 500
 func (s *Server) ListApprovals(ctx context.Context, _ *oversightv1.ListApprovalsRequest) (*oversightv1.ListApprovalsResponse, error) {
 	now := time.Now()
 	// A minute more, for a bus whose clock is behind.
-	pending, truncated, err := s.Gate.State.PendingApprovals(ctx, now.Add(-s.Gate.Policy.Limits.ApprovalLifetime.Std()-time.Minute), now, maxListed)
+	pending, truncated, err := s.Gate().State.PendingApprovals(ctx, now.Add(-s.Gate().Policy.Limits.ApprovalLifetime.Std()-time.Minute), now, maxListed)
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}
@@ -41,7 +41,7 @@ func (s *Server) DecideApproval(ctx context.Context, req *oversightv1.DecideAppr
 		if err := s.checkGuidance(ctx, req.GetNote()); err != nil {
 			return err
 		}
-		decided, err = s.Gate.State.Decide(ctx, req.GetId(), func(a *state.Approval) error {
+		decided, err = s.Gate().State.Decide(ctx, req.GetId(), func(a *state.Approval) error {
 			event.ApprovalID, event.Tier, event.Scope, event.Case, event.Subject = a.ID, a.Call.Tier, a.Call.Scope, a.Call.Case, a.Call.Subject
 			switch {
 			case strings.EqualFold(event.Principal, a.Call.Principal):
@@ -52,7 +52,7 @@ func (s *Server) DecideApproval(ctx context.Context, req *oversightv1.DecideAppr
 				return expired
 			}
 			a.Status, a.Decider, a.Note = outcome, event.Actor, event.Note
-			return s.Gate.Record(ctx, *event)
+			return s.Gate().Record(ctx, *event)
 		})
 		if errors.Is(err, state.ErrNoApproval) {
 			return notFound
@@ -68,10 +68,10 @@ func (s *Server) DecideApproval(ctx context.Context, req *oversightv1.DecideAppr
 // checkGuidance asks the plugins too about a note that a model will read. A
 // pause's note skips them, so that a plugin which is down cannot hold one up.
 func (s *Server) checkGuidance(ctx context.Context, note string) error {
-	if s.Engine.Plugins == nil || note == "" {
+	if s.Engine().Plugins == nil || note == "" {
 		return nil
 	}
-	switch spans, ok := s.Engine.Plugins(ctx, []string{note}); {
+	switch spans, ok := s.Engine().Plugins(ctx, []string{note}); {
 	case !ok:
 		return errors.New("a detector plugin could not check the note")
 	case len(spans[0]) > 0:

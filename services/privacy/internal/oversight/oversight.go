@@ -50,8 +50,9 @@ var grpcCodes = map[code]codes.Code{
 // Server implements the gRPC service.
 type Server struct {
 	oversightv1.UnimplementedOversightServiceServer
-	Gate   *admission.Gate
-	Engine *engine.Engine
+	// Gate and Engine return those of the policy in force.
+	Gate   func() *admission.Gate
+	Engine func() *engine.Engine
 	Log    *slog.Logger
 }
 
@@ -65,7 +66,7 @@ func (s *Server) act(ctx context.Context, kind auditlog.Kind, person *oversightv
 		event.Actor, err = auditlog.Actor{}, invalidArgument
 	case len(note) > maxNote || strings.ContainsFunc(note, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
 		err = invalidArgument
-	case len(s.Engine.Detector.Find(note)) > 0:
+	case len(s.Engine().Detector.Find(note)) > 0:
 		err = noteRefused
 	default:
 		event.Note = note
@@ -76,7 +77,7 @@ func (s *Server) act(ctx context.Context, kind auditlog.Kind, person *oversightv
 	}
 	refused := s.refuse(err)
 	event.Note = ""
-	s.Gate.Audit.Deny(event, auditlog.Code(refused.Message()))
+	s.Gate().Audit.Deny(event, auditlog.Code(refused.Message()))
 	return refused.Err()
 }
 

@@ -32,7 +32,7 @@ func (s *Server) target(in *oversightv1.Target) (auditlog.Target, error) {
 	case auditlog.TargetTool:
 		valid = new(tool.Name).UnmarshalText([]byte(t.Name)) == nil
 	case auditlog.TargetSource:
-		valid = s.Gate.Catalog.Source(t.Name) != nil
+		valid = s.Gate().Catalog.Source(t.Name) != nil
 	case auditlog.TargetPrincipal:
 		valid = t.Name != "" && len(t.Name) <= maxName && !strings.ContainsFunc(t.Name, unicode.IsControl)
 	case auditlog.TargetScope:
@@ -82,14 +82,14 @@ func (s *Server) Resume(ctx context.Context, req *oversightv1.ResumeRequest) (*o
 // returns once every replica has to have seen that.
 func (s *Server) flip(ctx context.Context, event *auditlog.Event, change func(others []state.Pause, paused bool) ([]state.Pause, error)) error {
 	recorded := false
-	err := s.Gate.State.ChangeSwitches(ctx, func(switches *state.Switches) (err error) {
+	err := s.Gate().State.ChangeSwitches(ctx, func(switches *state.Switches) (err error) {
 		paused := switches.Covers(event.Target)
 		others := slices.DeleteFunc(switches.Pauses, func(p state.Pause) bool { return p.Target == event.Target })
 		if switches.Pauses, err = change(others, paused); err != nil || recorded {
 			return err
 		}
 		recorded = true
-		return s.Gate.Record(ctx, *event)
+		return s.Gate().Record(ctx, *event)
 	})
 	if err == nil {
 		awaitLeases(ctx)
@@ -112,11 +112,11 @@ func (s *Server) CloseScope(ctx context.Context, req *oversightv1.CloseScopeRequ
 			return invalidArgument
 		}
 		event.Scope, event.Target = id.String(), auditlog.Target{Kind: auditlog.TargetScope, Name: id.String()}
-		if err := s.Gate.Record(ctx, *event); err != nil {
+		if err := s.Gate().Record(ctx, *event); err != nil {
 			return err
 		}
 		// Closing is two writes, and must not stop between them for a caller who leaves.
-		if err = s.Gate.State.Close(context.WithoutCancel(ctx), id); err == nil {
+		if err = s.Gate().State.Close(context.WithoutCancel(ctx), id); err == nil {
 			awaitLeases(ctx)
 		}
 		return err
@@ -125,7 +125,7 @@ func (s *Server) CloseScope(ctx context.Context, req *oversightv1.CloseScopeRequ
 
 // ListPauses implements the gRPC method.
 func (s *Server) ListPauses(ctx context.Context, _ *oversightv1.ListPausesRequest) (*oversightv1.ListPausesResponse, error) {
-	switches, err := s.Gate.State.CurrentSwitches(ctx)
+	switches, err := s.Gate().State.CurrentSwitches(ctx)
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}
@@ -147,11 +147,11 @@ func (s *Server) ListScopes(ctx context.Context, req *oversightv1.ListScopesRequ
 			return nil, s.refuse(invalidArgument).Err()
 		}
 	}
-	uses, err := s.Gate.State.Uses(ctx, only, maxScopes)
+	uses, err := s.Gate().State.Uses(ctx, only, maxScopes)
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}
-	res, limits := &oversightv1.ListScopesResponse{}, s.Gate.Policy.Limits
+	res, limits := &oversightv1.ListScopesResponse{}, s.Gate().Policy.Limits
 	for _, use := range uses {
 		res.Scopes = append(res.Scopes, &oversightv1.ScopeUse{
 			ScopeId: use.ID.String(), CaseId: use.Case, Principal: use.Principal, Opened: timestamppb.New(use.Opened), Ends: timestamppb.New(use.Ends),

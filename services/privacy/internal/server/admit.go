@@ -25,8 +25,8 @@ import (
 // protectTime is what a grant allows after fetching, to protect and record.
 const protectTime = 20 * time.Second
 
+// server works under one policy and catalogue, and does not change.
 type server struct {
-	privacyv1.UnimplementedPrivacyServiceServer
 	gate   *admission.Gate
 	engine *engine.Engine
 	memory *semaphore.Weighted

@@ -68,6 +68,7 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
+	watch := service.NewWatch(cfg.Policy, cfg.Catalog)
 	pol := service.Read(setup, "policy_file", cfg.Policy, policy.Load)
 	cat := service.Read(setup, "catalog_dir", cfg.Catalog, catalog.Load)
 	pseudonymKeys := service.ReadEach(setup, "pseudonym_key_files", cfg.PseudonymKeys, keys.ReadSymmetric)
@@ -121,8 +122,19 @@ func Run(ctx context.Context, configPath string) error {
 		s.reverse = reversefeed.New(conn, reidentKey, auditKey)
 		p.OnClose(s.reverse.Close)
 	}
-	grpcServer := rpc.NewServer(p.Identity, p.Log)
-	privacyv1.RegisterPrivacyServiceServer(grpcServer, s)
-	oversightv1.RegisterOversightServiceServer(grpcServer, &oversight.Server{Gate: s.gate, Engine: s.engine, Log: p.Log})
+	running := &live{}
+	running.current.Store(s)
+	p.OnChange("policy and catalog", watch, func(ctx context.Context) error { return running.reload(ctx, &cfg) })
+	p.Need("cannot read the shared state; the bus may have no quorum", func(ctx context.Context) bool {
+		_, err := s.gate.State.Switches(ctx)
+		return err == nil
+	})
+	grpcServer := p.GRPCServer()
+	privacyv1.RegisterPrivacyServiceServer(grpcServer, running)
+	oversightv1.RegisterOversightServiceServer(grpcServer, &oversight.Server{
+		Gate:   func() *admission.Gate { return running.current.Load().gate },
+		Engine: func() *engine.Engine { return running.current.Load().engine },
+		Log:    p.Log,
+	})
 	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
 }

@@ -1,0 +1,108 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/bus"
+	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/yamlconf"
+)
+
+// adminNames are the certificates that create each account's streams on an existing cluster.
+var adminNames = map[bus.Account]identity.Name{bus.Transport: "admin/transport", bus.State: "admin/state"}
+
+var trustDomainForm = regexp.MustCompile(`^[a-z0-9._-]{1,255}$`)
+
+// AccountsCommand returns bus accounts.
+func AccountsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "accounts TRUST-DOMAIN", Short: "Print the accounts and permissions for an existing NATS cluster's config", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !trustDomainForm.MatchString(args[0]) {
+				return cli.Usage("a trust domain has lower-case letters, digits, dots, dashes and underscores")
+			}
+			admins := map[bus.Account]user{}
+			for account, name := range adminNames {
+				admins[account] = user{User: name.URI(args[0])}
+			}
+			text, err := accountsConfig(args[0], admins)
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), text)
+			}
+			return err
+		},
+	}
+}
+
+// ProvisionCommand returns bus provision.
+func ProvisionCommand() *cobra.Command {
+	var ca, cert, key, buffer string
+	var replicas int
+	cmd := &cobra.Command{
+		Use: "provision URL --cert FILE --key FILE", Args: cobra.ExactArgs(1),
+		Short: "Create one account's streams on an existing NATS cluster, as admin/transport or admin/state",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var size yamlconf.Bytes
+			if err := size.UnmarshalText([]byte(buffer)); err != nil || replicas < 1 || replicas > 5 {
+				return cli.Usage("--buffer-bytes must be a size such as 256MiB, and --replicas from 1 to 5")
+			}
+			config, err := identity.OutsideTLS(ca)
+			if err != nil {
+				return err
+			}
+			pair, err := tls.LoadX509KeyPair(cert, key)
+			if err != nil {
+				return err
+			}
+			config.Certificates = []tls.Certificate{pair}
+			name, _ := identity.NameIn(pair.Leaf)
+			for account, admin := range adminNames {
+				if name == admin {
+					streams := bus.Streams(account, int64(size))
+					if err = provision(cmd.Context(), args[0], streams, replicas, nats.Secure(config)); err == nil {
+						fmt.Fprintf(cmd.OutOrStdout(), "%s has its %s\n", account, cli.Count(len(streams), "stream"))
+					}
+					return err
+				}
+			}
+			return errors.New("the certificate must be that of spiffe://TRUST-DOMAIN/admin/transport or /admin/state")
+		},
+	}
+	cmd.Flags().StringVar(&ca, "ca", "", "the CA of the cluster's certificate (default: the system's)")
+	cmd.Flags().StringVar(&cert, "cert", "", "the administrator's certificate")
+	cmd.Flags().StringVar(&key, "key", "", "its key")
+	cmd.Flags().StringVar(&buffer, "buffer-bytes", "256MiB", "what each queue holds while its reader is down")
+	cmd.Flags().IntVar(&replicas, "replicas", 3, "the copies of each stream")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("cert"), cmd.MarkFlagRequired("key")))
+	return cmd
+}
+
+const provisionTime = 10 * time.Second
+
+// provision creates streams, or brings them up to date. What they hold is kept.
+func provision(ctx context.Context, url string, streams []jetstream.StreamConfig, replicas int, options ...nats.Option) error {
+	conn, err := nats.Connect(url, append(options, nats.Timeout(provisionTime))...)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	for _, stream := range streams {
+		if stream.Replicas = replicas; err == nil {
+			ctx, cancel := context.WithTimeout(ctx, provisionTime)
+			_, err = js.CreateOrUpdateStream(ctx, stream)
+			cancel()
+		}
+	}
+	return err
+}

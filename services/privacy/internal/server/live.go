@@ -1,0 +1,48 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/policy"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
+)
+
+// live gives each step of a call to the server that is current when it begins.
+type live struct {
+	privacyv1.UnimplementedPrivacyServiceServer
+	current atomic.Pointer[server]
+}
+
+func (l *live) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
+	return l.current.Load().Admit(ctx, req)
+}
+
+func (l *live) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
+	return l.current.Load().Protect(stream)
+}
+
+// reload puts a changed policy and catalogue in force together, once that is on record.
+func (l *live) reload(ctx context.Context, cfg *config) error {
+	pol, policyErr := policy.Load(string(cfg.Policy))
+	cat, catalogErr := catalog.Load(string(cfg.Catalog))
+	if err := errors.Join(policyErr, catalogErr); err != nil {
+		return err
+	}
+	detector, err := detectors.BuiltIn(pol)
+	if err != nil {
+		return err
+	}
+	next := *l.current.Load()
+	if err := next.audit.Record(ctx, auditlog.Event{Kind: auditlog.Reload, PolicyDigest: pol.Digest, CatalogDigest: cat.Digest}); err != nil {
+		return err
+	}
+	next.gate, next.engine = new(*next.gate), new(*next.engine)
+	next.gate.Policy, next.gate.Catalog, next.engine.Catalog, next.engine.Detector = pol, cat, cat, detector
+	l.current.Store(&next)
+	return nil
+}

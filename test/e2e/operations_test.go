@@ -1,0 +1,186 @@
+package e2e
+
+import (
+	"crypto/tls"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/rpc"
+	"github.com/dataprism-go/dataprism/test/stack"
+)
+
+// holding is a source that keeps each request about the id "held" waiting.
+func holding(arrived chan<- struct{}, proceed <-chan struct{}) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/held") {
+			arrived <- struct{}{}
+			select {
+			case <-proceed:
+			case <-r.Context().Done():
+			}
+		}
+		stack.Replying(person)(w, r)
+	}
+}
+
+func TestChangedFilesTakeEffectAndBadOnesDoNot(t *testing.T) {
+	s, _ := withPeople(t)
+	s.Write("policy.yaml", policyWith("reads_per_subject: 100000, calls_per_minute: 100000"))
+	client, before := s.Up().Connect(stack.Who{}), s.Ready().PIDs
+	shows := func(text string) func() bool {
+		return func() bool { return strings.Contains(client.Get("PERSON", personID).Text, text) }
+	}
+	failing := func(what string) func() bool {
+		return func() bool { return s.Telemetry().Holds(`dataprism_reload_failed{what="` + what + `"} 1`) }
+	}
+
+	s.Serve("added", "", personEntities, stack.Replying(person))
+	stack.Eventually(t, "a new source answers", shows(`"added":{"status":"ANSWERED"`))
+	good := s.Read("policy.yaml") + "profiles: {default: {actions: {CONTACT: redact}}}\n"
+	s.Write("policy.yaml", good)
+	stack.Eventually(t, "a new profile applies", shows(`"email":"[REDACTED]"`))
+	digest := s.AwaitRelease(client.Get("PERSON", personID).CallID).PolicyDigest
+	s.AwaitRecord("the reload", func(e auditlog.Event) bool { return e.Kind == auditlog.Reload && e.PolicyDigest == digest })
+
+	s.Write("policy.yaml", strings.Replace(good, "CONTACT: redact", "CONTACT: pas", 1))
+	s.Write("catalog/added.yaml", "version: 1\nsource: added\n")
+	s.Write("privacy/tls.crt", "not a certificate")
+	for _, what := range []string{"policy and catalog", "catalog", "identity"} {
+		stack.Eventually(t, what+" is reported", failing(what))
+	}
+	if !shows(`"email":"[REDACTED]"`)() || !shows(`"added":{"status":"ANSWERED"`)() || !strings.Contains(s.Logs(), "policy.yaml:") {
+		t.Error("a bad file should be named, and leave the old one in force")
+	}
+
+	// A renewed certificate is what the next connection sees.
+	authority, err := identity.LoadAuthority("dataprism.local", s.Path("ca/ca.crt"), s.Path("ca/ca.key"))
+	stack.Check(t, err)
+	renewed, err := authority.Issue(identity.Privacy)
+	stack.Check(t, err)
+	s.Write("privacy/tls.key", string(renewed.Key))
+	s.Write("privacy/tls.crt", string(renewed.Cert))
+	want, config := identityOf(t, s, identity.Privacy).Certificate(), identityOf(t, s, identity.Gateway).ClientTLS(identity.Privacy)
+	config.NextProtos = []string{"h2"}
+	stack.Eventually(t, "the new certificate is served", func() bool {
+		conn, err := tls.Dial("tcp", s.Get("privacy", "listen"), config)
+		stack.Check(t, err)
+		defer conn.Close()
+		return conn.ConnectionState().PeerCertificates[0].Equal(want)
+	})
+	if !maps.Equal(before, s.Ready().PIDs) {
+		t.Error("a service was restarted")
+	}
+}
+
+func TestHealthTellsTheTruth(t *testing.T) {
+	s, _ := withPeople(t)
+	s.Up()
+	conn, err := rpc.Dial(identityOf(t, s, identity.Gateway), identity.Privacy, s.Get("privacy", "listen"))
+	stack.Check(t, err)
+	defer conn.Close()
+	says := func(ready bool) func() bool {
+		return func() bool {
+			res, err := healthv1.NewHealthClient(conn).Check(t.Context(), &healthv1.HealthCheckRequest{})
+			stack.Check(t, err)
+			return (res.GetStatus() == healthv1.HealthCheckResponse_SERVING) == ready &&
+				(stack.Run(t, "health", "--config", s.Path("gateway/config.yaml")).Status == 0) == ready
+		}
+	}
+	stack.Eventually(t, "all is well", says(true))
+	thaw := s.Freeze("bus")
+	stack.Eventually(t, "the loss of the bus shows", says(false))
+	thaw()
+	stack.Eventually(t, "all is well again", says(true))
+}
+
+func TestOneTraceCoversACallAndHoldsNoValue(t *testing.T) {
+	var mu sync.Mutex
+	var exported []byte
+	spans := map[string][]string{}
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		var export collector.ExportTraceServiceRequest
+		_ = proto.Unmarshal(body, &export) // what cannot be read is missed below
+		mu.Lock()
+		defer mu.Unlock()
+		exported = append(exported, body...)
+		for _, resource := range export.GetResourceSpans() {
+			for _, span := range resource.GetScopeSpans()[0].GetSpans() {
+				spans[string(span.GetTraceId())] = append(spans[string(span.GetTraceId())], path.Base(span.GetName()))
+			}
+		}
+	}))
+	t.Cleanup(receiver.Close)
+	s, _ := withPeople(t)
+	s.Serve("failing", "", personEntities, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, person, http.StatusBadRequest) })
+	for _, name := range []string{"gateway", "orchestrator", "privacy"} {
+		s.Set(name, "tracing", `{endpoint: "`+receiver.URL+`"}`)
+	}
+	client := s.Up().Connect(stack.Who{})
+	reply := wantAnswer(t, client.Get("PERSON", personID))
+	stack.Eventually(t, "one trace has every hop", func() bool {
+		mu.Lock()
+		defer mu.Unlock()
+		for _, names := range spans {
+			if slices.Equal(slices.Sorted(slices.Values(names)), []string{"Admit", "Gather", "Protect", "fetch", "fetch", "get_entity_context"}) {
+				return true
+			}
+		}
+		return false
+	})
+	receiver.Close()
+	traces := stack.Evidence{"the spans": string(exported)}
+	if traces.Lacks(t, planted...); !traces.Holds(reply.CallID) {
+		t.Error("the trace cannot be found by its call id")
+	}
+
+	wantAnswer(t, client.Get("PERSON", personID))
+	stack.Eventually(t, "the broken exporter is noticed", func() bool { return strings.Contains(s.Logs(), "traces cannot be exported") })
+	wantAnswer(t, client.Get("PERSON", personID))
+}
+
+func TestTenTimesTheLoadIsShedNotQueued(t *testing.T) {
+	const capacity = 8
+	s := stack.New(t)
+	arrived, proceed := make(chan struct{}, 10*capacity), make(chan struct{})
+	s.Serve("people", ", timeout: 1m", personEntities, holding(arrived, proceed))
+	s.Set("gateway", "max_in_flight", "8")
+	s.Write("policy.yaml", policyWith("call_timeout: 90s"))
+	client := s.Up().Connect(stack.Who{})
+
+	replies := make(chan stack.Reply)
+	for range 10 * capacity {
+		go func() {
+			reply, _ := client.Try("get_entity_context", stack.Args{"entityType": "PERSON", "subjectId": "held"})
+			replies <- reply
+		}()
+	}
+	// The excess is refused while the others still wait for their source.
+	for range 9 * capacity {
+		if reply := <-replies; reply.Code != "UNAVAILABLE" || !strings.Contains(reply.Text, "too many calls") {
+			t.Errorf("%q", reply.Text)
+		}
+	}
+	close(proceed)
+	for range capacity {
+		wantAnswer(t, <-replies)
+	}
+	if len(arrived) != capacity {
+		t.Errorf("%d calls reached the source", len(arrived))
+	}
+	wantAnswer(t, client.Get("PERSON", personID))
+	s.AwaitRecord("the overload", func(e auditlog.Event) bool { return e.Code == "OVERLOADED" })
+}
