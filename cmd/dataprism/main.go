@@ -22,7 +22,7 @@ func main() {
 	root := cli.Group("dataprism", "Let AI agents investigate business data without learning who it is about",
 		shop.DemoCommand(), deployment.InitCommand(shop.Files()), supervisor.Command(),
 		deployment.TokenCommand(), devclient.Command(), deployment.KeygenCommand(), deployment.CertCommand(), operator.Command(),
-		bus.Command(), service.HealthCommand(), audit.Command(),
+		bus.Command(), service.HealthCommand(), orchestrator.DoctorCommand(), audit.Command(),
 		cli.Group("serve", "Run one service",
 			gateway.ServeCommand(), orchestrator.ServeCommand(), privacy.ServeCommand(),
 			audit.ServeCommand(), bus.ServeCommand(), shop.ServeCommand()))

@@ -38,9 +38,11 @@ type keySet struct {
 	now         func() time.Time
 
 	current atomic.Pointer[snapshot]
-	// mu lets one caller fetch at a time, and guards tried.
+	// mu lets one caller fetch at a time, and guards what follows.
 	mu    sync.Mutex
 	tried time.Time
+	// clock is the time that the issuer gave in its latest reply.
+	clock time.Time
 }
 
 type snapshot struct {
@@ -168,6 +170,7 @@ func (k *keySet) get(ctx context.Context, address string) ([]byte, error) {
 		return nil, err
 	}
 	defer res.Body.Close()
+	k.clock, _ = http.ParseTime(res.Header.Get("Date")) // zero if it gives none
 	if res.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the issuer answered with status %d", res.StatusCode)
 	}

@@ -93,6 +93,16 @@ func NewVerifier(config Config, development bool, faults *yamlconf.Faults) *Veri
 	return v
 }
 
+// Reach loads the issuer's keys now, and returns the issuer's time if it gave one.
+func (v *Verifier) Reach(ctx context.Context) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTime)
+	defer cancel()
+	v.keys.mu.Lock()
+	defer v.keys.mu.Unlock()
+	err := v.keys.load(ctx)
+	return v.keys.clock, err
+}
+
 // Authenticate returns the caller that a request's bearer token names.
 func (v *Verifier) Authenticate(r *http.Request, log *slog.Logger) (*privacyv1.Caller, error) {
 	headers := r.Header.Values("Authorization")

@@ -4,6 +4,7 @@ package orchestrator
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/dataprism-go/dataprism/internal/doctor"
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/server"
 )
@@ -12,3 +13,6 @@ import (
 func ServeCommand() *cobra.Command {
 	return service.Command("orchestrator", "Fetch what a grant permits from the sources", server.Run)
 }
+
+// DoctorCommand returns doctor. It is mounted from here, since only this service may reach a source.
+func DoctorCommand() *cobra.Command { return doctor.Command(server.ProbeSources) }

@@ -6,11 +6,14 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
@@ -183,4 +186,38 @@ func TestTenTimesTheLoadIsShedNotQueued(t *testing.T) {
 	}
 	wantAnswer(t, client.Get("PERSON", personID))
 	s.AwaitRecord("the overload", func(e auditlog.Event) bool { return e.Code == "OVERLOADED" })
+}
+
+func TestDoctorSaysWhatToMend(t *testing.T) {
+	s, _ := withPeople(t)
+	s.Up()
+	if out := stack.Run(t, "doctor", s.Dir); out.Status != 0 || strings.Contains(out.Stdout, "warn") || !strings.Contains(out.Stdout, "ok    orchestrator: source people") {
+		t.Fatalf("a healthy deployment: %+v", out)
+	}
+
+	other := stack.New(t)
+	for _, file := range []string{"orchestrator/grant.key", "gateway/audit.key", "reident/index.key", "bus/tls.crt", "bus/tls.key"} {
+		s.Write(file, other.Read(file))
+	}
+	stack.Check(t, os.Chmod(s.Path("privacy/pseudonym.key"), 0o644)) //nolint:gosec // the fault to be found
+	s.Serve("locked", "", personEntities, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, person, http.StatusUnauthorized) })
+	late := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Date", time.Now().Add(-time.Hour).UTC().Format(http.TimeFormat))
+		_, _ = io.WriteString(w, s.Read("gateway/issuer.jwks"))
+	}))
+	t.Cleanup(late.Close)
+	s.Write("gateway/config.yaml", strings.Replace(s.Read("gateway/config.yaml"), "jwks_file: issuer.jwks", "jwks_url: "+late.URL, 1))
+	s.Set("audit", "bus", "tls://"+s.FreeAddress())
+
+	out := stack.Run(t, "doctor", s.Dir)
+	for _, want := range []string{
+		`FAIL  bus: certificate\s+the certificate has expired or is not from ca_file`, `FAIL  privacy and orchestrator: grant key\s+they differ`,
+		`FAIL  gateway and audit: audit key`, `FAIL  privacy and reident: index key`, `warn  privacy: keys\s+anyone on this machine`,
+		`FAIL  orchestrator: source locked\s+FAILED UNAUTHORIZED`, `FAIL  gateway: issuer and its clock\s+its clock differs`, `FAIL  audit: NATS`,
+	} {
+		if out.Status != 1 || !regexp.MustCompile(want).MatchString(out.Stdout) {
+			t.Errorf("want %s in %+v", want, out)
+		}
+	}
+	stack.Evidence{"the report": out.Stdout + out.Stderr}.Lacks(t, planted...)
 }

@@ -1,0 +1,49 @@
+# Example alerts. They assume that every service's /metrics is scraped under the job "dataprism".
+groups:
+  - name: dataprism
+    rules:
+      - alert: DataPrismServiceDown
+        expr: up{job="dataprism"} == 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: A service is down. If it is audit or reident, calls go on only until its queue is full.
+      - alert: DataPrismCallsFailing
+        expr: sum(rate(dataprism_gateway_calls_total{code=~".*UNAVAILABLE"}[5m])) / sum(rate(dataprism_gateway_calls_total[5m])) > 0.05
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: Calls cannot be counted, recorded or completed. Run dataprism doctor.
+      - alert: DataPrismAuditIncident
+        expr: increase(dataprism_audit_incidents_total[15m]) > 0 or (dataprism_audit_incidents_total unless dataprism_audit_incidents_total offset 15m)
+        labels: {severity: page}
+        annotations:
+          summary: The log has recorded a gap, a fork, junk or a torn write. Run dataprism audit verify.
+      - alert: DataPrismSourceRefused
+        expr: sum by (source, reason) (increase(dataprism_privacy_sources_refused_total{reason=~"VALIDATION_FAILED|UNCLASSIFIED_FIELD"}[15m])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.source }} no longer fits its catalogue. Privacy's log names the field."
+      - alert: DataPrismSourceFailing
+        expr: sum by (source) (rate(dataprism_orchestrator_fetches_total{status=~"FAILED|TIMED_OUT|CIRCUIT_OPEN"}[5m])) / sum by (source) (rate(dataprism_orchestrator_fetches_total[5m])) > 0.5
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Most fetches from {{ $labels.source }} fail."
+      - alert: DataPrismOverloaded
+        expr: rate(dataprism_gateway_requests_rejected_total{code="OVERLOADED"}[5m]) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: A gateway is shedding calls. Add replicas, or look for a slow source.
+      - alert: DataPrismReloadFailed
+        expr: dataprism_reload_failed == 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The changed {{ $labels.what }} is not in force, and the service would not start with it."
+      - alert: DataPrismCertificateExpiring
+        expr: dataprism_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+        labels: {severity: ticket}
+        annotations:
+          summary: A service's certificate expires within two weeks.

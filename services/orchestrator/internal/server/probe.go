@@ -1,0 +1,78 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/source"
+)
+
+// probeID names nobody. A source that rejects it has still been reached.
+const probeID = "dataprism-doctor"
+
+var remedies = map[source.Reason]string{
+	"":                        "it did not answer in time; check the route to it, or raise timeout",
+	source.Unreachable:        "check its address, the route to it, and ca_file",
+	source.Unauthorized:       "it does not accept the credentials",
+	source.CredentialsMissing: "the credentials cannot be read or obtained; check auth",
+	source.NotJSON:            "it does not answer with JSON; check the URL, and for a login page in the way",
+	source.UnexpectedShape:    "the records keys do not fit its reply; correct them, or set optional: true",
+	source.Redirected:         "it redirects to another origin; use that as its address",
+}
+
+// ProbeSources asks each source about an id that names nobody, and discards the reply.
+func ProbeSources(ctx context.Context, configPath string, tell func(source string, problem error)) error {
+	var cfg config
+	setup, err := service.Load(configPath, &cfg, &cfg.Config, "catalog_dir")
+	if err != nil {
+		return err
+	}
+	cat, err := catalog.Load(string(cfg.Catalog))
+	if err != nil {
+		return err
+	}
+	sources := cfg.open(cat, setup.Identity(identity.Orchestrator), &setup.Faults)
+	defer sources.Close()
+	if err := setup.Err(); err != nil {
+		return err
+	}
+	sources.Log, sources.Observe = slog.New(slog.DiscardHandler), func(string, source.Outcome, time.Duration) {}
+
+	problems := make([]error, len(cat.Sources))
+	var probes errgroup.Group
+	probes.SetLimit(32)
+	for i, src := range cat.Sources {
+		probes.Go(func() error {
+			for _, entity := range src.Entities[:min(len(src.Entities), 1)] {
+				reply := sources.Gather(ctx, &grantv1.Plan{
+					EntityType: entity.Key, SubjectId: probeID, Keyspace: src.Keyspace(entity.Value.Type), Sources: []string{src.Name},
+					FetchUntilUnixMs: time.Now().Add(15 * time.Second).UnixMilli(), MaxRecords: 1, MaxSourceBytes: 1 << 20, MaxCallBytes: 1 << 20,
+				})[0]
+				problems[i] = diagnose(source.ParseOutcome(reply.GetStatus(), reply.GetReason()))
+			}
+			return nil
+		})
+	}
+	err = probes.Wait()
+	for i, src := range cat.Sources {
+		tell(src.Name, problems[i])
+	}
+	return err
+}
+
+func diagnose(o source.Outcome) error {
+	if o.Status != source.Failed && o.Status != source.TimedOut || o.Reason == source.InvalidID || o.Reason == source.Rejected {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", strings.TrimSpace(string(o.Status)+" "+string(o.Reason)), cmp.Or(remedies[o.Reason], "see the source's own log"))
+}
