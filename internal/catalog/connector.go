@@ -117,6 +117,11 @@ func (c *checker) pluginEntity(e *Entity) {
 
 // order makes the record's own id the order, where the entity states none.
 func (c *checker) order(e *Entity, needed bool) {
+	for _, field := range e.OrderBy {
+		if rule := e.Root.Rule(field); rule == nil || !rule.Identifies() && rule.Kind != KindSafe {
+			c.warnings.Add(e.Key("order_by"), "order_by ranks records by %s, which is neither safe nor an id, and a caller sees that ranking", field)
+		}
+	}
 	if len(e.OrderBy) == 0 {
 		e.OrderBy = e.Root.keysOf(KindID)
 	}

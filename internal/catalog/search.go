@@ -68,6 +68,8 @@ type Filter struct {
 	Name string
 	// Rule is the rule of Field.
 	Rule *Rule
+	// Conditional is set if Rule is only one case of a by rule.
+	Conditional bool
 	// Ops are the operators that the source can apply.
 	Ops []Op
 	// Join is the search's, where this filter's param carries an expression.
@@ -111,6 +113,12 @@ func (c *checker) search(e *Entity) {
 		}
 		if f.Rule = e.Root.Sole(f.Field); f.Rule == nil || !f.Rule.Identifies() && f.Rule.Kind != KindClass && f.Rule.Kind != KindSafe {
 			c.faults.Add(f.Key("field"), "the filter %s needs a field that is an id, a ref, a class or safe; text and dropped fields cannot be searched", f.Name)
+		}
+		for n := range f.Field {
+			f.Conditional = f.Conditional || len(e.Root.Lookup(f.Field[:n+1])) > 1
+		}
+		if f.Conditional && f.Rule != nil && f.Rule.Kind == KindSafe {
+			c.faults.Add(f.Key("field"), "the filter %s is on a field whose other cases are dropped, and a search would reveal those; remove it", f.Name)
 		}
 		c.operators(f)
 	}

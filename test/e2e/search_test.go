@@ -69,7 +69,7 @@ func TestSearchIsNoOracle(t *testing.T) {
 	api := s.Serve("people", "", "description: The staff list\n"+searchableEntities, func(w http.ResponseWriter, _ *http.Request) {
 		var all []string
 		for i := 1; i <= 7; i++ {
-			all = append(all, fmt.Sprintf(`{"id": %d, "boss": %d, "email": "p%[1]d@planted.example", "plan": "gold", "note": "unwell"}`, i, i/2))
+			all = append(all, fmt.Sprintf(`{"id": %d, "boss": %d, "email": "p%[1]d@planted.example", "plan": "gold", "pay": "99", "note": "unwell"}`, i, i/2))
 		}
 		fmt.Fprintf(w, "[%s]", strings.Join(all, ","))
 	})
@@ -125,7 +125,8 @@ limits: {subjects_per_principal_per_day: 100, subjects_per_scope: 7}
 		reports[0]["boss"] != boss || lastQuery() != "/people?boss=1" {
 		t.Errorf("%v from %s", reports, lastQuery())
 	}
-	if wantAnswer(t, search(filterBy("PERSON", "pay", "gte", "100.0"))); lastQuery() != "/people?pay=ge100" {
+	wantAnswer(t, search(filterBy("PERSON", "pay", "lt", 100)))
+	if wantCode(t, search(filterBy("PERSON", "pay", "gte", "100.0")), "NO_SOURCE_DATA"); lastQuery() != "/people?pay=ge100" {
 		t.Error(lastQuery())
 	}
 
@@ -151,6 +152,48 @@ func TestTheOwnersOfHitsCountAsSubjects(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 	wantCode(t, client.Get("PERSON", "4"), "SCOPE_READ_BUDGET")
+	wantCode(t, s.Connect(stack.Who{Role: "investigator", Case: "D"}).Get("PERSON", "all"), "SCOPE_READ_BUDGET")
+}
+
+func TestACursorConfirmsNoGuess(t *testing.T) {
+	s := stack.New(t)
+	s.Serve("people", "", personEntities, stack.Replying("["+strings.Repeat(person+",", 20)+person+"]"))
+	s.Write("policy.yaml", policyWith("page_bytes: 2KiB"))
+	first := wantAnswer(t, s.Up().Connect(stack.Who{Role: "guesser", Case: "C"}).Get("PERSON", "42"))
+	follower, link := s.Connect(stack.Who{Sub: "bo", Role: "follower", Case: "C"}), first.Links[first.Subject].SubjectID
+	for _, entry := range wantAnswer(t, follower.Get("PERSON", link)).Sources {
+		for id, code := range map[string]string{link: "", "41": "INVALID_ARGUMENT", "42": "INVALID_ARGUMENT"} {
+			wantCode(t, follower.Call("get_entity_context", stack.Args{"entityType": "PERSON", "subjectId": id, "cursor": entry.NextCursor}), code)
+		}
+	}
+}
+
+func TestALinkSearchesASourceThatHasItsOwnKeys(t *testing.T) {
+	s := stack.New(t)
+	s.Serve("crm", "", "entities:\n  CUSTOMER:\n    get: /c/{id}\n    fields: {id: {id: CUSTOMER}, billingNo: {drop: a key}}\n", stack.Replying(`{"id": "{id}", "billingNo": 77}`))
+	const invoices = `
+    get: /invoices/{id}
+    fields: {InvoiceId: {id: INVOICE}, CustomerId: {ref: CUSTOMER, owner: true}, Kind: {safe: closed set}}
+`
+	billing := s.Serve("billing", "", "entities:\n  CUSTOMER:"+invoices+"    key: {from: crm, field: billingNo}\n  INVOICE:"+invoices+`    search:
+      path: /invoices
+      filters:
+        kind: {field: Kind, param: kind, ops: {eq: "kind=={value}"}}
+        customer: {field: CustomerId, param: filter, ops: {eq: "customer=={value}"}}
+`, stack.Replying(`[{"InvoiceId": 1, "CustomerId": 77}, {"InvoiceId": 2, "CustomerId": 1}]`))
+	s.Serve("archive", "", "entities:\n  INVOICE:"+invoices+"    search: {path: /invoices, filters: {kind: {field: Kind, param: kind}}}\n", stack.Replying(`[]`))
+	client := s.Up().Connect(stack.Who{})
+	customer := wantAnswer(t, client.Get("CUSTOMER", "1"))
+
+	found := wantAnswer(t, client.Call("search_entity_data", filterBy("INVOICE", "customer", "eq", customer.Links[customer.Subject].SubjectID)))
+	if hits := found.Sources["billing"].Records; len(hits) != 1 || hits[0]["CustomerId"] != customer.Subject || len(found.Sources) != 1 ||
+		!strings.Contains(billing.Requests()[1], "filter=customer%3D%3D77 ") {
+		t.Errorf("%s after %q", found.Text, billing.Requests())
+	}
+	// A source that cannot be sent a value says so, and is not silently left out.
+	if reply := wantAnswer(t, client.Call("search_entity_data", filterBy("INVOICE", "kind", "eq", "credit note"))); reply.Sources["billing"].Reason != "INVALID_FILTER" {
+		t.Error(reply.Text)
+	}
 }
 
 func TestAnAgentThatKnowsNoIDWalksChinookByLinks(t *testing.T) {

@@ -292,7 +292,9 @@ type Condition struct {
 	Filter string `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
 	Op     string `protobuf:"bytes,2,opt,name=op,proto3" json:"op,omitempty"`
 	// One value, or for "in" several, as the source holds them.
-	Values        []string `protobuf:"bytes,3,rep,name=values,proto3" json:"values,omitempty"`
+	Values []string `protobuf:"bytes,3,rep,name=values,proto3" json:"values,omitempty"`
+	// More values: subjects whom the source knows by a key that is yet to be resolved.
+	Unresolved    []*v1.Identity `protobuf:"bytes,4,rep,name=unresolved,proto3" json:"unresolved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -344,6 +346,13 @@ func (x *Condition) GetOp() string {
 func (x *Condition) GetValues() []string {
 	if x != nil {
 		return x.Values
+	}
+	return nil
+}
+
+func (x *Condition) GetUnresolved() []*v1.Identity {
+	if x != nil {
+		return x.Unresolved
 	}
 	return nil
 }
@@ -566,11 +575,14 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12=\n" +
 	"\n" +
 	"conditions\x18\x02 \x03(\v2\x1d.dataprism.grant.v1.ConditionR\n" +
-	"conditions\"K\n" +
+	"conditions\"\x8b\x01\n" +
 	"\tCondition\x12\x16\n" +
 	"\x06filter\x18\x01 \x01(\tR\x06filter\x12\x0e\n" +
 	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
-	"\x06values\x18\x03 \x03(\tR\x06values\"\xbd\x04\n" +
+	"\x06values\x18\x03 \x03(\tR\x06values\x12>\n" +
+	"\n" +
+	"unresolved\x18\x04 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\n" +
+	"unresolved\"\xbd\x04\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
@@ -607,22 +619,24 @@ func file_dataprism_grant_v1_grant_proto_rawDescGZIP() []byte {
 
 var file_dataprism_grant_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_dataprism_grant_v1_grant_proto_goTypes = []any{
-	(*Grant)(nil),     // 0: dataprism.grant.v1.Grant
-	(*Plan)(nil),      // 1: dataprism.grant.v1.Plan
-	(*Query)(nil),     // 2: dataprism.grant.v1.Query
-	(*Condition)(nil), // 3: dataprism.grant.v1.Condition
-	(*Context)(nil),   // 4: dataprism.grant.v1.Context
-	(*v1.Caller)(nil), // 5: dataprism.privacy.v1.Caller
+	(*Grant)(nil),       // 0: dataprism.grant.v1.Grant
+	(*Plan)(nil),        // 1: dataprism.grant.v1.Plan
+	(*Query)(nil),       // 2: dataprism.grant.v1.Query
+	(*Condition)(nil),   // 3: dataprism.grant.v1.Condition
+	(*Context)(nil),     // 4: dataprism.grant.v1.Context
+	(*v1.Identity)(nil), // 5: dataprism.privacy.v1.Identity
+	(*v1.Caller)(nil),   // 6: dataprism.privacy.v1.Caller
 }
 var file_dataprism_grant_v1_grant_proto_depIdxs = []int32{
 	2, // 0: dataprism.grant.v1.Plan.queries:type_name -> dataprism.grant.v1.Query
 	3, // 1: dataprism.grant.v1.Query.conditions:type_name -> dataprism.grant.v1.Condition
-	5, // 2: dataprism.grant.v1.Context.caller:type_name -> dataprism.privacy.v1.Caller
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	5, // 2: dataprism.grant.v1.Condition.unresolved:type_name -> dataprism.privacy.v1.Identity
+	6, // 3: dataprism.grant.v1.Context.caller:type_name -> dataprism.privacy.v1.Caller
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_grant_v1_grant_proto_init() }

@@ -676,7 +676,9 @@ type SourceReply struct {
 	// The keys by which this source was asked, where it has its own keyspace.
 	ResolvedKeys []string `protobuf:"bytes,6,rep,name=resolved_keys,json=resolvedKeys,proto3" json:"resolved_keys,omitempty"`
 	// Set on a reply that was fetched only to learn who some free text is about.
-	Identity      *Identity `protobuf:"bytes,7,opt,name=identity,proto3" json:"identity,omitempty"`
+	Identity *Identity `protobuf:"bytes,7,opt,name=identity,proto3" json:"identity,omitempty"`
+	// The source's own keys for the subjects that a search names.
+	Resolutions   []*Resolution `protobuf:"bytes,8,rep,name=resolutions,proto3" json:"resolutions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -760,6 +762,65 @@ func (x *SourceReply) GetIdentity() *Identity {
 	return nil
 }
 
+func (x *SourceReply) GetResolutions() []*Resolution {
+	if x != nil {
+		return x.Resolutions
+	}
+	return nil
+}
+
+type Resolution struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Subject       *Identity              `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	Keys          []string               `protobuf:"bytes,2,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resolution) Reset() {
+	*x = Resolution{}
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resolution) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resolution) ProtoMessage() {}
+
+func (x *Resolution) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
+func (*Resolution) Descriptor() ([]byte, []int) {
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Resolution) GetSubject() *Identity {
+	if x != nil {
+		return x.Subject
+	}
+	return nil
+}
+
+func (x *Resolution) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
 type Identity struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	EntityType    string                 `protobuf:"bytes,1,opt,name=entity_type,json=entityType,proto3" json:"entity_type,omitempty"`
@@ -771,7 +832,7 @@ type Identity struct {
 
 func (x *Identity) Reset() {
 	*x = Identity{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -783,7 +844,7 @@ func (x *Identity) String() string {
 func (*Identity) ProtoMessage() {}
 
 func (x *Identity) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -796,7 +857,7 @@ func (x *Identity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Identity.ProtoReflect.Descriptor instead.
 func (*Identity) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{9}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Identity) GetEntityType() string {
@@ -830,7 +891,7 @@ type ProtectResponse struct {
 
 func (x *ProtectResponse) Reset() {
 	*x = ProtectResponse{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -842,7 +903,7 @@ func (x *ProtectResponse) String() string {
 func (*ProtectResponse) ProtoMessage() {}
 
 func (x *ProtectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -855,7 +916,7 @@ func (x *ProtectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProtectResponse.ProtoReflect.Descriptor instead.
 func (*ProtectResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{10}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ProtectResponse) GetSealedOutcome() []byte {
@@ -878,7 +939,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +951,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +964,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{11}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Outcome) GetResult() isOutcome_Result {
@@ -1000,7 +1061,7 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\x05grant\x18\x01 \x01(\fH\x00R\x05grant\x129\n" +
 	"\x05reply\x18\x02 \x01(\v2!.dataprism.privacy.v1.SourceReplyH\x00R\x05reply\x12#\n" +
 	"\fmore_records\x18\x03 \x01(\fH\x00R\vmoreRecordsB\x06\n" +
-	"\x04part\"\xee\x01\n" +
+	"\x04part\"\xb2\x02\n" +
 	"\vSourceReply\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
@@ -1008,7 +1069,12 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\arecords\x18\x04 \x01(\fR\arecords\x12\x1c\n" +
 	"\ttruncated\x18\x05 \x01(\bR\ttruncated\x12#\n" +
 	"\rresolved_keys\x18\x06 \x03(\tR\fresolvedKeys\x12:\n" +
-	"\bidentity\x18\a \x01(\v2\x1e.dataprism.privacy.v1.IdentityR\bidentity\"W\n" +
+	"\bidentity\x18\a \x01(\v2\x1e.dataprism.privacy.v1.IdentityR\bidentity\x12B\n" +
+	"\vresolutions\x18\b \x03(\v2 .dataprism.privacy.v1.ResolutionR\vresolutions\"Z\n" +
+	"\n" +
+	"Resolution\x128\n" +
+	"\asubject\x18\x01 \x01(\v2\x1e.dataprism.privacy.v1.IdentityR\asubject\x12\x12\n" +
+	"\x04keys\x18\x02 \x03(\tR\x04keys\"W\n" +
 	"\bIdentity\x12\x1f\n" +
 	"\ventity_type\x18\x01 \x01(\tR\n" +
 	"entityType\x12\x1a\n" +
@@ -1036,7 +1102,7 @@ func file_dataprism_privacy_v1_privacy_proto_rawDescGZIP() []byte {
 	return file_dataprism_privacy_v1_privacy_proto_rawDescData
 }
 
-var file_dataprism_privacy_v1_privacy_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_dataprism_privacy_v1_privacy_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_dataprism_privacy_v1_privacy_proto_goTypes = []any{
 	(*Caller)(nil),          // 0: dataprism.privacy.v1.Caller
 	(*Arguments)(nil),       // 1: dataprism.privacy.v1.Arguments
@@ -1047,9 +1113,10 @@ var file_dataprism_privacy_v1_privacy_proto_goTypes = []any{
 	(*Refusal)(nil),         // 6: dataprism.privacy.v1.Refusal
 	(*ProtectRequest)(nil),  // 7: dataprism.privacy.v1.ProtectRequest
 	(*SourceReply)(nil),     // 8: dataprism.privacy.v1.SourceReply
-	(*Identity)(nil),        // 9: dataprism.privacy.v1.Identity
-	(*ProtectResponse)(nil), // 10: dataprism.privacy.v1.ProtectResponse
-	(*Outcome)(nil),         // 11: dataprism.privacy.v1.Outcome
+	(*Resolution)(nil),      // 9: dataprism.privacy.v1.Resolution
+	(*Identity)(nil),        // 10: dataprism.privacy.v1.Identity
+	(*ProtectResponse)(nil), // 11: dataprism.privacy.v1.ProtectResponse
+	(*Outcome)(nil),         // 12: dataprism.privacy.v1.Outcome
 }
 var file_dataprism_privacy_v1_privacy_proto_depIdxs = []int32{
 	2,  // 0: dataprism.privacy.v1.Arguments.filters:type_name -> dataprism.privacy.v1.Filter
@@ -1058,17 +1125,19 @@ var file_dataprism_privacy_v1_privacy_proto_depIdxs = []int32{
 	5,  // 3: dataprism.privacy.v1.AdmitResponse.admission:type_name -> dataprism.privacy.v1.Admission
 	6,  // 4: dataprism.privacy.v1.AdmitResponse.refusal:type_name -> dataprism.privacy.v1.Refusal
 	8,  // 5: dataprism.privacy.v1.ProtectRequest.reply:type_name -> dataprism.privacy.v1.SourceReply
-	9,  // 6: dataprism.privacy.v1.SourceReply.identity:type_name -> dataprism.privacy.v1.Identity
-	6,  // 7: dataprism.privacy.v1.Outcome.refusal:type_name -> dataprism.privacy.v1.Refusal
-	3,  // 8: dataprism.privacy.v1.PrivacyService.Admit:input_type -> dataprism.privacy.v1.AdmitRequest
-	7,  // 9: dataprism.privacy.v1.PrivacyService.Protect:input_type -> dataprism.privacy.v1.ProtectRequest
-	4,  // 10: dataprism.privacy.v1.PrivacyService.Admit:output_type -> dataprism.privacy.v1.AdmitResponse
-	10, // 11: dataprism.privacy.v1.PrivacyService.Protect:output_type -> dataprism.privacy.v1.ProtectResponse
-	10, // [10:12] is the sub-list for method output_type
-	8,  // [8:10] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	10, // 6: dataprism.privacy.v1.SourceReply.identity:type_name -> dataprism.privacy.v1.Identity
+	9,  // 7: dataprism.privacy.v1.SourceReply.resolutions:type_name -> dataprism.privacy.v1.Resolution
+	10, // 8: dataprism.privacy.v1.Resolution.subject:type_name -> dataprism.privacy.v1.Identity
+	6,  // 9: dataprism.privacy.v1.Outcome.refusal:type_name -> dataprism.privacy.v1.Refusal
+	3,  // 10: dataprism.privacy.v1.PrivacyService.Admit:input_type -> dataprism.privacy.v1.AdmitRequest
+	7,  // 11: dataprism.privacy.v1.PrivacyService.Protect:input_type -> dataprism.privacy.v1.ProtectRequest
+	4,  // 12: dataprism.privacy.v1.PrivacyService.Admit:output_type -> dataprism.privacy.v1.AdmitResponse
+	11, // 13: dataprism.privacy.v1.PrivacyService.Protect:output_type -> dataprism.privacy.v1.ProtectResponse
+	12, // [12:14] is the sub-list for method output_type
+	10, // [10:12] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_privacy_v1_privacy_proto_init() }
@@ -1086,7 +1155,7 @@ func file_dataprism_privacy_v1_privacy_proto_init() {
 		(*ProtectRequest_Reply)(nil),
 		(*ProtectRequest_MoreRecords)(nil),
 	}
-	file_dataprism_privacy_v1_privacy_proto_msgTypes[11].OneofWrappers = []any{
+	file_dataprism_privacy_v1_privacy_proto_msgTypes[12].OneofWrappers = []any{
 		(*Outcome_Answer)(nil),
 		(*Outcome_Refusal)(nil),
 	}
@@ -1096,7 +1165,7 @@ func file_dataprism_privacy_v1_privacy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_privacy_v1_privacy_proto_rawDesc), len(file_dataprism_privacy_v1_privacy_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -54,11 +54,12 @@ type target struct {
 // fetch is the work on a target. Its other fields are set once done is closed.
 type fetch struct {
 	target
-	done      chan struct{}
-	outcome   source.Outcome
-	records   []*jsontree.Node
-	truncated bool
-	keys      []string
+	done        chan struct{}
+	outcome     source.Outcome
+	records     []*jsontree.Node
+	truncated   bool
+	keys        []string
+	resolutions []*privacyv1.Resolution
 }
 
 // call is one Gather in progress.
@@ -137,6 +138,7 @@ func (c *call) start(ctx context.Context, t target) *fetch {
 func (job *fetch) reply() *privacyv1.SourceReply {
 	reply := &privacyv1.SourceReply{
 		Source: job.entity.Source.Name, Status: string(job.outcome.Status), Reason: string(job.outcome.Reason), ResolvedKeys: job.keys,
+		Resolutions: job.resolutions,
 	}
 	if job.outcome.Status == source.Answered {
 		list := make([]byte, 0, size(job.records)+1)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/secret"
 	"github.com/dataprism-go/dataprism/internal/source"
 	"github.com/dataprism-go/dataprism/internal/telemetry"
@@ -66,14 +65,8 @@ func (c *call) fetch(ctx context.Context, job *fetch) source.Outcome {
 
 // requests returns the source's search, or a request for each of its keys for the subject.
 func (c *call) requests(ctx context.Context, job *fetch) ([]connector.Request, error) {
-	if c.isSearch() {
-		i := slices.IndexFunc(c.plan.GetQueries(), func(q *grantv1.Query) bool { return q.GetSource() == job.entity.Source.Name })
-		if i < 0 || c.plan.GetSearchRecords() < 1 {
-			return nil, source.InvalidFilter
-		}
-		search, err := connector.NewSearch(job.entity, c.plan.GetQueries()[i].GetConditions())
-		hits := min(c.plan.GetSearchRecords(), c.plan.GetMaxRecords())
-		return []connector.Request{{Entity: job.entity, Search: search, MaxRecords: int(hits)}}, err
+	if c.isSearch() && job.id == "" { // with an id, it is needed for a key
+		return c.search(ctx, job)
 	}
 	keys, err := c.resolve(ctx, job.target)
 	if job.entity.KeyFrom != nil {

@@ -63,6 +63,9 @@ func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.
 	if d.allPaused() {
 		return d, refusal.Paused
 	}
+	if err := g.chargeRealIDs(ctx, d, caller); err != nil {
+		return d, err
+	}
 	if err := g.approve(ctx, d, req, now); err != nil {
 		return d, err
 	}

@@ -15,6 +15,7 @@ import (
 
 // interpret turns the arguments into a subject or a search, its sources and a page.
 func (g *Gate) interpret(d *Decision, args *privacyv1.Arguments) error {
+	// The id as it was typed. Were a link's cursor to work with the real id too, it would confirm a guess for free.
 	question := []string{string(d.Tool), args.GetEntityType(), args.GetSubjectId()}
 	for _, f := range args.GetFilters() {
 		question = append(question, string(lenprefix.Join(append([]string{f.GetField(), f.GetOp()}, f.GetValues()...)...)))
@@ -38,7 +39,7 @@ func (g *Gate) interpret(d *Decision, args *privacyv1.Arguments) error {
 	case err != nil, d.Tool == tool.DescribeEntityModel:
 		return err
 	case d.Tool == tool.SearchEntityData:
-		err = d.search(handles, holders, args)
+		err = d.search(g.Catalog, handles, holders, args)
 	default:
 		if err = d.identify(handles, strings.TrimSpace(args.GetSubjectId())); err == nil {
 			holders = slices.DeleteFunc(holders, func(e *catalog.Entity) bool { return !g.Catalog.Reaches(d.Requested.Keyspace, e) })
@@ -66,8 +67,6 @@ func (d *Decision) identify(handles *pseudonym.Handles, subjectID string) error 
 		d.tried = []string{d.Scope.Marker(d.Requested)}
 	}
 	d.read = []string{d.Scope.Marker(d.Requested)}
-	// Bound to the subject, so that a cursor works with its id and its link alike.
-	d.Question = d.Scope.Fingerprint(string(d.Tool), d.read[0])
 	return nil
 }
 

@@ -14,9 +14,9 @@ import (
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
-// charge takes real ids first, so that a caller who has none left cannot go on
-// to spend the budgets that a case shares.
-func (g *Gate) charge(ctx context.Context, d *Decision, caller *privacyv1.Caller, now time.Time) error {
+// chargeRealIDs comes first, so that a caller who has none left can neither ask
+// for an approval nor spend the budgets that a case shares.
+func (g *Gate) chargeRealIDs(ctx context.Context, d *Decision, caller *privacyv1.Caller) error {
 	if len(d.tried) > 0 && d.Role.RealIDs == 0 {
 		return refusal.ScopeReadBudget
 	}
@@ -29,9 +29,10 @@ func (g *Gate) charge(ctx context.Context, d *Decision, caller *privacyv1.Caller
 	if !d.Role.Has("real_ids") { // the default bounds guessing, and never binds before subjects_per_scope
 		realIDs.Marker = d.Scope.Fingerprint("principal", caller.GetPrincipal())
 	}
-	if err := g.State.ChargeDistinct(ctx, realIDs, d.RealIDs...); err != nil {
-		return err
-	}
+	return g.State.ChargeDistinct(ctx, realIDs, d.RealIDs...)
+}
+
+func (g *Gate) charge(ctx context.Context, d *Decision, caller *privacyv1.Caller, now time.Time) error {
 	var charges errgroup.Group
 	if d.Requested.ID != "" {
 		charges.Go(func() error { return g.ChargeSubjects(ctx, &d.Call, caller, now, d.Requested) })

@@ -17,17 +17,18 @@ const defaultHits = 25
 
 // search writes a query for each source that can apply all the filters. A source
 // that lacks one is not asked, since its hits would not be what was asked for.
-func (d *Decision) search(handles *pseudonym.Handles, holders []*catalog.Entity, args *privacyv1.Arguments) error {
+func (d *Decision) search(cat *catalog.Catalog, handles *pseudonym.Handles, holders []*catalog.Entity, args *privacyv1.Arguments) error {
 	d.Hits = cmp.Or(int(args.GetLimit()), defaultHits)
 	if len(args.GetFilters()) == 0 || d.Hits < 0 {
 		return refusal.InvalidArgument
 	}
 	var cause error = refusal.InvalidArgument
+	usable := false
 	for _, e := range holders {
 		if e.Search == nil {
 			continue
 		}
-		q := query{handles: handles, decision: d, entity: e}
+		q := query{catalog: cat, handles: handles, decision: d, entity: e}
 		if err := q.build(args.GetFilters()); err != nil {
 			if refusal.Of(err) == refusal.InvalidLink {
 				cause = err
@@ -35,9 +36,10 @@ func (d *Decision) search(handles *pseudonym.Handles, holders []*catalog.Entity,
 			continue
 		}
 		d.Sources, d.Queries = append(d.Sources, e.Source.Name), append(d.Queries, &grantv1.Query{Source: e.Source.Name, Conditions: q.conditions})
+		usable = usable || !q.unsendable
 		d.tried, d.read = append(d.tried, q.tried...), append(d.read, q.read...)
 	}
-	if len(d.Sources) == 0 {
+	if !usable {
 		return cause
 	}
 	return nil
@@ -45,11 +47,15 @@ func (d *Decision) search(handles *pseudonym.Handles, holders []*catalog.Entity,
 
 // query is one source's search in the making, and what it will cost.
 type query struct {
+	catalog     *catalog.Catalog
 	handles     *pseudonym.Handles
 	decision    *Decision
 	entity      *catalog.Entity
 	conditions  []*grantv1.Condition
 	tried, read []string
+	// unsendable is set if a value would not stay data in this source's query. The
+	// orchestrator then reports the source as failed, so that it is not silently missing.
+	unsendable bool
 }
 
 func (q *query) build(asked []*privacyv1.Filter) error {
@@ -64,15 +70,11 @@ func (q *query) build(asked []*privacyv1.Filter) error {
 		}
 		condition := &grantv1.Condition{Filter: filter.Name, Op: string(op)}
 		for _, value := range in.GetValues() {
-			value, err := q.operand(filter, way, value)
-			if err != nil {
+			if err := q.add(condition, filter, way, value); err != nil {
 				return err
 			}
-			if !filter.Accepts(op, value) {
-				return refusal.InvalidArgument
-			}
-			condition.Values = append(condition.Values, value)
 		}
+		q.unsendable = q.unsendable || slices.ContainsFunc(condition.GetValues(), func(value string) bool { return !filter.Accepts(op, value) })
 		q.conditions = append(q.conditions, condition)
 	}
 	for _, entry := range q.entity.Search.Filters {
@@ -96,32 +98,38 @@ func (q *query) find(name string) *catalog.Filter {
 	return nil
 }
 
-// operand returns a value as the source holds it.
-func (q *query) operand(filter *catalog.Filter, way searchable.Way, value string) (string, error) {
-	scope, rule := q.decision.Scope, filter.Rule
+// add gives a condition one more value, as the source holds it.
+func (q *query) add(condition *grantv1.Condition, filter *catalog.Filter, way searchable.Way, value string) error {
+	valid := true
 	switch way.Takes {
 	case searchable.Link:
-		if !strings.HasPrefix(value, pseudonym.LinkPrefix) {
-			return "", refusal.InvalidArgument
-		}
-		subject, ok := q.handles.OpenLink(rule.Type(), value)
-		if !ok || subject.Keyspace != q.entity.Source.Keyspace(subject.Type) {
-			return "", refusal.InvalidLink
-		}
-		q.read = append(q.read, scope.Marker(subject))
-		return rule.Prefix + subject.ID, nil
+		return q.addLink(condition, filter.Rule, value)
 	case searchable.Edge:
-		edge, ok := way.Edge(value)
-		if !ok {
-			return "", refusal.InvalidArgument
-		}
-		return edge, nil
+		value, valid = way.Edge(value)
 	case searchable.RealValue:
-		if strings.ContainsAny(value, "*%?") { // a wildcard to many sources
-			return "", refusal.InvalidArgument
-		}
-		q.tried = append(q.tried, scope.Fingerprint("value", value))
+		valid = !strings.ContainsAny(value, "*%?") // a wildcard to many sources
+		q.tried = append(q.tried, q.decision.Scope.Fingerprint("value", value))
 	case searchable.AnyValue:
 	}
-	return value, nil
+	if condition.Values = append(condition.Values, value); !valid {
+		return refusal.InvalidArgument
+	}
+	return nil
+}
+
+func (q *query) addLink(condition *grantv1.Condition, rule *catalog.Rule, link string) error {
+	if !strings.HasPrefix(link, pseudonym.LinkPrefix) {
+		return refusal.InvalidArgument
+	}
+	subject, ok := q.handles.OpenLink(rule.Type(), link)
+	switch holder := q.entity.Source.Entity(rule.Type()); {
+	case ok && subject.Keyspace == q.entity.Source.Keyspace(subject.Type):
+		condition.Values = append(condition.Values, rule.Prefix+subject.ID)
+	case ok && holder != nil && q.catalog.Reaches(subject.Keyspace, holder):
+		condition.Unresolved = append(condition.Unresolved, &privacyv1.Identity{EntityType: string(subject.Type), Keyspace: subject.Keyspace, Id: subject.ID})
+	default:
+		return refusal.InvalidLink
+	}
+	q.read = append(q.read, q.decision.Scope.Marker(subject))
+	return nil
 }

@@ -215,6 +215,9 @@ func (w *walker) resolveAnchors(rules *catalog.Object, raw *jsontree.Node) {
 // named returns the subject that this source means by a reference. An id of the
 // source's own keyspace is the subject asked about only if it was resolved so.
 func (w *walker) named(ref catalog.Reference) *subject {
+	if resolved, ok := w.reply.Resolved[ref]; ok {
+		return w.subject(resolved)
+	}
 	keyspace := w.reply.entity.Source.Keyspace(ref.Type)
 	if keyspace != "" && w.reply.about != nil && ref.Type == w.reply.about.Type && slices.Contains(w.reply.ResolvedKeys, ref.ID) {
 		return w.reply.about

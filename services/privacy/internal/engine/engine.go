@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/policy"
@@ -73,8 +74,15 @@ type Reply struct {
 	Truncated bool
 	// ResolvedKeys are the source's own keys for the subject that it was asked about.
 	ResolvedKeys []string
+	// Resolved maps the source's own keys to the subjects that a search named.
+	Resolved map[catalog.Reference]pseudonym.Subject
 	// Identity marks a reply that is never shown, and says whom it is about.
 	Identity *pseudonym.Subject
+}
+
+// SubjectOf returns the subject that a message names.
+func SubjectOf(who *privacyv1.Identity) pseudonym.Subject {
+	return pseudonym.Subject{Type: catalog.EntityType(who.GetEntityType()), Keyspace: who.GetKeyspace(), ID: who.GetId()}
 }
 
 // Result is an answer or a refusal, with what has to be recorded before either leaves.
@@ -84,7 +92,7 @@ type Result struct {
 	Sources []auditlog.SourceRecord
 	// Released holds every subject whose tag is in the answer.
 	Released map[pseudonym.Subject]tag.Tag
-	// Owners are those of a search's hits.
+	// Owners are whom the records are about, where that is not who was asked for.
 	Owners []pseudonym.Subject
 }
 

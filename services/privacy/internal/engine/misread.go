@@ -12,20 +12,23 @@ func (r *run) misread() bool {
 	if r.requested == nil {
 		return false
 	}
-	asked, suspect := r.requested.ID, false
+	asked, confirmed, respelled := r.requested.ID, false, false
 	parts := strings.FieldsFunc(asked, func(c rune) bool { return strings.ContainsRune(",;| ", c) })
 	for _, p := range r.replies {
 		for i := range p.records {
-			switch owner := p.records[i].owner; {
-			case owner == r.requested:
-				return false
-			case owner != nil && owner.Type == r.requested.Type && owner.Keyspace == r.requested.Keyspace && p.about == r.requested:
-				suspect = suspect || strings.ContainsAny(asked, "*%") || respells(asked, owner.ID) ||
-					slices.ContainsFunc(parts, func(part string) bool { return respells(part, owner.ID) })
+			owner := p.records[i].owner
+			confirmed = confirmed || owner == r.requested
+			if owner == nil || owner == r.requested || owner.Type != r.requested.Type || owner.Keyspace != r.requested.Keyspace || p.about != r.requested {
+				continue
 			}
+			if strings.ContainsAny(asked, "*%") || len(parts) > 1 && slices.ContainsFunc(parts, func(part string) bool { return respells(part, owner.ID) }) {
+				return true
+			}
+			respelled = respelled || respells(asked, owner.ID)
 		}
 	}
-	return suspect
+	// One source may hold as 7 what another rightly holds as 007.
+	return respelled && !confirmed
 }
 
 func respells(a, b string) bool {

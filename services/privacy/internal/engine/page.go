@@ -66,12 +66,13 @@ func (g *page) continues(p *reply) bool {
 		int64(p.fetched) >= g.SearchRecords() && g.SearchRecords() < g.Limits.MaxRecords
 }
 
-// owners returns whom the hits on a search's page are about.
+// owners returns whom a search's hits are about, and in a read the others of the
+// requested type, since an id such as "all" can name a whole collection.
 func (g *page) owners() (owners []*subject) {
-	seen := map[*subject]bool{nil: true}
+	seen := map[*subject]bool{nil: true, g.requested: true}
 	for _, p := range g.replies {
 		for _, rec := range p.page {
-			if g.isSearch() && !seen[rec.owner] {
+			if !seen[rec.owner] && (g.isSearch() || rec.owner.Type == g.Requested.Type) {
 				seen[rec.owner], owners = true, append(owners, rec.owner)
 			}
 		}
@@ -106,7 +107,7 @@ func (g *page) dropOversized() (refused bool) {
 	g.linked = nil
 	for p, records := range g.waiting {
 		g.waiting[p] = slices.DeleteFunc(records, g.isOversized)
-		if p.oversized = len(records) - len(g.waiting[p]); p.oversized > 0 && len(g.waiting[p]) == 0 {
+		if p.oversized = len(records) - len(g.waiting[p]); p.oversized > 0 && len(g.waiting[p]) == 0 && !g.continues(p) {
 			p.refuse(source.ResponseTooLarge, "")
 			refused = true
 		}

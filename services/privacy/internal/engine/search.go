@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/jsontree"
 	"github.com/dataprism-go/dataprism/internal/tool"
@@ -32,13 +33,41 @@ func (w *walker) exactness() func(record *jsontree.Node) bool {
 			if filter == nil { // another replica's catalogue has it
 				return func(*jsontree.Node) bool { return false }
 			}
-			if takes := searchable.Judge(filter, w.profile).Takes; takes == searchable.Link || takes == searchable.RealValue {
-				tests = append(tests, w.holdsOneOf(filter, condition.GetValues()))
+			switch way := searchable.Judge(filter, w.profile); way.Takes {
+			case searchable.Link, searchable.RealValue:
+				tests = append(tests, w.holdsOneOf(filter, w.operands(filter, condition)))
+			case searchable.Edge:
+				tests = append(tests, w.isBeyondEdge(filter, way, condition))
+			case searchable.AnyValue:
 			}
 		}
 	}
 	return func(record *jsontree.Node) bool {
 		return !slices.ContainsFunc(tests, func(holds func(*jsontree.Node) bool) bool { return !holds(record) })
+	}
+}
+
+// operands returns a condition's values, with the keys that were resolved for it.
+func (w *walker) operands(filter *catalog.Filter, condition *grantv1.Condition) []string {
+	values := slices.Clone(condition.GetValues())
+	for key, subject := range w.reply.Resolved {
+		if slices.ContainsFunc(condition.GetUnresolved(), func(who *privacyv1.Identity) bool { return SubjectOf(who) == subject }) {
+			values = append(values, filter.Rule.Prefix+key.ID)
+		}
+	}
+	return values
+}
+
+// isBeyondEdge catches a source that compares as text, to which 99 is more than 1000.
+func (w *walker) isBeyondEdge(filter *catalog.Filter, way searchable.Way, condition *grantv1.Condition) func(*jsontree.Node) bool {
+	edge, _ := bucketOf(way.Buckets, strings.Join(condition.GetValues(), ""))
+	return func(record *jsontree.Node) bool {
+		for _, value := range w.reply.entity.Root.Values(record, filter.Field) {
+			if bucket, ok := bucketOf(way.Buckets, value.Text); ok && (bucket >= edge) == (condition.GetOp() == string(catalog.Gte)) {
+				return true
+			}
+		}
+		return false
 	}
 }
 

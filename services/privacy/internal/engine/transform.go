@@ -133,28 +133,35 @@ func shift(written string, order dates.Order, whose *subject) (string, bool) {
 // exponent large enough to be costly.
 var plainNumber = regexp.MustCompile(`^[+-]?\d{1,40}(\.\d{1,40})?([eE][+-]?\d{1,2})?$`)
 
-func generalize(buckets policy.Buckets, raw *jsontree.Node) (string, bool) {
-	text := strings.TrimSpace(raw.Text)
-	if buckets.Years > 0 {
+// bucketOf returns a number that rises with a value's bucket: its first year, or
+// how many edges the value has reached.
+func bucketOf(buckets policy.Buckets, text string) (int, bool) {
+	if text = strings.TrimSpace(text); buckets.Years > 0 {
 		// The year is the same in either order.
 		for _, order := range []dates.Order{dates.DayFirst, dates.MonthFirst} {
 			if date, ok := dates.Parse(text, order); ok {
-				from := date.Civil.Year() / buckets.Years * buckets.Years
-				return fmt.Sprintf("[%d, %d)", from, from+buckets.Years), true
+				return date.Civil.Year() / buckets.Years * buckets.Years, true
 			}
 		}
 	}
-	edges := buckets.Edges
-	if len(edges) == 0 || !plainNumber.MatchString(text) {
-		return "", false
+	if len(buckets.Edges) == 0 || !plainNumber.MatchString(text) {
+		return 0, false
 	}
 	number, _ := new(big.Rat).SetString(text)
-	switch above := sort.Search(len(edges), func(i int) bool { return edges[i].Value.Cmp(number) > 0 }); above {
-	case 0:
-		return "(-inf, " + edges[0].Text + ")", true
-	case len(edges):
-		return "[" + edges[above-1].Text + ", inf)", true
+	return sort.Search(len(buckets.Edges), func(i int) bool { return buckets.Edges[i].Value.Cmp(number) > 0 }), true
+}
+
+func generalize(buckets policy.Buckets, raw *jsontree.Node) (string, bool) {
+	switch bucket, ok := bucketOf(buckets, raw.Text); {
+	case !ok:
+		return "", false
+	case buckets.Years > 0:
+		return fmt.Sprintf("[%d, %d)", bucket, bucket+buckets.Years), true
+	case bucket == 0:
+		return "(-inf, " + buckets.Edges[0].Text + ")", true
+	case bucket == len(buckets.Edges):
+		return "[" + buckets.Edges[bucket-1].Text + ", inf)", true
 	default:
-		return "[" + edges[above-1].Text + ", " + edges[above].Text + ")", true
+		return "[" + buckets.Edges[bucket-1].Text + ", " + buckets.Edges[bucket].Text + ")", true
 	}
 }

@@ -43,6 +43,8 @@ func Judge(f *catalog.Filter, profile *policy.Profile) Way {
 	switch action := profile.Action(f.Rule); {
 	case f.Rule.Identifies():
 		return only(Link, catalog.Eq, catalog.In)
+	case f.Conditional && action < catalog.Synthesize:
+		// The source would compare the values of the other cases too, and those are hidden.
 	case f.Rule.Kind == catalog.KindSafe, action == catalog.Pass:
 		return only(AnyValue, catalog.Ops()...)
 	case action == catalog.Generalize:
@@ -58,7 +60,7 @@ func Judge(f *catalog.Filter, profile *policy.Profile) Way {
 }
 
 var (
-	yearEdge   = regexp.MustCompile(`^([12]\d{3})(-01-01)?$`)
+	yearEdge   = regexp.MustCompile(`^((?:19|20)\d\d)(-01-01)?$`)
 	numberEdge = regexp.MustCompile(`^-?\d{1,30}(\.\d{1,12})?$`)
 )
 

@@ -36,9 +36,16 @@ func receive(stream privacyv1.PrivacyService_ProtectServer, maxBytes int64) ([]e
 			reply := engine.Reply{
 				Source: in.GetSource(), Outcome: source.ParseOutcome(in.GetStatus(), in.GetReason()),
 				Records: in.GetRecords(), Truncated: in.GetTruncated(), ResolvedKeys: in.GetResolvedKeys(),
+				Resolved: map[catalog.Reference]pseudonym.Subject{},
 			}
 			if who := in.GetIdentity(); who != nil {
-				reply.Identity = &pseudonym.Subject{Type: catalog.EntityType(who.GetEntityType()), Keyspace: who.GetKeyspace(), ID: who.GetId()}
+				reply.Identity = new(engine.SubjectOf(who))
+			}
+			for _, resolution := range in.GetResolutions() {
+				subject := engine.SubjectOf(resolution.GetSubject())
+				for _, key := range resolution.GetKeys() {
+					reply.Resolved[catalog.Reference{Type: subject.Type, ID: key}] = subject
+				}
 			}
 			replies = append(replies, reply)
 		case len(replies) > 0:

@@ -1,0 +1,56 @@
+package fanout
+
+import (
+	"context"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/catalog"
+	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+)
+
+// search returns a source's one request, or none if it can have no hit.
+func (c *call) search(ctx context.Context, job *fetch) ([]connector.Request, error) {
+	i := slices.IndexFunc(c.plan.GetQueries(), func(q *grantv1.Query) bool { return q.GetSource() == job.entity.Source.Name })
+	if i < 0 || c.plan.GetSearchRecords() < 1 || job.entity.Search == nil {
+		return nil, source.InvalidFilter
+	}
+	conditions := proto.CloneOf(c.plan.GetQueries()[i]).GetConditions()
+	for _, condition := range conditions {
+		if len(condition.GetUnresolved()) == 0 {
+			continue
+		}
+		if err := c.resolveCondition(ctx, job, condition); err != nil || len(condition.GetValues()) == 0 {
+			return nil, err
+		}
+	}
+	search, err := connector.NewSearch(job.entity, conditions)
+	hits := min(c.plan.GetSearchRecords(), c.plan.GetMaxRecords())
+	return []connector.Request{{Entity: job.entity, Search: search, MaxRecords: int(hits)}}, err
+}
+
+// resolveCondition adds the source's own keys for the subjects that it knows by another.
+func (c *call) resolveCondition(ctx context.Context, job *fetch, condition *grantv1.Condition) error {
+	filter := job.entity.Search.Filter(condition.GetFilter())
+	if filter == nil || job.entity.Source.Entity(filter.Rule.Type()) == nil {
+		return source.InvalidFilter
+	}
+	for _, subject := range condition.GetUnresolved() {
+		keys, err := c.resolve(ctx, target{job.entity.Source.Entity(filter.Rule.Type()), subject.GetKeyspace(), subject.GetId()})
+		if err != nil {
+			return err
+		}
+		job.resolutions = append(job.resolutions, &privacyv1.Resolution{Subject: subject, Keys: keys})
+		for _, key := range keys {
+			condition.Values = append(condition.Values, filter.Rule.Prefix+key)
+		}
+	}
+	if len(condition.GetValues()) > 1 {
+		condition.Op = string(catalog.In) // a filter that lacks it then fails, and does not give a part of the hits
+	}
+	return nil
+}
