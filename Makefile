@@ -19,6 +19,25 @@ demo: build ## Start everything on the example domain and give a short tour
 test: ## Run every test, with the race detector where there is a C compiler
 	go test $(RACE) -count=1 -timeout 25m $(PACKAGES)
 
+.PHONY: up down test-compose test-faults
+
+# The deployment that up and down act on. It reaches the shell as data.
+up down: export DEPLOYMENT := $(or $(value DIR),deploy/compose/development)
+
+up: build ## Run in containers; DIR=FOLDER for your own deployment, HA=1 for replicas
+	deploy/compose/build.sh
+	@$(if $(value DIR),,[ -e "$$DEPLOYMENT" ] || bin/dataprism init "$$DEPLOYMENT" >/dev/null)
+	@bin/dataprism compose up $(if $(filter 1,$(HA)),--ha) $${SUBNET:+--subnet "$$SUBNET"} -- "$$DEPLOYMENT"
+
+down: build ## Remove the containers and networks of up, and keep their state
+	@bin/dataprism compose down -- "$$DEPLOYMENT"
+
+test-compose: ## Test the containers, and the walls between them; needs Docker
+	DATAPRISM_DOCKER=1 go test -count=1 -timeout 15m -v -run '^TestCompose$$' ./test/compose
+
+test-faults: ## Kill and cut off each replica under load; needs Docker
+	DATAPRISM_DOCKER=1 go test -count=1 -timeout 25m -v -run '^TestFaults$$' ./test/compose
+
 eval: ## Print the detectors' precision and recall; needs the public data sets
 	@CI=true go test -count=1 -run '^TestEval$$' -v ./services/privacy/internal/detect
 

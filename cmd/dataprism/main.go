@@ -6,6 +6,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/examples/shop"
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/compose"
 	"github.com/dataprism-go/dataprism/internal/deployment"
 	"github.com/dataprism-go/dataprism/internal/devclient"
 	"github.com/dataprism-go/dataprism/internal/operator"
@@ -27,5 +28,6 @@ func main() {
 			gateway.ServeCommand(), orchestrator.ServeCommand(), privacy.ServeCommand(),
 			audit.ServeCommand(), bus.ServeCommand(), shop.ServeCommand()))
 	root.AddCommand(privacy.Commands()...)
+	root.AddCommand(compose.Command())
 	os.Exit(cli.Main(root))
 }

@@ -1,0 +1,167 @@
+package compose
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// stateKeys gives each config key that names state its place in a container.
+var stateKeys = []struct{ key, folder, file string }{
+	{"store_dir", "store", ""}, {"store_file", "store", "reident.db"}, {"log_dir", "log", ""}, {"checkpoint_dir", "checkpoints", ""},
+}
+
+// moveIn changes a config's listeners and paths to those of a container.
+func (it *part) moveIn(config *document) (err error) {
+	if at(config.root, "listen") != nil {
+		if it.port, err = config.port("listen"); err != nil {
+			return err
+		}
+		config.set("listen", text("0.0.0.0:"+it.port))
+	}
+	ops, err := config.port("ops_listen")
+	if err != nil {
+		return err
+	}
+	config.set("ops_listen", text("0.0.0.0:"+ops))
+	it.state = nil
+	for _, s := range stateKeys {
+		if path := config.text(s.key); path != "" {
+			it.state, it.skipped = append(it.state, s.folder), append(it.skipped, it.resolve(path))
+			config.set(s.key, text(filepath.Join(s.folder, s.file)))
+		}
+	}
+	if path := config.text("policy_file"); path != "" {
+		if it.files["policy.yaml"], err = os.ReadFile(it.resolve(path)); err != nil {
+			return err
+		}
+		config.set("policy_file", text("policy.yaml"))
+	}
+	return ownFiles(config, config.root, it.name)
+}
+
+func (it *part) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(it.folder, path)
+}
+
+// ownFiles objects to files that a service's container would not have.
+func ownFiles(d *document, node *yaml.Node, service string) (err error) {
+	scalars("", node, func(key string, value *yaml.Node) {
+		if (strings.HasSuffix(key, "_file") || strings.HasSuffix(key, "_files")) && !filepath.IsLocal(value.Value) {
+			err = errors.Join(err, d.fault(value, "%s is outside %s/, and a container has only its own folder; move the file there", key, service))
+		}
+	})
+	return err
+}
+
+// wire points a container at the parts that its config names. Links come from
+// here alone, so a service has no network that its config does not need.
+func (p *plan) wire(it *part, c *container) error {
+	config := c.config
+	if at(config.root, "bus") != nil {
+		urls := p.call(it, p.find("bus"))
+		for i := range urls {
+			urls[i] = "tls://" + urls[i]
+		}
+		config.set("bus", list(urls...))
+	}
+	for _, peer := range []string{"privacy", "orchestrator"} {
+		if at(config.root, peer) == nil {
+			continue
+		}
+		if addresses := p.call(it, p.find(peer)); len(addresses) == 1 {
+			config.set(peer, text(addresses[0]))
+		} else {
+			config.set(peer, list(addresses...))
+		}
+	}
+	if it.name == "bus" && len(it.containers) > 1 {
+		p.call(it, it)
+		routes := slices.DeleteFunc(it.addresses(routePort), func(a string) bool { return a == c.name+":"+routePort })
+		config.set("cluster", mapping(text("node"), text(c.name), text("listen"), text("0.0.0.0:"+routePort), text("routes"), list(routes...)))
+	}
+	if it.name == "example" {
+		it.role = "source"
+	}
+	return errors.Join(p.wireCatalog(it, config), p.wireDetectors(it, config), p.wireWitnesses(it, config), p.wireIssuer(it, config),
+		p.leave(it, "collector", config, at(config.root, "tracing", "endpoint")), p.openExample(it, config))
+}
+
+func (p *plan) wireWitnesses(it *part, config *document) (err error) {
+	own := p.find("witness")
+	for _, entry := range items(at(config.root, "witnesses")) {
+		node := at(entry, "url")
+		if own == nil || node == nil || node.Value != own.containers[0].config.text("url") {
+			err = errors.Join(err, p.leave(it, "witness", config, node))
+			continue
+		}
+		u, parseErr := parseURL(config, node)
+		if parseErr != nil {
+			return parseErr
+		}
+		if address := p.call(it, own)[0]; u.Scheme == "https" {
+			own.standsFor, u.Host = u.Hostname(), u.Hostname()+":"+own.port
+		} else {
+			u.Host = address
+			allowHost(own.containers[0].config, own.name)
+		}
+		node.Value = u.String()
+	}
+	return err
+}
+
+func allowHost(config *document, host string) {
+	config.set("allowed_hosts", &yaml.Node{Kind: yaml.SequenceNode, Content: append(items(at(config.root, "allowed_hosts")), text(host))})
+}
+
+// wireIssuer never changes auth.issuer, from which scope ids are derived.
+func (p *plan) wireIssuer(it *part, config *document) error {
+	auth := at(config.root, "auth")
+	if keys := at(auth, "jwks_url"); keys != nil {
+		return p.leave(it, "issuer", config, keys)
+	}
+	issuer := at(auth, "issuer")
+	if issuer == nil || at(auth, "jwks_file") != nil {
+		return nil
+	}
+	reached := *issuer
+	if err := p.leave(it, "issuer", config, &reached); err != nil || reached.Value == issuer.Value {
+		return err
+	}
+	return config.fault(issuer, "a container cannot discover the keys of an issuer at this address; set jwks_url or jwks_file")
+}
+
+func (p *plan) wireDetectors(it *part, config *document) error {
+	for name, entry := range entries(at(config.root, "detector_plugins")) {
+		contained, err := p.wirePlugin(it, "detector", name, config, at(entry, "address"))
+		if err != nil {
+			return err
+		} else if !contained {
+			return config.fault(entry, "a detector sees raw text, so it runs in a container with no way out; describe it in %s", p.pluginFile(name))
+		}
+	}
+	return nil
+}
+
+// openExample makes the example's sources listen beyond loopback.
+func (p *plan) openExample(it *part, config *document) error {
+	if it.name != "example" {
+		return nil
+	}
+	for name, address := range entries(at(config.root, "sources")) {
+		port, err := config.port("sources", name)
+		if err != nil {
+			return fmt.Errorf("the example: %w", err)
+		}
+		address.Value = "0.0.0.0:" + port
+	}
+	return nil
+}

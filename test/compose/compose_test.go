@@ -1,0 +1,81 @@
+package compose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/test/stack"
+)
+
+func TestCompose(t *testing.T) {
+	s := newSite(t)
+	s.addPlugins(t)
+	s.up(t)
+
+	client := s.Connect(stack.Who{Role: "investigator", Case: "CASE-1"})
+	example, own := client.Get("CUSTOMER", "1001"), client.Get("PERSON", idPrefix+"1")
+	for source, reply := range map[string]stack.Reply{"crm": example, "billing": example, "orders": example, "people": own} {
+		if reply.Sources[source].Status != "ANSWERED" {
+			t.Fatalf("%s did not answer: %s", source, reply.Text)
+		}
+		stack.Evidence{"the answer": reply.Text}.Lacks(t, planted...)
+		s.inside.AwaitRelease(reply.CallID)
+	}
+	if got := s.Reverse("CASE-1", own.Subject); got.SubjectID != idPrefix+"1" {
+		t.Errorf("the reversal gave %+v", got)
+	}
+	stack.Eventually(t, "the witness has cosigned", func() bool { return s.inside.Files("witness/store").Holds("dataprism.local/development") })
+
+	t.Run("containers are confined", s.testConfinement)
+	t.Run("walls match the table", s.testWalls)
+	t.Run("a removed wall is noticed", s.testRemovedWallIsNoticed)
+	t.Run("no planted value is kept", s.scan)
+}
+
+// addPlugins fills the plugins' places with relays that only serve health. What
+// is under test is where a plugin can connect, and not its protocol.
+func (s *site) addPlugins(t *testing.T) {
+	for _, name := range []string{"finder", "ledger"} {
+		for file, content := range map[string]string{
+			"container.yaml": fmt.Sprintf("version: 1\nimage: dataprism:%s\ncommand: [compose, relay, --config, /service/config.yaml]\n", s.tag),
+			"config.yaml":    "version: 1\nops_listen: 0.0.0.0:8750\n",
+		} {
+			stack.Check(t, deployment.WriteNew(s.Path("plugins/"+name+"/"+file), []byte(content)))
+		}
+	}
+	s.Set("privacy", "detector_plugins", `{finder: {address: "127.0.0.1:8750", timeout: 200ms}}`)
+	s.Write("catalog/ledger.yaml", `version: 1
+source: ledger
+connector: {plugin: {name: ledger, address: "127.0.0.1:8750"}}
+entities:
+  LEDGER: {get: entry, fields: {id: {id: LEDGER}}}
+`)
+}
+
+func (s *site) testConfinement(t *testing.T) {
+	var publishers []string
+	for name, c := range s.containers {
+		if user, _, _ := strings.Cut(c.Config.User, ":"); user == "" || user == "0" || !c.HostConfig.ReadonlyRootfs || !slices.Equal(c.HostConfig.CapDrop, []string{"ALL"}) {
+			t.Errorf("%s runs as %q with %+v", name, c.Config.User, c.HostConfig)
+		}
+		for _, mount := range c.Mounts {
+			if !strings.HasPrefix(mount.Source+"/", s.inside.Path(name)+"/") {
+				t.Errorf("%s mounts %s", name, mount.Source)
+			}
+		}
+		if slices.Contains(c.Config.Env, "PEOPLE_KEY="+peopleKey) != (name == "orchestrator") {
+			t.Errorf("the source's key is for the orchestrator alone, and %s has %v", name, c.Config.Env)
+		}
+		for _, bindings := range c.HostConfig.PortBindings {
+			if publishers = append(publishers, name); len(bindings) != 1 || bindings[0].HostIP != "127.0.0.1" {
+				t.Errorf("%s publishes %v", name, bindings)
+			}
+		}
+	}
+	if slices.Sort(publishers); !slices.Equal(slices.Compact(publishers), []string{"ingress", "security-ingress"}) {
+		t.Errorf("ports are published by %v", publishers)
+	}
+}

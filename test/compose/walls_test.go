@@ -1,0 +1,106 @@
+package compose
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dataprism-go/dataprism/test/stack"
+	"github.com/dataprism-go/dataprism/test/topology"
+)
+
+// hostAPI stands among the containers for the source on the host.
+var hostAPI = &container{name: "the host's API", role: "source"}
+
+// targets maps every address of every container to its owner. Each serves
+// health on all its addresses, so that port answers wherever there is a route.
+func (s *site) targets() map[string]*container {
+	all := map[string]*container{s.host.api.String(): hostAPI}
+	for _, c := range s.containers {
+		for network, attached := range c.NetworkSettings.Networks {
+			address := net.JoinHostPort(attached.IPAddress, c.opsPort)
+			if !strings.HasSuffix(network, "--host") && !strings.HasSuffix(network, "--outside") {
+				address = "~" + address
+			}
+			all[address] = c
+		}
+	}
+	return all
+}
+
+// breaches tries every target from some positions, and returns how the result
+// differs from the table.
+func (s *site) breaches(t *testing.T, positions ...*container) (found []string) {
+	allowed, targets := topology.Allowed(t), s.targets()
+	reached := make([]string, len(positions))
+	var probes errgroup.Group
+	probes.SetLimit(6)
+	for i, from := range positions {
+		probes.Go(func() (err error) {
+			reached[i], err = s.from(from, append([]string{"dial"}, slices.Collect(maps.Keys(targets))...)...)
+			return err
+		})
+	}
+	stack.Check(t, probes.Wait())
+	t.Logf("tried %d addresses from %d positions", len(targets), len(positions))
+
+	for i, from := range positions {
+		roles := map[string]bool{}
+		for address, to := range targets {
+			open := slices.Contains(strings.Fields(reached[i]), address)
+			roles[to.role] = roles[to.role] || open
+			switch {
+			case to == from && !open:
+				found = append(found, fmt.Sprintf("%s does not answer at %s, so a wall there would prove nothing", to.name, address))
+			case !open, to == from, allowed[topology.Pair{From: from.role, To: to.role}]:
+			case to != hostAPI && allowed[topology.Pair{From: to.role, To: from.role}]: // a network has no direction
+			case to == hostAPI && isRelay(from): // Docker's price for a published port or a way out
+			default:
+				found = append(found, fmt.Sprintf("%s reaches %s", from.name, to.name))
+			}
+		}
+		for role, open := range roles {
+			if !open && allowed[topology.Pair{From: from.role, To: role}] {
+				found = append(found, fmt.Sprintf("%s does not reach %s", from.name, role))
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+func isRelay(c *container) bool {
+	return strings.HasSuffix(c.name, "ingress") || strings.Contains(c.name, "-egress-")
+}
+
+func (s *site) testWalls(t *testing.T) {
+	present := map[string]bool{"monitoring": true}
+	for _, c := range s.containers {
+		present[c.role] = true
+	}
+	for pair := range topology.Allowed(t) {
+		if !present[pair.From] || !present[pair.To] {
+			t.Errorf("no container stands for one end of %v", pair)
+		}
+	}
+	for _, breach := range s.breaches(t, slices.Collect(maps.Values(s.containers))...) {
+		t.Error(breach)
+	}
+}
+
+func (s *site) testRemovedWallIsNoticed(t *testing.T) {
+	gateway, privacy := s.containers["gateway"], s.containers["privacy"]
+	for c, network := range map[*container]string{gateway: "-orchestrator--example", privacy: "-orchestrator--outside"} {
+		docker(t, "network", "connect", s.project()+network, c.ID)
+		defer docker(t, "network", "disconnect", s.project()+network, c.ID)
+	}
+	want := []string{"gateway reaches example", "privacy reaches the host's API"}
+	if got := s.breaches(t, gateway, privacy); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
