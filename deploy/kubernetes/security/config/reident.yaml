@@ -1,0 +1,23 @@
+version: 1
+identity: {ca_file: /secrets/ca.crt, cert_file: /secrets/tls.crt, key_file: /secrets/tls.key}
+ops_listen: 0.0.0.0:9090
+bus:
+  - tls://bus-0.bus.dataprism.svc:4222
+  - tls://bus-1.bus.dataprism.svc:4222
+  - tls://bus-2.bus.dataprism.svc:4222
+audit_key_file: /secrets/audit.key
+
+listen: 0.0.0.0:8443
+url: https://reident.example.com
+tls: {cert_file: /secrets/public.crt, key_file: /secrets/public.key}
+auth:
+  issuer: https://login.example.com
+  audiences: [dataprism-reident]
+# As privacy and the gateway have them: a case's scope is derived from both.
+deployment: example
+mcp_issuer: https://login.example.com
+purposes: [support, fraud-review]
+store_file: /state/reident.db
+store_key_file: /secrets/store.key
+index_key_files: [/secrets/index.key]
+privacy_key_files: [/secrets/privacy.pub]
