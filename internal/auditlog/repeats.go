@@ -2,6 +2,7 @@ package auditlog
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,8 +26,8 @@ type likeness struct {
 	actor        Actor
 	caseID, role string
 	tool         tool.Name
-	// callID keeps apart the denials of admitted calls: one may follow an ALLOW
-	// whose fate was unknown, and has to say which.
+	// callID keeps apart the denials of admitted calls, and of those that used up
+	// an approval: each changes what an earlier record means, and has to say which.
 	callID string
 }
 
@@ -51,7 +52,7 @@ func newRepeats(write func(context.Context, Event) error) *repeats {
 
 func (r *repeats) add(event Event) {
 	like := likeness{event.Kind, event.Code, event.Actor, event.Case, event.Role, event.Tool, ""}
-	if event.Kind == Release {
+	if event.Kind == Release || event.ApprovalID != "" && !strings.HasPrefix(string(event.Code), "APPROVAL_") {
 		like.callID = event.CallID
 	}
 	r.mu.Lock()

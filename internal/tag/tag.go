@@ -5,7 +5,6 @@ package tag
 import (
 	"encoding/binary"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -41,13 +40,16 @@ var (
 )
 
 // Find returns the distinct tags that text shows, in order. A bare word counts
-// only where the text holds no pseudonym.
+// only where the text holds no pseudonym. Ten digits count only after SUBJ-: they
+// are far more often a real id or a phone number, and a tag gets recorded.
 func Find(text string) []Tag {
 	var found []Tag
+	seen := map[Tag]bool{}
 	for _, form := range []*regexp.Regexp{inPseudonym, alone, asWord} {
 		for _, match := range form.FindAllStringSubmatch(text, -1) {
-			if t := Tag(strings.ToUpper(strings.Join(match[1:], ""))); !slices.Contains(found, t) {
-				found = append(found, t)
+			t := Tag(strings.ToUpper(strings.Join(match[1:], "")))
+			if !seen[t] && (strings.Trim(string(t), "0123456789") != "" || strings.EqualFold(match[0], t.Subject())) {
+				seen[t], found = true, append(found, t)
 			}
 		}
 		if len(found) > 0 {

@@ -25,6 +25,8 @@ func TestFind(t *testing.T) {
 		"order 0123456789 of SUBJ-7QF2K9XA3M":      "[7QF2K9XA3M]",
 		"SUBJ-7QF2K9XA3M, Rory Vance (7QF2K9XA3M)": "[7QF2K9XA3M]",
 		"SUBJ-7QF2K9XA3M and SUBJ-0D4HW8ZC1N":      "[7QF2K9XA3M 0D4HW8ZC1N]",
+		"customer 4155550123 (4155550123)":         "[]",
+		"SUBJ-4155550123":                          "[4155550123]",
 		"EMAIL-7QF2K9XA3M":                         "[]",
 		"SUBJ-7QF2K9XA3MM":                         "[]",
 	} {

@@ -76,8 +76,11 @@ func (s *Server) act(ctx context.Context, kind auditlog.Kind, person *oversightv
 		return nil
 	}
 	refused := s.refuse(err)
-	event.Note = ""
-	s.Gate().Audit.Deny(event, auditlog.Code(refused.Message()))
+	// On its own where it can be, since it may undo an act that was already recorded.
+	event.Decision, event.Code, event.Note = auditlog.Deny, auditlog.Code(refused.Message()), ""
+	if event.ApprovalID == "" && event.Target.Kind == "" || s.Gate().Record(ctx, event) != nil {
+		s.Gate().Audit.Deny(event, event.Code)
+	}
 	return refused.Err()
 }
 

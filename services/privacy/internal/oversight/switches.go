@@ -64,15 +64,15 @@ func (s *Server) Pause(ctx context.Context, req *oversightv1.PauseRequest) (*ove
 func (s *Server) Resume(ctx context.Context, req *oversightv1.ResumeRequest) (*oversightv1.ResumeResponse, error) {
 	return &oversightv1.ResumeResponse{}, s.act(ctx, auditlog.Resume, req.GetPerson(), req.GetNote(), func(event *auditlog.Event) (err error) {
 		// Unchecked, since a paused source may have left the catalogue. It has to match a pause.
-		asked := auditlog.Target{Kind: auditlog.TargetKind(req.GetTarget().GetKind()), Name: strings.TrimSpace(req.GetTarget().GetName())}
-		event.Target = asked
+		event.Target = auditlog.Target{Kind: auditlog.TargetKind(req.GetTarget().GetKind()), Name: strings.TrimSpace(req.GetTarget().GetName())}
+		matched := false
 		if err = s.flip(ctx, event, func(others []state.Pause, paused bool) ([]state.Pause, error) {
-			if !paused {
+			if matched = matched || paused; !paused {
 				return nil, notFound
 			}
 			return others, nil
-		}); err != nil {
-			event.Target = auditlog.Target{}
+		}); !matched {
+			event.Target = auditlog.Target{} // it could be any text
 		}
 		return err
 	})
