@@ -9,6 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/compose"
 	"github.com/dataprism-go/dataprism/internal/deployment"
 	"github.com/dataprism-go/dataprism/internal/devclient"
+	"github.com/dataprism-go/dataprism/internal/devissuer"
 	"github.com/dataprism-go/dataprism/internal/operator"
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/internal/supervisor"
@@ -26,7 +27,7 @@ func main() {
 		bus.Command(), service.HealthCommand(), orchestrator.DoctorCommand(), audit.Command(),
 		cli.Group("serve", "Run one service",
 			gateway.ServeCommand(), orchestrator.ServeCommand(), privacy.ServeCommand(),
-			audit.ServeCommand(), bus.ServeCommand(), shop.ServeCommand()))
+			audit.ServeCommand(), bus.ServeCommand(), devissuer.ServeCommand(), shop.ServeCommand()))
 	root.AddCommand(privacy.Commands()...)
 	root.AddCommand(compose.Command())
 	os.Exit(cli.Main(root))

@@ -85,7 +85,8 @@ func (d *demo) stayUp(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\nStill running; Ctrl-C stops it and deletes the deployment.\n  MCP      %s\n  header   Authorization: Bearer %s\n  reident  %s\n"+
+	fmt.Fprintf(out, "\nStill running; Ctrl-C stops it and deletes the deployment.\n  MCP      %s\n  header   Authorization: Bearer %s\n"+
+		"  console  %s (sign in under any name; a second name approves)\n"+
 		"  folder   %s\n  try      dataprism call %[4]s compare_entity_sources '%s'\n", d.MCP, token, d.Reident, d.dir, customer("1002"))
 	<-ctx.Done()
 	return nil

@@ -71,6 +71,7 @@ func (all files) addCheckpointKeys() error {
 	}
 	_, key, err := checkpoint.Cosigner(witnessName, private)
 	all["audit/witness.vkey"] = []byte(key.Text + "\n")
+	all["reident/witness.vkey"] = all["audit/witness.vkey"]
 	return err
 }
 

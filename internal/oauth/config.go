@@ -29,6 +29,8 @@ type Config struct {
 	Scopes   yamlconf.List[string] `yaml:"required_scopes"`
 	Provider string                `yaml:"provider"`
 	Claims   Claims                `yaml:"claims"`
+	// Barred are another service's audiences. A token for one is refused, whomever else it is for.
+	Barred []string
 }
 
 // ClaimPath is a claim's name, or a list of names for a nested one. A dot is

@@ -62,6 +62,8 @@ const (
 	maxToken = 32 << 10
 	// earlyLeeway allows for an issuer whose clock is ahead. Expiry gets none.
 	earlyLeeway = 30 * time.Second
+	// lastSecond keeps an absurd expiry within what a time can hold.
+	lastSecond = 1 << 40
 )
 
 // Verifier checks the tokens of one issuer for one service.
@@ -110,18 +112,38 @@ func (v *Verifier) Authenticate(r *http.Request, log *slog.Logger) (*privacyv1.C
 		return nil, NoToken
 	}
 	scheme, token, _ := strings.Cut(headers[0], " ")
-	if len(headers) > 1 || !strings.EqualFold(scheme, "Bearer") || len(token) > maxToken {
+	if len(headers) > 1 || !strings.EqualFold(scheme, "Bearer") {
 		return nil, Malformed
 	}
-	claims, err := v.signedClaims(r.Context(), log, strings.TrimSpace(token))
-	if err != nil {
-		return nil, err
-	}
-	if err := v.check(claims); err != nil {
-		return nil, err
-	}
-	return v.config.Claims.caller(v.config.Issuer, claims)
+	caller, _, err := v.Verify(r.Context(), log, strings.TrimSpace(token))
+	return caller, err
 }
+
+// Verify returns the caller that an access token names, and when it expires.
+func (v *Verifier) Verify(ctx context.Context, log *slog.Logger, token string) (*privacyv1.Caller, time.Time, error) {
+	if len(token) > maxToken {
+		return nil, time.Time{}, Malformed
+	}
+	claims, err := v.signedClaims(ctx, log, token)
+	if err == nil {
+		err = v.check(claims)
+	}
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	expiry, _ := seconds(claims.Member("exp"))
+	caller, err := v.config.Claims.caller(v.config.Issuer, claims)
+	return caller, time.Unix(int64(min(expiry, lastSecond)), 0), err
+}
+
+// Issuer returns the issuer's URL.
+func (v *Verifier) Issuer() string { return v.config.Issuer }
+
+// Client returns an HTTP client that trusts the issuer's CA.
+func (v *Verifier) Client() *http.Client { return v.keys.client }
+
+// CheckURL refuses an endpoint of the issuer that is not safe to use.
+func (v *Verifier) CheckURL(endpoint string) error { return checkURL(endpoint, v.keys.development) }
 
 func (v *Verifier) signedClaims(ctx context.Context, log *slog.Logger, token string) (*jsontree.Node, error) {
 	signed, err := jose.ParseSignedCompact(token, v.config.Algorithms)
@@ -156,7 +178,8 @@ func (v *Verifier) check(claims *jsontree.Node) error {
 	switch {
 	case issuer == nil || issuer.Kind != jsontree.String || issuer.Text != v.config.Issuer:
 		return WrongIssuer
-	case !slices.ContainsFunc(texts(claims, "aud"), func(aud string) bool { return slices.Contains(v.config.Audiences, aud) }):
+	case !slices.ContainsFunc(texts(claims, "aud"), func(aud string) bool { return slices.Contains(v.config.Audiences, aud) }),
+		slices.ContainsFunc(texts(claims, "aud"), func(aud string) bool { return slices.Contains(v.config.Barred, aud) }):
 		return WrongAudience
 	case !hasExpiry || claims.Member("nbf") != nil && !hasNotBefore:
 		return BadClaims

@@ -22,7 +22,7 @@ func Command() *cobra.Command {
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Ready. Stop with Ctrl-C.\n  MCP      %s\n", running.MCP)
 			if running.Reident != "" {
-				fmt.Fprintf(cmd.OutOrStdout(), "  reident  %s\n", running.Reident)
+				fmt.Fprintf(cmd.OutOrStdout(), "  console  %s (and reident's API)\n", running.Reident)
 			}
 			<-cmd.Context().Done()
 			return running.Stop()

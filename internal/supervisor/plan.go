@@ -29,7 +29,7 @@ type kind struct {
 // Audit is early so that it stops late, and stores the others' last records.
 var order = [][]kind{
 	{{name: "bus", optional: true, metrics: true}, {name: "example", optional: true}, {name: "witness", optional: true, metrics: true, securityTeam: "witness"}},
-	{{name: "audit", metrics: true}},
+	{{name: "audit", metrics: true}, {name: "issuer", optional: true}},
 	{{name: "privacy", metrics: true}, {name: "reident", optional: true, metrics: true, securityTeam: "serve"}},
 	{{name: "orchestrator", metrics: true}},
 	{{name: "gateway", metrics: true}},

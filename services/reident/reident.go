@@ -3,14 +3,19 @@
 package reident
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/services/reident/internal/admin"
+	"github.com/dataprism-go/dataprism/services/reident/internal/remote"
 	"github.com/dataprism-go/dataprism/services/reident/internal/server"
 	"github.com/dataprism-go/dataprism/services/reident/internal/witness"
 )
 
 // Commands returns the security team's commands.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{service.Command("serve", "Keep the reverse index and serve the re-identification API", server.Run), witness.Command()}
+	serve := service.Command("serve", "Keep the reverse index, and serve the console and the API", server.Run)
+	return slices.Concat([]*cobra.Command{serve, witness.Command()}, admin.Commands(), remote.Commands())
 }

@@ -1,5 +1,11 @@
-# The development issuer, from which `dataprism token` makes tokens.
+# The development issuer, which makes the tokens of `dataprism token` and signs
+# people in to the console. It lets anyone be anyone.
 version: 1
+mode: development
 issuer: http://{{address "issuer"}}
 signing_key_file: signing.key
 audiences: {mcp: dataprism-mcp, reident: dataprism-reident}
+listen: {{address "issuer"}}
+ops_listen: {{address "issuer ops"}}
+clients:
+  dataprism-console: http://{{address "reident"}}/callback

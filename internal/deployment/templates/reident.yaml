@@ -6,11 +6,16 @@ auth:
   issuer: http://{{address "issuer"}}
   audiences: [dataprism-reident]
   jwks_file: issuer.jwks
+console: {client_id: dataprism-console}
+privacy: {{address "privacy"}}
+witness: {url: "http://{{address "witness"}}", origin: dataprism.local/{{.Name}}, key_file: witness.vkey}
 # As privacy and the gateway have them: a case's scope is derived from both.
 deployment: {{.Name}}
 mcp_issuer: http://{{address "issuer"}}
+mcp_audiences: [dataprism-mcp]
 purposes: [support, fraud-review]
 store_file: store/reident.db
-store_key_file: store.key
+journal_file: journal/reident.journal
+store_key_files: [store.key]
 index_key_files: [index.key]
 privacy_key_files: [privacy.pub]

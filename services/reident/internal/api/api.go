@@ -1,168 +1,138 @@
-// Package api is the re-identification API over HTTP.
+// Package api is reident's HTTP API.
 package api
 
 import (
-	"cmp"
-	"errors"
-	"log/slog"
+	"io"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
-	"github.com/prometheus/client_golang/prometheus"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/oauth"
-	"github.com/dataprism-go/dataprism/internal/scope"
 	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/tag"
 	"github.com/dataprism-go/dataprism/internal/telemetry"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
+	"github.com/dataprism-go/dataprism/services/reident/internal/lookout"
+	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
+	"github.com/dataprism-go/dataprism/services/reident/internal/oversight"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
 
+// ReasonHeader carries a refusal's sentence, since its body has only the code.
+const ReasonHeader = "Dataprism-Reason"
+
 const (
 	maxBody = 16 << 10
-	maxCase = 256
+	// maxTextBody allows for a text in which every character is escaped.
+	maxTextBody = 6*foureyes.MaxText + maxBody
 )
 
 // API is the handler and what it needs.
 type API struct {
-	Site     *service.Site
-	Verifier *oauth.Verifier
-	Desk     *foureyes.Desk
-	// Realm is where the cases of MCP callers are unique.
-	Realm    scope.Realm
-	Audit    *auditlog.Writer
-	Log      *slog.Logger
-	Outcomes *prometheus.CounterVec
+	Site      *service.Site
+	Verifier  *oauth.Verifier
+	Desk      *foureyes.Desk
+	Oversight *oversight.Client
+	Witness   lookout.Witness
+	Report    *outcome.Reporter
 }
 
-type failure struct {
+// Failure is the body of every error.
+type Failure struct {
 	Code string `json:"code"`
 }
 
-type progress struct {
-	ID     string       `json:"id"`
-	Status store.Status `json:"status"`
-}
-
-var statuses = map[foureyes.Code]int{
-	foureyes.InvalidArgument: http.StatusBadRequest, foureyes.PurposeNotAllowed: http.StatusForbidden,
-	foureyes.RoleRequired: http.StatusForbidden, foureyes.NotRequester: http.StatusForbidden,
-	foureyes.NotFound: http.StatusNotFound, foureyes.UnknownPseudonym: http.StatusNotFound,
-	foureyes.SelfApproval: http.StatusConflict, foureyes.AlreadyDecided: http.StatusConflict, foureyes.NotApproved: http.StatusConflict,
-	foureyes.AlreadyCollected: http.StatusConflict, foureyes.AmbiguousPseudonym: http.StatusConflict,
-	foureyes.Expired: http.StatusGone, foureyes.TooManyPending: http.StatusTooManyRequests,
-	foureyes.AuditUnavailable: http.StatusServiceUnavailable, foureyes.Unavailable: http.StatusServiceUnavailable,
+// call is one authenticated request.
+type call struct {
+	*http.Request
+	w      http.ResponseWriter
+	caller *privacyv1.Caller
 }
 
 // step does the work of one route, and writes its reply unless it fails.
-type step func(http.ResponseWriter, *http.Request, *privacyv1.Caller) error
+type step func(call) error
 
 // Handler returns the routes.
 func (a *API) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST /v1/reidentifications", a.route(auditlog.ReidentRequest, a.ask))
-	mux.Handle("GET /v1/reidentifications/{id}", a.route(auditlog.ReidentView, a.view))
-	mux.Handle("POST /v1/reidentifications/{id}/approve", a.route(auditlog.ReidentApprove, a.decide(true)))
-	mux.Handle("POST /v1/reidentifications/{id}/reject", a.route(auditlog.ReidentReject, a.decide(false)))
-	mux.Handle("POST /v1/reidentifications/{id}/collect", a.route(auditlog.ReidentCollect, a.collect))
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		service.WriteJSON(w, http.StatusNotFound, failure{string(foureyes.NotFound)})
-	})
+	route := func(pattern string, kind auditlog.Kind, do step) { mux.Handle(pattern, a.guard(kind, do)) }
+	route("POST /v1/pseudonyms", auditlog.ReidentView, find)
+	route("POST /v1/reidentifications", auditlog.ReidentRequest, a.ask(store.Reidentification))
+	route("POST /v1/exposures", auditlog.ReidentRequest, a.ask(store.Exposure))
+	route("POST /v1/purges", auditlog.ReidentRequest, a.ask(store.Purge))
+	route("GET /v1/requests", auditlog.ReidentView, a.list)
+	route("POST /v1/requests/{id}/subject", auditlog.ReidentView, a.sought)
+	for prefix, narrow := range map[string]func(step) step{
+		"/v1/requests/{id}": func(do step) step { return do }, "/v1/reidentifications/{id}": a.onlyReidentification,
+	} {
+		route("GET "+prefix, auditlog.ReidentView, narrow(a.view))
+		route("POST "+prefix+"/approve", auditlog.ReidentApprove, narrow(a.decide(true)))
+		route("POST "+prefix+"/reject", auditlog.ReidentReject, narrow(a.decide(false)))
+		route("POST "+prefix+"/collect", auditlog.ReidentCollect, narrow(a.collect))
+	}
+	route("GET /v1/approvals", auditlog.ReidentView, a.approvals)
+	route("POST /v1/approvals/{id}/approve", auditlog.ApprovalApprove, a.decideCall(true))
+	route("POST /v1/approvals/{id}/reject", auditlog.ApprovalReject, a.decideCall(false))
+	route("GET /v1/pauses", auditlog.ReidentView, a.pauses)
+	route("POST /v1/pause", auditlog.Pause, order(a.Oversight.Pause, "PAUSED"))
+	route("POST /v1/resume", auditlog.Resume, order(a.Oversight.Resume, "RESUMED"))
+	route("GET /v1/scopes", auditlog.ReidentView, a.scopes)
+	route("GET /v1/scopes/{id}", auditlog.ReidentView, a.scopes)
+	route("POST /v1/scopes/{id}/close", auditlog.ScopeClose, a.closeScope)
+	route("GET /v1/checkpoint", auditlog.ReidentView, a.checkpoint)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, outcome.Of(outcome.NotFound)) })
 	return mux
 }
 
-func (a *API) route(kind auditlog.Kind, do step) http.HandlerFunc {
+func (a *API) guard(kind auditlog.Kind, do step) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		event := auditlog.Event{Kind: auditlog.Authentication}
-		refuse := func(status int, code string) {
-			a.Outcomes.WithLabelValues(string(kind), code).Inc()
-			a.Audit.Deny(event, auditlog.Code(code))
-			service.WriteJSON(w, status, failure{code})
+		turnAway := func(status int, code auditlog.Code) {
+			a.Report.Refuse(event, code)
+			service.WriteJSON(w, status, Failure{string(code)})
 		}
-		defer telemetry.Recover(a.Log, func() { refuse(http.StatusServiceUnavailable, string(foureyes.Unavailable)) })
+		defer telemetry.Recover(a.Report.Log, func() { refuse(w, a.Report.Failed(event, outcome.Unavailable)) })
 		if !a.Site.Admits(r) {
-			refuse(http.StatusForbidden, string(auditlog.ForeignOrigin))
+			turnAway(http.StatusForbidden, auditlog.ForeignOrigin)
 			return
 		}
-		caller, err := a.Verifier.Authenticate(r, a.Log)
+		caller, err := a.Verifier.Authenticate(r, a.Report.Log)
 		if err != nil {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(oauth.FailureOf(err).Status(), string(oauth.FailureOf(err)))
+			turnAway(oauth.FailureOf(err).Status(), auditlog.Code(oauth.FailureOf(err)))
 			return
 		}
-		event = auditlog.Event{Kind: kind, Actor: auditlog.ActorOf(caller)}
-		if err = do(w, r, caller); err == nil {
-			a.Outcomes.WithLabelValues(string(kind), "OK").Inc()
+		event = auditlog.Event{Kind: kind, Actor: auditlog.ActorOf(caller), RequestID: r.PathValue("id")}
+		if err := do(call{r, w, caller}); err != nil {
+			refuse(w, a.Report.Failed(event, err))
 			return
 		}
-		code, ok := errors.AsType[foureyes.Code](err)
-		if !ok {
-			code = foureyes.Unavailable
-			a.Log.Error("the store failed", "error", err)
-		}
-		// Only an id that names a request: anything else in the path could be data.
-		if known, found, _ := a.Desk.Store.Request(r.PathValue("id")); found {
-			event.RequestID = known.ID
-		}
-		refuse(statuses[code], string(code))
+		a.Report.Done(kind)
 	}
 }
 
-type question struct {
-	Case      string `json:"caseId"`
-	Tenant    string `json:"tenant"`
-	Scope     string `json:"scopeId"`
-	Pseudonym string `json:"pseudonym"`
-	Purpose   string `json:"purpose"`
+func refuse(w http.ResponseWriter, refusal outcome.Refusal) {
+	w.Header().Set(ReasonHeader, refusal.Sentence)
+	service.WriteJSON(w, refusal.Code.Status(), Failure{string(refusal.Code)})
 }
 
-func (a *API) ask(w http.ResponseWriter, r *http.Request, caller *privacyv1.Caller) error {
-	var in question
-	err := json.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &in, json.RejectUnknownMembers(true))
-	tags := tag.Find(in.Pseudonym)
-	if err != nil || len(tags) != 1 || (in.Case == "") == (in.Scope == "") || len(in.Case) > maxCase || in.Purpose == "" {
-		return foureyes.InvalidArgument
+// read takes an empty body for an empty object.
+func read[T any](c call, limit int64) (in T, err error) {
+	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.Body, limit))
+	if err != nil {
+		return in, outcome.InvalidArgument.Because("The body is cut short or too large.")
 	}
-	realm := a.Realm
-	realm.Tenant = cmp.Or(in.Tenant, caller.GetTenant())
-	q := foureyes.Question{Scope: realm.OfCase(in.Case), Case: in.Case, Tag: tags[0], Purpose: in.Purpose}
-	if in.Scope != "" {
-		if q.Scope, err = scope.Parse(in.Scope); err != nil {
-			return foureyes.InvalidArgument
-		}
+	if len(body) > 0 && json.Unmarshal(body, &in, json.RejectUnknownMembers(true)) != nil {
+		return in, outcome.InvalidArgument.Because("The body must be a JSON object with this route's members alone, each a string.")
 	}
-	request, err := a.Desk.Ask(r.Context(), caller, q)
+	return in, nil
+}
+
+// reply writes a result unless there is an error, which it passes on.
+func reply[T any](c call, status int, result T, err error) error {
 	if err == nil {
-		service.WriteJSON(w, http.StatusAccepted, progress{request.ID, request.Status})
-	}
-	return err
-}
-
-func (a *API) view(w http.ResponseWriter, r *http.Request, caller *privacyv1.Caller) error {
-	request, err := a.Desk.View(caller, r.PathValue("id"))
-	if err == nil {
-		service.WriteJSON(w, http.StatusOK, request)
-	}
-	return err
-}
-
-func (a *API) decide(approve bool) step {
-	return func(w http.ResponseWriter, r *http.Request, caller *privacyv1.Caller) error {
-		request, err := a.Desk.Decide(r.Context(), caller, r.PathValue("id"), approve)
-		if err == nil {
-			service.WriteJSON(w, http.StatusOK, progress{request.ID, request.Status})
-		}
-		return err
-	}
-}
-
-func (a *API) collect(w http.ResponseWriter, r *http.Request, caller *privacyv1.Caller) error {
-	subject, err := a.Desk.Collect(r.Context(), caller, r.PathValue("id"))
-	if err == nil {
-		service.WriteJSON(w, http.StatusOK, subject)
+		service.WriteJSON(c.w, status, result)
 	}
 	return err
 }

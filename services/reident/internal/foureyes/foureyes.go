@@ -13,45 +13,18 @@ import (
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/scope"
-	"github.com/dataprism-go/dataprism/internal/tag"
+	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
-)
-
-// Code is a refusal of the re-identification API.
-type Code string
-
-// The codes.
-const (
-	InvalidArgument    Code = "INVALID_ARGUMENT"
-	PurposeNotAllowed  Code = "PURPOSE_NOT_ALLOWED"
-	RoleRequired       Code = "ROLE_REQUIRED"
-	NotFound           Code = "NOT_FOUND"
-	SelfApproval       Code = "SELF_APPROVAL"
-	AlreadyDecided     Code = "ALREADY_DECIDED"
-	NotRequester       Code = "NOT_REQUESTER"
-	NotApproved        Code = "NOT_APPROVED"
-	AlreadyCollected   Code = "ALREADY_COLLECTED"
-	Expired            Code = "EXPIRED"
-	TooManyPending     Code = "TOO_MANY_PENDING"
-	UnknownPseudonym   Code = "UNKNOWN_PSEUDONYM"
-	AmbiguousPseudonym Code = "AMBIGUOUS_PSEUDONYM"
-	AuditUnavailable   Code = "AUDIT_UNAVAILABLE"
-	Unavailable        Code = "UNAVAILABLE"
-)
-
-func (c Code) Error() string { return string(c) }
-
-// The roles of the reident audience.
-const (
-	requesterRole = "requester"
-	approverRole  = "approver"
+	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 )
 
 // Desk handles requests. It is safe for concurrent use.
 type Desk struct {
-	Store      *store.Store
-	Record     func(context.Context, auditlog.Event) error
-	Now        func() time.Time
+	Vault  *vault.Vault
+	Record func(context.Context, auditlog.Event) error
+	Now    func() time.Time
+	// Realm is where the cases of MCP callers are unique.
+	Realm      scope.Realm
 	Purposes   []string
 	Lifetime   time.Duration
 	MaxPending int
@@ -60,99 +33,178 @@ type Desk struct {
 	mu sync.Mutex
 }
 
-// Question is what a requester wants to know, and why.
-type Question struct {
-	Scope   scope.ID
-	Case    string
-	Tag     tag.Tag
-	Purpose string
-}
-
 // Ask opens a request. It does not look at the index, so it cannot be used to
-// find out whether a pseudonym exists.
-func (d *Desk) Ask(ctx context.Context, caller *privacyv1.Caller, q Question) (store.Request, error) {
-	if !slices.Contains(caller.GetRoles(), requesterRole) {
-		return store.Request{}, RoleRequired
+// find out whether a pseudonym or a person exists.
+func (d *Desk) Ask(ctx context.Context, caller *privacyv1.Caller, kind store.Kind, q Question) (store.Request, error) {
+	if !IsRequester(caller) {
+		return store.Request{}, outcome.RoleRequired
+	}
+	r, err := q.request(kind, d.Realm, caller)
+	if err != nil {
+		return r, err
 	}
 	if !slices.Contains(d.Purposes, q.Purpose) {
-		return store.Request{}, PurposeNotAllowed
+		return r, outcome.PurposeNotAllowed
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	now := d.Now().UTC()
-	open, err := d.Store.Unexpired(now)
+	open, err := d.Vault.Requests()
 	if err != nil {
-		return store.Request{}, err
+		return r, err
 	}
-	open = slices.DeleteFunc(open, func(r store.Request) bool { return r.Status != store.Pending || !samePerson(r.Requester, caller) })
+	open = slices.DeleteFunc(open, func(r store.Request) bool { return r.Status != store.Pending || !Owns(caller, r) })
 	if len(open) >= d.MaxPending {
-		return store.Request{}, TooManyPending
+		return r, outcome.TooManyPending
 	}
-	r := store.Request{
-		ID: auditlog.NewID(), Status: store.Pending, Scope: q.Scope.String(), Case: q.Case, Tag: q.Tag, Purpose: q.Purpose,
-		Requester: auditlog.ActorOf(caller), Created: now, Expires: now.Add(d.Lifetime),
-	}
+	r.ID, r.Status, r.Requester, r.Created = auditlog.NewID(), store.Pending, auditlog.ActorOf(caller), d.Now().UTC()
+	r.Expires = r.Created.Add(d.Lifetime)
 	return r, d.commit(ctx, auditlog.ReidentRequest, caller, r)
 }
 
-// Decide approves or rejects someone else's request.
+// Decide approves or rejects someone else's request. An approved purge takes effect at once.
 func (d *Desk) Decide(ctx context.Context, caller *privacyv1.Caller, id string, approve bool) (store.Request, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	r, err := d.current(id)
+	r, err := d.toDecide(caller, id)
+	if err != nil {
+		return store.Request{}, err
+	}
+	r.Decider = auditlog.ActorOf(caller)
 	switch {
-	case err == nil && r.Requester.Principal == caller.GetPrincipal(): // in any tenant: one person can be in several
-		return r, SelfApproval
-	case !slices.Contains(caller.GetRoles(), approverRole):
-		return store.Request{}, RoleRequired
-	case err != nil:
-		return r, err
-	case r.Status != store.Pending:
-		return r, AlreadyDecided
+	case !approve:
+		r.Status = store.Rejected
+		return r, d.commit(ctx, auditlog.ReidentReject, caller, r)
+	case r.Kind == store.Purge:
+		r.Status = store.Purged
+		return r, d.purge(ctx, caller, r)
 	}
-	kind := auditlog.ReidentReject
-	if r.Status, r.Decider = store.Rejected, auditlog.ActorOf(caller); approve {
-		kind, r.Status = auditlog.ReidentApprove, store.Approved
-	}
-	return r, d.commit(ctx, kind, caller, r)
+	r.Status = store.Approved
+	return r, d.commit(ctx, auditlog.ReidentApprove, caller, r)
 }
 
-// Collect reveals the subject to the requester, once. A tag that is not in the
+func (d *Desk) toDecide(caller *privacyv1.Caller, id string) (store.Request, error) {
+	r, err := d.current(id)
+	switch {
+	case err == nil && tooClose(caller, r):
+		return r, outcome.SelfApproval
+	case !IsApprover(caller):
+		return r, outcome.RoleRequired
+	case err == nil && r.Status == store.Void:
+		return r, outcome.Voided
+	case err == nil && r.Status != store.Pending:
+		return r, outcome.AlreadyDecided
+	}
+	return r, err
+}
+
+func (d *Desk) purge(ctx context.Context, caller *privacyv1.Caller, r store.Request) error {
+	id, err := scope.Parse(r.Scope)
+	if err != nil {
+		return err
+	}
+	if err := d.record(ctx, auditlog.ReidentPurge, caller, r); err != nil {
+		return err
+	}
+	if err := d.Vault.Purge(id); err != nil {
+		return err
+	}
+	return d.Vault.Save(r)
+}
+
+// Answer is a Subject for a re-identification, and Sightings for an exposure.
+type Answer struct {
+	Kind      store.Kind
+	Subject   store.Subject
+	Sightings []store.Sighting
+}
+
+// Collect gives the answer to the requester, once. A tag that is not in the
 // index leaves the request approved, since its entry may still be on its way.
-func (d *Desk) Collect(ctx context.Context, caller *privacyv1.Caller, id string) (store.Subject, error) {
+func (d *Desk) Collect(ctx context.Context, caller *privacyv1.Caller, id string) (Answer, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r, err := d.current(id)
 	switch {
-	case !slices.Contains(caller.GetRoles(), requesterRole):
-		return store.Subject{}, RoleRequired
+	case !IsRequester(caller):
+		return Answer{}, outcome.RoleRequired
 	case err != nil:
-		return store.Subject{}, err
-	case !samePerson(r.Requester, caller):
-		return store.Subject{}, NotRequester
+		return Answer{}, err
+	case !Owns(caller, r):
+		return Answer{}, outcome.NotRequester
 	case r.Status == store.Collected:
-		return store.Subject{}, AlreadyCollected
+		return Answer{}, outcome.AlreadyCollected
+	case r.Status == store.Void:
+		return Answer{}, outcome.Voided
 	case r.Status != store.Approved:
-		return store.Subject{}, NotApproved
+		return Answer{}, outcome.NotApproved
 	}
-	subject, err := d.resolve(r)
+	answer, step := Answer{Kind: r.Kind}, auditlog.ReidentCollect
+	if r.Kind == store.Exposure {
+		step = auditlog.ReidentExpose
+		answer.Sightings, err = d.Vault.Sightings(r.Sought)
+	} else {
+		answer.Subject, err = d.resolve(r)
+	}
+	if r.Status = store.Collected; err == nil {
+		err = d.commit(ctx, step, caller, r)
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	return answer, nil
+}
+
+// Sought shows whom an exposure request names to someone who has to decide it.
+// That is what the requester typed, and says nothing of the index.
+func (d *Desk) Sought(ctx context.Context, caller *privacyv1.Caller, id string) (store.Subject, error) {
+	r, err := d.toDecide(caller, id)
+	if err == nil && r.Kind != store.Exposure {
+		err = outcome.NotFound
+	}
+	if err == nil {
+		err = d.record(ctx, auditlog.ReidentView, caller, r)
+	}
 	if err != nil {
 		return store.Subject{}, err
 	}
-	r.Status = store.Collected
-	if err := d.commit(ctx, auditlog.ReidentCollect, caller, r); err != nil {
-		return store.Subject{}, err
-	}
-	return subject, nil
+	return r.Sought, nil
 }
 
 // View shows a request to its requester, or to an approver who has to judge it.
 func (d *Desk) View(caller *privacyv1.Caller, id string) (store.Request, error) {
 	r, err := d.current(id)
-	if slices.Contains(caller.GetRoles(), approverRole) || err == nil && samePerson(r.Requester, caller) {
+	if IsApprover(caller) || err == nil && Owns(caller, r) {
 		return r, err
 	}
-	return store.Request{}, NotFound
+	return store.Request{}, outcome.NotFound
+}
+
+const maxListed = 500
+
+// Listing is some of the requests that have not expired.
+type Listing struct {
+	Requests  []store.Request `json:"requests"`
+	Truncated bool            `json:"truncated"`
+}
+
+// List returns what View would show: the open requests first, each part newest first.
+func (d *Desk) List(caller *privacyv1.Caller) (Listing, error) {
+	if !IsRequester(caller) && !IsApprover(caller) {
+		return Listing{}, outcome.RoleRequired
+	}
+	all, err := d.Vault.Requests()
+	var open, ended []store.Request
+	for _, r := range all {
+		switch {
+		case !IsApprover(caller) && !Owns(caller, r):
+		case r.Status.Open():
+			open = append(open, r)
+		default:
+			ended = append(ended, r)
+		}
+	}
+	all = append(open, ended...)
+	return Listing{all[:min(len(all), maxListed)], len(all) > maxListed}, err
 }
 
 func (d *Desk) resolve(r store.Request) (store.Subject, error) {
@@ -160,39 +212,46 @@ func (d *Desk) resolve(r store.Request) (store.Subject, error) {
 	if err != nil {
 		return store.Subject{}, err
 	}
-	subject, err := d.Store.Resolve(id, r.Tag)
+	subject, err := d.Vault.Resolve(id, r.Tag)
 	switch {
 	case errors.Is(err, store.ErrUnknown):
-		err = UnknownPseudonym
+		err = outcome.UnknownPseudonym
 	case errors.Is(err, store.ErrAmbiguous):
-		err = AmbiguousPseudonym
+		err = outcome.AmbiguousPseudonym
 	}
 	return subject, err
 }
 
 func (d *Desk) current(id string) (store.Request, error) {
-	r, found, err := d.Store.Request(id)
+	r, found, err := d.Vault.Request(id)
 	switch {
 	case err == nil && !found:
-		err = NotFound
+		err = outcome.NotFound
 	case err == nil && !d.Now().Before(r.Expires):
-		err = Expired
+		err = outcome.Expired
 	}
 	return r, err
 }
 
-func (d *Desk) commit(ctx context.Context, kind auditlog.Kind, caller *privacyv1.Caller, r store.Request) error {
-	err := d.Record(ctx, auditlog.Event{
-		Kind: kind, Decision: auditlog.Accept, Actor: auditlog.ActorOf(caller),
-		RequestID: r.ID, Purpose: r.Purpose, Case: r.Case, Scope: r.Scope, Subject: r.Tag,
-	})
-	if err != nil {
-		return fmt.Errorf("%w: %w", AuditUnavailable, err)
+func (d *Desk) commit(ctx context.Context, step auditlog.Kind, caller *privacyv1.Caller, r store.Request) error {
+	if err := d.record(ctx, step, caller, r); err != nil {
+		return err
 	}
-	return d.Store.Save(r)
+	return d.Vault.Save(r)
 }
 
-// samePerson ignores the client, since one person can use several.
-func samePerson(a auditlog.Actor, b *privacyv1.Caller) bool {
-	return a.Tenant == b.GetTenant() && a.Principal == b.GetPrincipal()
+// record holds nothing that was typed about the person sought, not even the
+// entity type, which could be an id put in the wrong field.
+func (d *Desk) record(ctx context.Context, step auditlog.Kind, caller *privacyv1.Caller, r store.Request) error {
+	event := auditlog.Event{
+		Kind: step, Decision: auditlog.Accept, Actor: auditlog.ActorOf(caller),
+		RequestID: r.ID, Purpose: r.Purpose, Case: r.Case, Scope: r.Scope, Subject: r.Tag,
+	}
+	if r.Kind == store.Purge {
+		event.Target = auditlog.Target{Kind: auditlog.TargetScope, Name: r.Scope}
+	}
+	if err := d.Record(ctx, event); err != nil {
+		return fmt.Errorf("%w: %w", outcome.AuditUnavailable, err)
+	}
+	return nil
 }

@@ -3,57 +3,36 @@ package server
 
 import (
 	"context"
-	"crypto/ecdh"
-	"crypto/ed25519"
+	"net/http"
+	"strings"
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/bus"
+	"github.com/dataprism-go/dataprism/internal/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/keys"
 	"github.com/dataprism-go/dataprism/internal/oauth"
+	"github.com/dataprism-go/dataprism/internal/rpc"
 	"github.com/dataprism-go/dataprism/internal/scope"
 	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
 	"github.com/dataprism-go/dataprism/services/reident/internal/api"
+	"github.com/dataprism-go/dataprism/services/reident/internal/config"
+	"github.com/dataprism-go/dataprism/services/reident/internal/console"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
-	"github.com/dataprism-go/dataprism/services/reident/internal/store"
+	"github.com/dataprism-go/dataprism/services/reident/internal/login"
+	"github.com/dataprism-go/dataprism/services/reident/internal/lookout"
+	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
+	"github.com/dataprism-go/dataprism/services/reident/internal/oversight"
+	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 )
-
-type config struct {
-	service.Config
-	service.Recording
-	service.Public
-	Auth oauth.Config `yaml:"auth"`
-	// Deployment and MCPIssuer are what privacy derives a case's scope from.
-	Deployment      string                       `yaml:"deployment"`
-	MCPIssuer       string                       `yaml:"mcp_issuer"`
-	Purposes        yamlconf.List[string]        `yaml:"purposes"`
-	RequestLifetime yamlconf.Duration            `yaml:"request_lifetime"`
-	MaxPending      int                          `yaml:"max_pending"`
-	Store           yamlconf.Path                `yaml:"store_file"`
-	StoreKey        yamlconf.Path                `yaml:"store_key_file"`
-	IndexKeys       yamlconf.List[yamlconf.Path] `yaml:"index_key_files"`
-	PrivacyKeys     yamlconf.List[yamlconf.Path] `yaml:"privacy_key_files"`
-}
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, configPath string) error {
-	cfg := config{RequestLifetime: yamlconf.Duration(24 * time.Hour), MaxPending: 100}
-	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "url", "auth", "deployment", "mcp_issuer", "purposes",
-		"store_file", "store_key_file", "index_key_files", "privacy_key_files")
+	cfg, setup, err := config.Load(configPath)
 	if err != nil {
 		return err
 	}
-	site := setup.Site(cfg.Public)
-	verifier := oauth.NewVerifier(cfg.Auth, cfg.Mode == service.Development, &setup.Faults)
-	auditKey := setup.AuditKey(cfg.Recording)
-	storeKey := service.Read(setup, "store_key_file", cfg.StoreKey, keys.ReadSymmetric)
-	feed := &feed{
-		own:     service.ReadEach(setup, "index_key_files", cfg.IndexKeys, keys.ReadPrivate[*ecdh.PrivateKey]),
-		signers: service.ReadEach(setup, "privacy_key_files", cfg.PrivacyKeys, keys.ReadPublic[ed25519.PublicKey]),
-	}
-
+	front := readFront(cfg, setup)
+	auditKey, options := setup.AuditKey(cfg.Recording), cfg.Vault(setup)
 	p, err := setup.Start(identity.Reident)
 	if err != nil {
 		return err
@@ -63,31 +42,83 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	db, err := store.Open(string(cfg.Store), storeKey)
-	if err != nil {
-		return p.Fault("store_file", err)
+	replicas := make([]string, len(cfg.Privacy))
+	for i, replica := range cfg.Privacy {
+		replicas[i] = string(replica)
 	}
-	defer db.Close()
-	audit, conn, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{KeyIDs: map[string]string{"index": auditlog.KeyID(feed.own[0].PublicKey().Bytes())}})
+	// Not p.Dial: re-identification goes on while privacy is down.
+	privacy, err := rpc.Dial(p.Identity, identity.Privacy, replicas...)
+	if err != nil {
+		return p.Fault("privacy", err)
+	}
+	defer privacy.Close()
+	index, report, err := vault.Open(options)
 	if err != nil {
 		return err
 	}
-	feed.store, feed.audit = db, audit
-	if err := feed.retry(); err != nil {
-		return p.Fault("store_file", err)
+	defer index.Close()
+	audit, conn, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{KeyIDs: keyIDs(options)})
+	if err != nil {
+		return err
 	}
-	feed.counts = p.Counter("reident_feed_total", "Entries indexed, tags that two subjects share, and forged messages.", "kind")
-	handler := &api.API{
-		Site: site, Verifier: verifier, Realm: scope.Realm{Deployment: cfg.Deployment, Issuer: cfg.MCPIssuer}, Audit: audit, Log: p.Log,
-		Outcomes: p.Counter("reident_steps_total", "Steps of re-identification, by refusal code or OK.", "step", "code"),
-		Desk: &foureyes.Desk{
-			Store: db, Record: audit.Record, Now: time.Now, Purposes: cfg.Purposes, Lifetime: cfg.RequestLifetime.Std(), MaxPending: cfg.MaxPending,
-		},
+	keeper := newKeeper(p, index, audit)
+	if err := keeper.start(ctx, report); err != nil {
+		return err
+	}
+
+	front.Oversight = oversight.New(privacy)
+	front.Desk = &foureyes.Desk{
+		Vault: index, Record: audit.Record, Now: time.Now, Realm: scope.Realm{Deployment: cfg.Deployment, Issuer: cfg.MCPIssuer},
+		Purposes: cfg.Purposes, Lifetime: cfg.RequestLifetime.Std(), MaxPending: cfg.MaxPending,
+	}
+	front.Report = &outcome.Reporter{
+		Deny: audit.Deny, Log: p.Log, Steps: p.Counter("reident_steps_total", "Steps taken through the API or the console, by refusal code or OK.", "step", "code"),
+		IsRequest: func(id string) bool { _, found, _ := index.Request(id); return found },
 	}
 	return p.Run(ctx,
-		func(ctx context.Context) error { return service.ServeHTTP(ctx, listener, handler.Handler(), site.TLS) },
 		func(ctx context.Context) error {
-			conn.Consume(ctx, bus.ReverseStream, feed.add)
-			return nil
-		})
+			return service.ServeHTTP(ctx, listener, routes(front, cfg.Console), front.Site.TLS)
+		},
+		func(ctx context.Context) error { return keeper.feed(ctx, conn) },
+		func(ctx context.Context) error { return keeper.sweep(ctx, options.Retention) },
+		func(ctx context.Context) error { return keeper.serveBackups(ctx, cfg.BackupSocket()) })
+}
+
+// readFront checks the settings of what people reach.
+func readFront(cfg *config.Config, setup *service.Setup) *api.API {
+	if cfg.Auth.Issuer == cfg.MCPIssuer {
+		cfg.Auth.Barred = cfg.MCPAudiences
+	}
+	front := &api.API{Site: setup.Site(cfg.Public), Verifier: oauth.NewVerifier(cfg.Auth, cfg.Mode == service.Development, &setup.Faults)}
+	if cfg.Console != nil {
+		cfg.Console.Check(&setup.Faults)
+		if front.Site != nil && strings.Trim(front.Site.URL.Path, "/") != "" {
+			setup.Add(cfg.Key("url"), "url must have no path: the console needs an origin of its own")
+		}
+	}
+	if w := cfg.Witness; w != nil {
+		setup.Require(w.Pos, "url", "origin", "key_file")
+		front.Witness = lookout.Witness{URL: w.URL, Origin: string(w.Origin), Key: service.Read(setup, "witness", w.Key, checkpoint.ReadWitnessKey)}
+	}
+	return front
+}
+
+func routes(a *api.API, signIn *login.Config) http.Handler {
+	if signIn == nil {
+		return a.Handler()
+	}
+	pages := &console.Console{
+		Site: a.Site, Gate: login.NewGate(*signIn, a.Verifier, a.Site.URL, a.Report.Log),
+		Desk: a.Desk, Oversight: a.Oversight, Witness: a.Witness, Report: a.Report,
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/v1/", a.Handler())
+	mux.Handle("/", pages.Handler())
+	return mux
+}
+
+// keyIDs lets the audit log show a rotation.
+func keyIDs(options vault.Options) map[string]string {
+	store := options.StoreKeys[0].MAC("dataprism-reident-key-id-v1")
+	return map[string]string{"store": auditlog.KeyID(store[:]), "index": auditlog.KeyID(options.IndexKeys[0].PublicKey().Bytes())}
 }

@@ -2,38 +2,32 @@ package store
 
 import (
 	"crypto/sha256"
-	"slices"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 
 	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
 )
 
-// SetAside keeps a message whose signature could not be verified.
-func (s *Store) SetAside(message []byte) error {
-	digest := sha256.Sum256(message)
-	return s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(asideBucket).Put(digest[:], message) })
+func (s *Store) setAside(tx *bolt.Tx, batch Batch) error {
+	digest := sha256.Sum256(batch.Unopened)
+	return put(s, tx.Bucket(asideBucket), digest[:], batch)
 }
 
 // Reconsider indexes, and then forgets, each message set aside that open can read.
-func (s *Store) Reconsider(open func(message []byte) []*reverseindexv1.Entry, now time.Time) error {
-	readable := map[string][]*reverseindexv1.Entry{}
-	err := s.db.View(func(tx *bolt.Tx) error {
-		return tx.Bucket(asideBucket).ForEach(func(key, message []byte) error {
-			if entries := open(slices.Clone(message)); len(entries) > 0 {
-				readable[string(key)] = entries
+func (s *Store) Reconsider(open func(message []byte) ([]*reverseindexv1.Entry, error), tally *Tally) error {
+	return walk(s, asideBucket, func(page []item[Batch]) error {
+		for _, aside := range page {
+			entries, err := open(aside.value.Unopened)
+			if err != nil {
+				continue
 			}
-			return nil
-		})
+			if err := s.Add([]Batch{{Received: aside.value.Received, Entries: entries}}, 0, tally); err != nil {
+				return err
+			}
+			if err := s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(asideBucket).Delete(aside.key) }); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
-	for key, entries := range readable {
-		if err == nil {
-			_, err = s.Add(entries, now)
-		}
-		if err == nil {
-			err = s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(asideBucket).Delete([]byte(key)) })
-		}
-	}
-	return err
 }

@@ -1,20 +1,18 @@
 package store
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	bolt "go.etcd.io/bbolt"
 
 	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
-	"github.com/dataprism-go/dataprism/internal/keys"
 	"github.com/dataprism-go/dataprism/internal/scope"
 	"github.com/dataprism-go/dataprism/internal/tag"
 )
-
-const padBlock = 128
 
 // Errors of Resolve.
 var (
@@ -30,85 +28,154 @@ type Subject struct {
 	Keyspace string `json:"keyspace,omitempty"`
 }
 
+// Sighting is a subject's pseudonym in one scope.
+type Sighting struct {
+	Scope     string `json:"scopeId"`
+	Pseudonym string `json:"pseudonym"`
+}
+
 // entry holds more than one subject only if tags collide.
 type entry struct {
+	Scope    scope.ID  `json:"scope"`
+	Tag      tag.Tag   `json:"tag"`
 	Subjects []Subject `json:"subjects"`
-	Added    time.Time `json:"added"`
+	// Received is when privacy last sent it.
+	Received time.Time `json:"received"`
+}
+
+// Batch is one message from the bus. It has either Entries or, if it could not
+// be opened, the message itself as Unopened.
+type Batch struct {
+	Received time.Time               `json:"received"`
+	Entries  []*reverseindexv1.Entry `json:"-"`
+	Unopened []byte                  `json:"message"`
+}
+
+// Tally says what came of some batches.
+type Tally struct {
+	Entries int `json:"entries"`
+	// Shared counts the tags that turned out to stand for a second subject.
+	Shared int `json:"sharedTags"`
+	// Purged counts the entries dropped because their scope is purged.
+	Purged   int `json:"purgedEntries"`
+	SetAside int `json:"setAside"`
+}
+
+const prefixSize = 16
+
+func (s *Store) prefix(parts ...string) []byte {
+	sum := s.lookup.MAC(parts...)
+	return sum[:prefixSize:prefixSize]
+}
+
+func (s *Store) scopePrefix(id scope.ID) []byte { return s.prefix("scope", string(id[:])) }
+
+func (s *Store) subjectPrefix(subject Subject) []byte {
+	return s.prefix("subject", subject.EntityType, subject.Keyspace, subject.ID)
 }
 
 // indexKey starts with the scope, so that a scope's entries lie together.
 func (s *Store) indexKey(id scope.ID, t tag.Tag) []byte {
-	scopePart, tagPart := s.lookup.MAC("scope", string(id[:])), s.lookup.MAC("tag", string(id[:]), string(t))
-	return slices.Concat(scopePart[:16], tagPart[:16])
+	return append(s.scopePrefix(id), s.prefix("tag", string(id[:]), string(t))...)
 }
 
-// Add stores entries, all or none, and returns how many tags it found shared.
-// Adding an entry again changes nothing.
-func (s *Store) Add(entries []*reverseindexv1.Entry, now time.Time) (collisions int, err error) {
-	err = s.db.Update(func(tx *bolt.Tx) error {
-		index := tx.Bucket(indexBucket)
-		for _, in := range entries {
-			id, err := scope.FromBytes(in.GetScopeId())
-			if err != nil {
-				return err
+// Add stores batches, all or none, as the journal's records up to applied. It
+// adds what came of them to tally. A repeat only renews an entry.
+func (s *Store) Add(batches []Batch, applied uint64, tally *Tally) error {
+	return s.db.Update(func(tx *bolt.Tx) error {
+		for _, batch := range batches {
+			if batch.Unopened != nil {
+				tally.SetAside++
+				if err := s.setAside(tx, batch); err != nil {
+					return err
+				}
 			}
-			key, subject := s.indexKey(id, tag.Tag(in.GetTag())), Subject{in.GetEntityType(), in.GetSubjectId(), in.GetKeyspace()}
-			stored := entry{Added: now.UTC()}
-			if _, err := get(s, index, key, &stored); err != nil {
-				return err
-			}
-			if slices.Contains(stored.Subjects, subject) {
-				continue
-			}
-			if stored.Subjects = append(stored.Subjects, subject); len(stored.Subjects) > 1 {
-				collisions++
-			}
-			if err := put(s, index, key, stored); err != nil {
-				return err
+			for _, in := range batch.Entries {
+				if err := s.add(tx, in, batch.Received, tally); err != nil {
+					return err
+				}
 			}
 		}
-		return nil
+		return s.move(tx, func(p *Position) { p.Applied = max(p.Applied, applied) })
 	})
-	return collisions, err
 }
 
-// Resolve returns the one subject that a tag stands for.
-func (s *Store) Resolve(id scope.ID, t tag.Tag) (Subject, error) {
-	var stored entry
+func (s *Store) add(tx *bolt.Tx, in *reverseindexv1.Entry, received time.Time, tally *Tally) error {
+	id, err := scope.FromBytes(in.GetScopeId())
+	if err != nil {
+		return err
+	}
+	if tx.Bucket(purgedBucket).Get(id[:]) != nil {
+		tally.Purged++
+		return nil
+	}
+	tally.Entries++
+	e := entry{Scope: id, Tag: tag.Tag(in.GetTag())}
+	if _, err := get(s, tx.Bucket(indexBucket), s.indexKey(id, e.Tag), &e); err != nil {
+		return err
+	}
+	if subject := (Subject{in.GetEntityType(), in.GetSubjectId(), in.GetKeyspace()}); !slices.Contains(e.Subjects, subject) {
+		if e.Subjects = append(e.Subjects, subject); len(e.Subjects) > 1 {
+			tally.Shared++
+		}
+	}
+	if received.After(e.Received) {
+		e.Received = received.UTC()
+	}
+	return s.putEntry(tx, e)
+}
+
+func (s *Store) putEntry(tx *bolt.Tx, e entry) error {
+	key := s.indexKey(e.Scope, e.Tag)
+	for _, subject := range e.Subjects {
+		if err := tx.Bucket(subjectsBucket).Put(append(s.subjectPrefix(subject), key...), []byte{}); err != nil {
+			return err
+		}
+	}
+	return put(s, tx.Bucket(indexBucket), key, e)
+}
+
+// Resolve returns the one subject that a tag stands for, if its entry came after since.
+func (s *Store) Resolve(id scope.ID, t tag.Tag, since time.Time) (Subject, error) {
+	var e entry
 	err := s.db.View(func(tx *bolt.Tx) error {
-		_, err := get(s, tx.Bucket(indexBucket), s.indexKey(id, t), &stored)
+		_, err := get(s, tx.Bucket(indexBucket), s.indexKey(id, t), &e)
 		return err
 	})
 	switch {
 	case err != nil:
 		return Subject{}, err
-	case len(stored.Subjects) == 0:
+	case len(e.Subjects) == 0 || !e.Received.After(since):
 		return Subject{}, ErrUnknown
-	case len(stored.Subjects) > 1:
+	case len(e.Subjects) > 1:
 		return Subject{}, ErrAmbiguous
 	}
-	return stored.Subjects[0], nil
+	return e.Subjects[0], nil
 }
 
-var errDamaged = errors.New("a value in the store is damaged")
-
-// get and put bind a value to its key, so that values cannot be swapped on disk.
-func get[T any](s *Store, bucket *bolt.Bucket, key []byte, into *T) (found bool, err error) {
-	sealed := bucket.Get(key)
-	if sealed == nil {
-		return false, nil
-	}
-	padded, err := s.seal.Open(sealed, string(key))
-	if plain, ok := keys.Unpad(padded); err != nil || !ok || json.Unmarshal(plain, into) != nil {
-		return false, errDamaged
-	}
-	return true, nil
+// Sightings returns a subject's pseudonyms from the entries that came after since.
+func (s *Store) Sightings(subject Subject, since time.Time) ([]Sighting, error) {
+	all := []Sighting{}
+	err := s.db.View(func(tx *bolt.Tx) error {
+		for _, key := range keysUnder(tx.Bucket(subjectsBucket), s.subjectPrefix(subject)) {
+			var e entry
+			if _, err := get(s, tx.Bucket(indexBucket), key[prefixSize:], &e); err != nil {
+				return err
+			}
+			if e.Received.After(since) && slices.Contains(e.Subjects, subject) {
+				all = append(all, Sighting{e.Scope.String(), e.Tag.Subject()})
+			}
+		}
+		return nil
+	})
+	slices.SortFunc(all, func(a, b Sighting) int { return cmp.Compare(a.Scope, b.Scope) })
+	return all, err
 }
 
-func put[T any](s *Store, bucket *bolt.Bucket, key []byte, value T) error {
-	plain, err := json.Marshal(value)
-	if err != nil {
-		return errDamaged
+func keysUnder(bucket *bolt.Bucket, prefix []byte) (all [][]byte) {
+	cursor := bucket.Cursor()
+	for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+		all = append(all, slices.Clone(key))
 	}
-	return bucket.Put(key, s.seal.Seal(keys.Pad(plain, padBlock), string(key)))
+	return all
 }

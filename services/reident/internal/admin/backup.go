@@ -1,0 +1,122 @@
+// Package admin is the commands that work on the security team's own files.
+package admin
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/durable"
+	"github.com/dataprism-go/dataprism/services/reident/internal/config"
+	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
+)
+
+// Commands returns init, rotate, backup and restore.
+func Commands() []*cobra.Command {
+	return []*cobra.Command{initCommand(), rotateCommand(), backupCommand(), restoreCommand()}
+}
+
+func configFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "config", "", "reident's config.yaml")
+	cobra.CheckErr(cmd.MarkFlagRequired("config"))
+}
+
+func load(path string) (*config.Config, vault.Options, error) {
+	cfg, setup, err := config.Load(path)
+	if err != nil {
+		return nil, vault.Options{}, err
+	}
+	options := cfg.Vault(setup)
+	return cfg, options, setup.Err()
+}
+
+func backupCommand() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use: "backup FILE --config FILE", Short: "Write an encrypted copy of the store, while reident runs or not", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, options, err := load(path)
+			if err != nil {
+				return err
+			}
+			f, err := os.OpenFile(args[0], os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+			if errors.Is(err, os.ErrExist) {
+				return fmt.Errorf("%s already exists, and backup never overwrites", args[0])
+			} else if err != nil {
+				return err
+			}
+			if err = backUp(cfg, options, f); err == nil {
+				err = vault.CheckBackup(f)
+			}
+			if err = errors.Join(err, f.Sync(), f.Close(), durable.SyncDir(filepath.Dir(args[0]))); err != nil {
+				return errors.Join(err, os.Remove(args[0]))
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. It holds no key: a restore needs the store key too.\n", args[0])
+			return nil
+		},
+	}
+	configFlag(cmd, &path)
+	return cmd
+}
+
+func backUp(cfg *config.Config, options vault.Options, to io.Writer) error {
+	running, err := net.Dial("unix", cfg.BackupSocket())
+	if err != nil {
+		return vault.BackupStopped(options, to)
+	}
+	defer running.Close()
+	_, err = io.Copy(to, running)
+	return err
+}
+
+func restoreCommand() *cobra.Command {
+	var path string
+	var acceptGap, asJSON bool
+	cmd := &cobra.Command{
+		Use: "restore [BACKUP] --config FILE", Args: cobra.MaximumNArgs(1),
+		Short: "Replace the store with a backup, replay the journal onto it, and void open requests",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, options, err := load(path)
+			if err != nil {
+				return err
+			}
+			var backup *os.File
+			if len(args) == 1 {
+				if backup, err = os.Open(args[0]); err != nil {
+					return err
+				}
+				defer backup.Close()
+			}
+			report, err := vault.Restore(options, backup, acceptGap)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return cli.PrintJSON(cmd.OutOrStdout(), report)
+			}
+			describe(cmd.OutOrStdout(), report)
+			return nil
+		},
+	}
+	configFlag(cmd, &path)
+	cmd.Flags().BoolVar(&acceptGap, "accept-gap", false, "go on though the journal does not reach back to the backup, and lose what lies between")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	return cmd
+}
+
+func describe(out io.Writer, r vault.Report) {
+	fmt.Fprintf(out, "Restored. Replayed %s, kept %s purged, and voided %s.\n",
+		cli.Count(r.Batches, "message"), cli.Count(r.Purges, "scope"), cli.Count(r.Voided, "open request"))
+	if r.SetAside > 0 {
+		fmt.Fprintf(out, "Set aside %s that no key in index_key_files and privacy_key_files opens; each start tries again.\n", cli.Count(r.SetAside, "message"))
+	}
+	if r.Gap {
+		fmt.Fprintln(out, "Entries may be lost. If the journal was lost too, so are the purges since the backup: repeat each reident.purge in the audit log.")
+	}
+}

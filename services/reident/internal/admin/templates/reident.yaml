@@ -1,0 +1,33 @@
+# Fill in each commented setting. Reident starts only once the required ones are there.
+version: 1
+identity: {ca_file: ca.crt, cert_file: tls.crt, key_file: tls.key}
+ops_listen: 127.0.0.1:9701
+
+# From the platform team. A case's scope is derived from deployment and mcp_issuer.
+#bus: [tls://HOST:PORT]
+#privacy: HOST:PORT
+#deployment: NAME
+#mcp_issuer: https://ISSUER
+#mcp_audiences: [AUDIENCE]
+privacy_key_files: [privacy.pub]
+
+# Where your people reach the console and the API, and how they sign in.
+listen: 0.0.0.0:8701
+#url: https://HOST:8701
+tls: {cert_file: web.crt, key_file: web.key}
+#auth: {issuer: "https://ISSUER", audiences: [dataprism-reident]}
+#console: {client_id: dataprism-console}
+#witness: {url: "https://HOST:8703", origin: ORIGIN, key_file: witness.vkey}
+
+#purposes: [PURPOSE]
+# Longer than the policy's scope_lifetime, or a running case loses its oldest pseudonyms.
+reident_retention: 400d
+# Longer than the time between two backups.
+journal_retention: 35d
+store_file: store/reident.db
+# Put this on another disk: it is what a restore replays.
+journal_file: journal/reident.journal
+
+store_key_files: [store.key]
+index_key_files: [index.key]
+audit_key_file: audit.key

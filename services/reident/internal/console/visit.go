@@ -1,0 +1,116 @@
+package console
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
+	"github.com/dataprism-go/dataprism/services/reident/internal/login"
+	"github.com/dataprism-go/dataprism/services/reident/internal/lookout"
+	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
+	"github.com/dataprism-go/dataprism/services/reident/internal/oversight"
+	"github.com/dataprism-go/dataprism/services/reident/internal/store"
+)
+
+//go:embed pages static
+var files embed.FS
+
+var pages = template.Must(template.New("").Funcs(template.FuncMap{
+	"when":      func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
+	"size":      size,
+	"requester": foureyes.IsRequester,
+	"approver":  foureyes.IsApprover,
+}).ParseFS(files, "pages/*.html"))
+
+// notices are what a page says after an action. The URL carries only the key.
+var notices = map[string]string{
+	"asked":    "Your request is waiting for a second person.",
+	"approved": "Approved.",
+	"rejected": "Rejected.",
+	"purged":   "The scope is purged.",
+	"paused":   "Paused on every replica.",
+	"resumed":  "Resumed.",
+	"closed":   "The scope is closed.",
+	"left":     "You are signed out of the console.",
+}
+
+// visit is one request from a browser. Its exported fields are for the templates.
+type visit struct {
+	w      http.ResponseWriter
+	r      *http.Request
+	log    *slog.Logger
+	status int
+
+	login.Session
+	Page     string
+	Purposes []string
+	Notice   string
+	Problem  *outcome.Refusal
+	// Loaded is unset where a page has no data, which it must not show as an empty list.
+	Loaded bool
+	// Form is what was posted, so that a refused form comes back filled in.
+	Form url.Values
+
+	Queue      queue
+	Mentions   []foureyes.Mention
+	Request    store.Request
+	Answer     foureyes.Answer
+	AnswerJSON string
+	Calls      oversight.Approvals
+	Scopes     []oversight.ScopeUse
+	Pauses     []oversight.Pause
+	AllPaused  bool
+	Checkpoint lookout.Checkpoint
+}
+
+// Kinds is for the pause form.
+func (*visit) Kinds() []string { return oversight.Kinds[1:] }
+
+func (v *visit) refuse(refusal outcome.Refusal) {
+	v.Problem, v.status, v.Notice = &refusal, refusal.Code.Status(), ""
+}
+
+func (v *visit) render(name string) {
+	var out bytes.Buffer
+	v.Page = name
+	if err := pages.ExecuteTemplate(&out, name+".html", v); err != nil {
+		v.log.Error("cannot render a page", "page", name, "error", err)
+		http.Error(v.w, outcome.Of(outcome.Unavailable).Sentence, outcome.Unavailable.Status())
+		return
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(v.status)
+	_, _ = out.WriteTo(v.w) // the browser has gone
+}
+
+// done sends the browser on unless there is an error, so a reload repeats nothing.
+func (v *visit) done(path, notice string, err error) error {
+	if err == nil {
+		http.Redirect(v.w, v.r, path+"?done="+notice, http.StatusSeeOther)
+	}
+	return err
+}
+
+// confirmed guards what cannot be undone.
+func (v *visit) confirmed() error {
+	if !v.Form.Has("confirm") {
+		return outcome.InvalidArgument.Because("This cannot be undone. Tick the box to confirm it.")
+	}
+	return nil
+}
+
+func size(n int64) string {
+	switch {
+	case n >= 1<<20:
+		return fmt.Sprintf("%.1f MiB", float64(n)/(1<<20))
+	case n >= 1<<10:
+		return fmt.Sprintf("%.1f KiB", float64(n)/(1<<10))
+	}
+	return fmt.Sprintf("%d B", n)
+}

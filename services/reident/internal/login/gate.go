@@ -1,0 +1,119 @@
+package login
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/oauth"
+	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
+	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
+)
+
+// CallbackPath is where the provider sends the browser back to.
+const CallbackPath = "/callback"
+
+const (
+	attemptCookie = "dataprism-login"
+	sessionCookie = "dataprism-session"
+	attemptTime   = 10 * time.Minute
+)
+
+// Gate is safe for concurrent use.
+type Gate struct {
+	provider provider
+	sessions sessions
+	lifetime time.Duration
+	secure   bool
+	// key seals an attempt into its cookie, so that strangers take up no memory.
+	key keys.Symmetric
+}
+
+// NewGate returns the gate of the console at site.
+func NewGate(config Config, verifier *oauth.Verifier, site *url.URL, log *slog.Logger) *Gate {
+	return &Gate{
+		provider: provider{config: config, verifier: verifier, redirect: site.Scheme + "://" + site.Host + CallbackPath, log: log},
+		sessions: sessions{all: map[[sha256.Size]byte]Session{}},
+		lifetime: cmp.Or(config.SessionLifetime.Std(), time.Hour), secure: site.Scheme == "https", key: keys.NewSymmetric(),
+	}
+}
+
+// Begin returns the provider's URL to send the browser to.
+func (g *Gate) Begin(w http.ResponseWriter, r *http.Request) (string, error) {
+	a, next, err := g.provider.begin(r.Context())
+	if err != nil {
+		return "", err
+	}
+	plain, err := json.Marshal(a)
+	g.set(w, attemptCookie, base64.RawURLEncoding.EncodeToString(g.key.Seal(plain)), attemptTime)
+	return next, err
+}
+
+// Finish opens a session from the provider's reply. With an error it still
+// returns the person, if they are known.
+func (g *Gate) Finish(w http.ResponseWriter, r *http.Request) (*privacyv1.Caller, error) {
+	g.set(w, attemptCookie, "", -time.Second)
+	sealed, _ := base64.RawURLEncoding.DecodeString(g.get(r, attemptCookie)) // then it does not open
+	var a attempt
+	if plain, err := g.key.Open(sealed); err != nil || json.Unmarshal(plain, &a) != nil || time.Now().After(a.Expires) {
+		return nil, failed("This browser began no sign-in in the last ten minutes.")
+	}
+	caller, expires, err := g.provider.finish(r.Context(), a, r.URL.Query())
+	if err != nil {
+		return nil, err
+	}
+	if !foureyes.IsRequester(caller) && !foureyes.IsApprover(caller) {
+		return caller, outcome.RoleRequired.Because("You have neither the requester role nor the approver role.")
+	}
+	g.sessions.end(g.get(r, sessionCookie))
+	now := time.Now()
+	lifetime := min(g.lifetime, expires.Sub(now))
+	cookie, ok := g.sessions.open(caller, now, now.Add(lifetime))
+	if !ok {
+		return caller, failed("Too many people are signed in. Try again later.")
+	}
+	g.set(w, sessionCookie, cookie, 0) // it goes with the browser; the server keeps the time
+	return caller, nil
+}
+
+// Session returns the session of the browser that sent r.
+func (g *Gate) Session(r *http.Request) (Session, bool) {
+	return g.sessions.find(g.get(r, sessionCookie), time.Now())
+}
+
+// End signs the browser out.
+func (g *Gate) End(w http.ResponseWriter, r *http.Request) {
+	g.sessions.end(g.get(r, sessionCookie))
+	g.set(w, sessionCookie, "", -time.Second)
+}
+
+// name keeps a sibling domain from planting a cookie, where the scheme allows.
+func (g *Gate) name(cookie string) string {
+	if g.secure {
+		return "__Host-" + cookie
+	}
+	return cookie
+}
+
+func (g *Gate) get(r *http.Request, name string) string {
+	cookie, err := r.Cookie(g.name(name))
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+// set uses Lax, because a Strict cookie is not sent on the way back from the provider.
+func (g *Gate) set(w http.ResponseWriter, name, value string, life time.Duration) {
+	http.SetCookie(w, &http.Cookie{ //nolint:gosec // Secure is off only for plain HTTP, which needs mode: development
+		Name: g.name(name), Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, Secure: g.secure, SameSite: http.SameSiteLaxMode,
+	})
+}

@@ -1,0 +1,93 @@
+package oversight
+
+import (
+	"time"
+
+	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
+	"github.com/dataprism-go/dataprism/internal/auditlog"
+)
+
+// Approval is a call that waits for a second person.
+type Approval struct {
+	ID         string         `json:"id"`
+	Status     string         `json:"status"`
+	Caller     auditlog.Actor `json:"caller"`
+	Role       string         `json:"role"`
+	Purpose    string         `json:"purpose"`
+	Case       string         `json:"caseId,omitempty"`
+	Scope      string         `json:"scopeId"`
+	Tool       string         `json:"tool"`
+	Tier       string         `json:"tier"`
+	EntityType string         `json:"entityType,omitempty"`
+	Subject    string         `json:"subject,omitempty"`
+	Sources    []string       `json:"sources"`
+	Filters    []string       `json:"filters"`
+	Requested  time.Time      `json:"requested"`
+	Expires    time.Time      `json:"expires"`
+}
+
+// Approvals is the queue, the oldest first.
+type Approvals struct {
+	Approvals []Approval `json:"approvals"`
+	Truncated bool       `json:"truncated"`
+}
+
+// Order is a pause or a resumption.
+type Order struct {
+	Kind string `json:"kind"`
+	Name string `json:"name,omitempty"`
+	Note string `json:"note,omitempty"`
+}
+
+// Pause is an order that is in force.
+type Pause struct {
+	Order
+	By    auditlog.Actor `json:"by"`
+	Since time.Time      `json:"since"`
+}
+
+// ScopeUse is what a scope has spent.
+type ScopeUse struct {
+	Scope         string    `json:"scopeId"`
+	Case          string    `json:"caseId,omitempty"`
+	Principal     string    `json:"principal,omitempty"`
+	Opened        time.Time `json:"opened"`
+	Ends          time.Time `json:"ends"`
+	Closed        bool      `json:"closed"`
+	Subjects      int64     `json:"subjects"`
+	SubjectsLimit int64     `json:"subjectsLimit"`
+	Bytes         int64     `json:"bytes"`
+	BytesLimit    int64     `json:"bytesLimit"`
+}
+
+func actorOf(p *oversightv1.Person) auditlog.Actor {
+	return auditlog.Actor{Issuer: p.GetIssuer(), Tenant: p.GetTenant(), Principal: p.GetPrincipal(), Client: p.GetClient()}
+}
+
+func approvalOf(a *oversightv1.Approval) Approval {
+	return Approval{
+		ID: a.GetId(), Status: a.GetStatus(), Caller: actorOf(a.GetCaller()), Role: a.GetRole(), Purpose: a.GetPurpose(),
+		Case: a.GetCaseId(), Scope: a.GetScopeId(), Tool: a.GetTool(), Tier: a.GetTier(), EntityType: a.GetEntityType(),
+		Subject: a.GetSubject(), Sources: a.GetSources(), Filters: a.GetFilters(),
+		Requested: a.GetRequested().AsTime(), Expires: a.GetExpires().AsTime(),
+	}
+}
+
+func pauseOf(p *oversightv1.PauseEntry) Pause {
+	return Pause{Order{p.GetTarget().GetKind(), p.GetTarget().GetName(), p.GetNote()}, actorOf(p.GetPerson()), p.GetSince().AsTime()}
+}
+
+func scopeUseOf(s *oversightv1.ScopeUse) ScopeUse {
+	return ScopeUse{
+		Scope: s.GetScopeId(), Case: s.GetCaseId(), Principal: s.GetPrincipal(), Opened: s.GetOpened().AsTime(), Ends: s.GetEnds().AsTime(),
+		Closed: s.GetClosed(), Subjects: s.GetSubjects(), SubjectsLimit: s.GetSubjectsLimit(), Bytes: s.GetBytes(), BytesLimit: s.GetBytesLimit(),
+	}
+}
+
+func each[In, Out any](all []In, convert func(In) Out) []Out {
+	out := make([]Out, len(all))
+	for i, in := range all {
+		out[i] = convert(in)
+	}
+	return out
+}

@@ -1,0 +1,97 @@
+package remote
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/services/reident/internal/api"
+	"github.com/dataprism-go/dataprism/services/reident/internal/lookout"
+	"github.com/dataprism-go/dataprism/services/reident/internal/oversight"
+)
+
+// oversightCommands are named as those of `dataprism oversight` are.
+func oversightCommands() []*cobra.Command {
+	const target = " all | tool NAME | source NAME | principal NAME | scope ID"
+	return []*cobra.Command{
+		cli.Group("oversight", "Decide agents' calls, pause them, and see or close scopes",
+			command("approvals", "List the calls that wait", cobra.NoArgs, func(c *client, _ []string) error { return get(c, "/approvals", showApprovals) }),
+			noted("approve ID", "Let a call succeed once", cobra.ExactArgs(1), actOn("/approvals/", "/approve")),
+			noted("reject ID", "Refuse a call", cobra.ExactArgs(1), actOn("/approvals/", "/reject")),
+			command("pauses", "List what is paused", cobra.NoArgs, func(c *client, _ []string) error { return get(c, "/pauses", showPauses) }),
+			noted("pause"+target, "Refuse calls until someone resumes", cobra.RangeArgs(1, 2), order("/pause")),
+			noted("resume"+target, "Lift a pause", cobra.RangeArgs(1, 2), order("/resume")),
+			command("scopes [ID]", "Show what the latest scopes, or one, have spent", cobra.MaximumNArgs(1), func(c *client, args []string) error {
+				if len(args) == 0 {
+					return get(c, "/scopes", showScopes)
+				}
+				return get(c, "/scopes/"+url.PathEscape(args[0]), showScopes)
+			}),
+			noted("close ID", "End a scope for good", cobra.ExactArgs(1), actOn("/scopes/", "/close"))),
+		command("checkpoint", "Show the checkpoint that the witness last cosigned", cobra.NoArgs, func(c *client, _ []string) error {
+			return get(c, "/checkpoint", func(t *table, latest lookout.Checkpoint) {
+				t.row("LOG", "RECORDS", "ROOT", "WITNESS", "COSIGNED")
+				t.row(latest.Origin, strconv.FormatInt(latest.Records, 10), latest.Root, latest.Witness, when(latest.Cosigned))
+			})
+		}),
+	}
+}
+
+type act func(c *client, args []string, note string) error
+
+func noted(use, short string, args cobra.PositionalArgs, run act) *cobra.Command {
+	var note string
+	cmd := command(use, short, args, func(c *client, args []string) error { return run(c, args, note) })
+	cmd.Flags().StringVar(&note, "note", "", "the reason, for the audit log; 2,000 bytes at most")
+	return cmd
+}
+
+func actOn(prefix, verb string) act {
+	return func(c *client, args []string, note string) error {
+		return post(c, prefix+url.PathEscape(args[0])+verb, api.Note{Note: note}, showStatus)
+	}
+}
+
+func order(path string) act {
+	return func(c *client, args []string, note string) error {
+		o := oversight.Order{Kind: args[0], Name: strings.Join(args[1:], ""), Note: note}
+		if err := o.Check(); err != nil {
+			return cli.Usage("%v", err)
+		}
+		return post(c, path, o, showStatus)
+	}
+}
+
+func showApprovals(t *table, queue oversight.Approvals) {
+	t.row("ID", "WHO", "WHY", "CASE", "TOOL", "ABOUT", "SOURCES", "WHEN")
+	for _, a := range queue.Approvals {
+		t.row(a.ID, a.Caller.Principal, a.Purpose, cmp.Or(a.Case, "-"), a.Tool,
+			a.EntityType+" "+cmp.Or(a.Subject, strings.Join(a.Filters, ", ")), strings.Join(a.Sources, ","), when(a.Requested))
+	}
+	if queue.Truncated {
+		t.row("and more")
+	}
+}
+
+func showPauses(t *table, pauses []oversight.Pause) {
+	t.row("KIND", "NAME", "BY", "SINCE", "NOTE")
+	for _, p := range pauses {
+		t.row(p.Kind, cmp.Or(p.Name, "-"), p.By.Principal, when(p.Since), p.Note)
+	}
+}
+
+func showScopes(t *table, scopes []oversight.ScopeUse) {
+	t.row("SCOPE", "OF", "SUBJECTS", "BYTES", "ENDS")
+	for _, s := range scopes {
+		ends := when(s.Ends)
+		if s.Closed {
+			ends = "closed"
+		}
+		t.row(s.Scope, cmp.Or(s.Case, s.Principal), fmt.Sprintf("%d/%d", s.Subjects, s.SubjectsLimit), fmt.Sprintf("%d/%d", s.Bytes, s.BytesLimit), ends)
+	}
+}

@@ -1,0 +1,36 @@
+package remote
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dataprism-go/dataprism/services/reident/internal/api"
+)
+
+type table struct{ *tabwriter.Writer }
+
+func newTable(out io.Writer) *table { return &table{tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)} }
+
+func (t *table) row(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = printable(cell)
+	}
+	fmt.Fprintln(t, strings.Join(cells, "\t"))
+}
+
+// printable quotes what another person typed if it could steer a terminal.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func when(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func showID(t *table, p api.Progress)     { t.row(p.ID) }
+func showStatus(t *table, p api.Progress) { t.row(p.Status) }

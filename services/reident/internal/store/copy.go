@@ -1,0 +1,46 @@
+package store
+
+import (
+	bolt "go.etcd.io/bbolt"
+)
+
+// CopyTo writes all that the store holds into a new one, under that one's key.
+// It checks every value, and leaves behind what deleted pages still hold.
+func (s *Store) CopyTo(to *Store) error {
+	position, err := s.Position()
+	if err != nil {
+		return err
+	}
+	purged, err := s.Purged()
+	if err != nil {
+		return err
+	}
+	if err := to.Purge(purged...); err != nil {
+		return err
+	}
+	if err := copyBucket(s, to, indexBucket, func(tx *bolt.Tx, i item[entry]) error { return to.putEntry(tx, i.value) }); err != nil {
+		return err
+	}
+	if err := copyBucket(s, to, asideBucket, func(tx *bolt.Tx, i item[Batch]) error { return to.setAside(tx, i.value) }); err != nil {
+		return err
+	}
+	if err := copyBucket(s, to, requestsBucket, func(tx *bolt.Tx, i item[storedRequest]) error {
+		return put(to, tx.Bucket(requestsBucket), i.key, i.value)
+	}); err != nil {
+		return err
+	}
+	return to.Move(func(p *Position) { *p = position })
+}
+
+func copyBucket[T any](from, to *Store, bucket []byte, write func(*bolt.Tx, item[T]) error) error {
+	return walk(from, bucket, func(page []item[T]) error {
+		return to.db.Update(func(tx *bolt.Tx) error {
+			for _, i := range page {
+				if err := write(tx, i); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}

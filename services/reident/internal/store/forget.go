@@ -1,0 +1,92 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/dataprism-go/dataprism/internal/scope"
+)
+
+// Purge deletes the entries of scopes, and bars those that come later.
+func (s *Store) Purge(ids ...scope.ID) error {
+	return s.db.Update(func(tx *bolt.Tx) error {
+		for _, id := range ids {
+			if tx.Bucket(purgedBucket).Get(id[:]) != nil {
+				continue
+			}
+			for _, key := range keysUnder(tx.Bucket(indexBucket), s.scopePrefix(id)) {
+				if err := s.deleteEntry(tx, key, func(entry) bool { return true }); err != nil {
+					return err
+				}
+			}
+			if err := tx.Bucket(purgedBucket).Put(id[:], []byte{1}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Purged returns the scopes that are purged.
+func (s *Store) Purged() (ids []scope.ID, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		return tx.Bucket(purgedBucket).ForEach(func(key, _ []byte) error {
+			id, err := scope.FromBytes(key)
+			ids = append(ids, id)
+			return err
+		})
+	})
+	return ids, err
+}
+
+func (s *Store) deleteEntry(tx *bolt.Tx, key []byte, due func(entry) bool) error {
+	var e entry
+	if _, err := get(s, tx.Bucket(indexBucket), key, &e); err != nil || !due(e) {
+		return err
+	}
+	for _, subject := range e.Subjects {
+		if err := tx.Bucket(subjectsBucket).Delete(append(s.subjectPrefix(subject), key...)); err != nil {
+			return err
+		}
+	}
+	return tx.Bucket(indexBucket).Delete(key)
+}
+
+// Sweep deletes what was not received after since, and the requests that had
+// expired by then or a day before now.
+func (s *Store) Sweep(since, now time.Time) error {
+	old := func(e entry) bool { return !e.Received.After(since) }
+	return errors.Join(
+		// deleteEntry looks again, because the feed may have renewed the entry.
+		sweep(s, indexBucket, old, func(tx *bolt.Tx, key []byte) error { return s.deleteEntry(tx, key, old) }),
+		sweep(s, asideBucket, func(b Batch) bool { return !b.Received.After(since) }, deleteFrom(asideBucket)),
+		sweep(s, requestsBucket, func(r storedRequest) bool {
+			return r.Expires.Before(since) || now.Sub(r.Expires) > 24*time.Hour
+		}, deleteFrom(requestsBucket)))
+}
+
+func deleteFrom(bucket []byte) func(*bolt.Tx, []byte) error {
+	return func(tx *bolt.Tx, key []byte) error { return tx.Bucket(bucket).Delete(key) }
+}
+
+func sweep[T any](s *Store, bucket []byte, due func(T) bool, remove func(*bolt.Tx, []byte) error) error {
+	return walk(s, bucket, func(page []item[T]) error {
+		if !slices.ContainsFunc(page, func(i item[T]) bool { return due(i.value) }) {
+			return nil
+		}
+		return s.db.Update(func(tx *bolt.Tx) error {
+			for _, i := range page {
+				if !due(i.value) {
+					continue
+				}
+				if err := remove(tx, i.key); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
