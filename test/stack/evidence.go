@@ -63,7 +63,7 @@ func (s *Stack) Files(dirs ...string) Evidence {
 	for _, dir := range dirs {
 		before := len(all)
 		Check(s.t, filepath.WalkDir(s.Path(dir), func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
+			if err == nil && entry.Type().IsRegular() {
 				var data []byte
 				data, err = os.ReadFile(path)
 				all[path] = string(data)

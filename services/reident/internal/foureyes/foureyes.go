@@ -48,12 +48,11 @@ func (d *Desk) Ask(ctx context.Context, caller *privacyv1.Caller, kind store.Kin
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	open, err := d.Vault.Requests()
+	pending, err := d.Vault.CountPending(func(other store.Request) bool { return Owns(caller, other) })
 	if err != nil {
 		return r, err
 	}
-	open = slices.DeleteFunc(open, func(r store.Request) bool { return r.Status != store.Pending || !Owns(caller, r) })
-	if len(open) >= d.MaxPending {
+	if pending >= d.MaxPending {
 		return r, outcome.TooManyPending
 	}
 	r.ID, r.Status, r.Requester, r.Created = auditlog.NewID(), store.Pending, auditlog.ActorOf(caller), d.Now().UTC()

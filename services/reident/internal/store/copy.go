@@ -25,7 +25,7 @@ func (s *Store) CopyTo(to *Store) error {
 		return err
 	}
 	if err := copyBucket(s, to, requestsBucket, func(tx *bolt.Tx, i item[storedRequest]) error {
-		return put(to, tx.Bucket(requestsBucket), i.key, i.value)
+		return to.putRequest(tx, i.value.request())
 	}); err != nil {
 		return err
 	}

@@ -65,7 +65,8 @@ func (s *Store) Sweep(since, now time.Time) error {
 		sweep(s, asideBucket, func(b Batch) bool { return !b.Received.After(since) }, deleteFrom(asideBucket)),
 		sweep(s, requestsBucket, func(r storedRequest) bool {
 			return r.Expires.Before(since) || now.Sub(r.Expires) > 24*time.Hour
-		}, deleteFrom(requestsBucket)))
+		}, deleteFrom(requestsBucket)),
+		sweep(s, pendingBucket, func(r Request) bool { return !now.Before(r.Expires) }, deleteFrom(pendingBucket)))
 }
 
 func deleteFrom(bucket []byte) func(*bolt.Tx, []byte) error {

@@ -84,17 +84,40 @@ func (s *Store) Request(id string) (r Request, found bool, err error) {
 
 // Save returns the count of steps taken, once a request is on disk.
 func (s *Store) Save(r Request) (steps uint64, err error) {
-	stored := storedRequest{Request: r}
-	if r.Status.Open() {
-		stored.Secret = r.Sought
-	}
 	err = s.db.Update(func(tx *bolt.Tx) error {
-		if err := put(s, tx.Bucket(requestsBucket), []byte(r.ID), stored); err != nil {
+		if err := s.putRequest(tx, r); err != nil {
 			return err
 		}
 		return s.move(tx, func(p *Position) { p.Steps++; steps = p.Steps })
 	})
 	return steps, err
+}
+
+func (s *Store) putRequest(tx *bolt.Tx, r Request) error {
+	key, stored := []byte(r.ID), storedRequest{Request: r}
+	if r.Status.Open() {
+		stored.Secret = r.Sought
+	}
+	if err := put(s, tx.Bucket(requestsBucket), key, stored); err != nil {
+		return err
+	}
+	if r.Status != Pending {
+		return tx.Bucket(pendingBucket).Delete(key)
+	}
+	return put(s, tx.Bucket(pendingBucket), key, r)
+}
+
+// CountPending counts the unexpired pending requests that match.
+func (s *Store) CountPending(now time.Time, matches func(Request) bool) (n int, err error) {
+	err = walk(s, pendingBucket, func(page []item[Request]) error {
+		for _, i := range page {
+			if now.Before(i.value.Expires) && matches(i.value) {
+				n++
+			}
+		}
+		return nil
+	})
+	return n, err
 }
 
 // Unexpired returns the requests that have not expired, the newest first.
@@ -118,8 +141,8 @@ func (s *Store) VoidOpen() (n int, err error) {
 			return nil
 		}
 		n++
-		i.value.Status, i.value.Secret = Void, Subject{}
-		return put(s, tx.Bucket(requestsBucket), i.key, i.value)
+		i.value.Status = Void
+		return s.putRequest(tx, i.value.request())
 	})
 	return n, err
 }

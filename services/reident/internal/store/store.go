@@ -25,7 +25,9 @@ var (
 	subjectsBucket = []byte("subjects")
 	purgedBucket   = []byte("purged")
 	requestsBucket = []byte("requests")
-	asideBucket    = []byte("aside")
+	// pendingBucket repeats the pending requests, so that counting them reads no others.
+	pendingBucket = []byte("pending")
+	asideBucket   = []byte("aside")
 
 	versionKey, version = []byte("version"), []byte("2")
 	keyCheckKey         = []byte("key-check")
@@ -90,7 +92,7 @@ func Open(path string, ring []keys.Symmetric) (*Store, error) {
 }
 
 func create(tx *bolt.Tx, key keys.Symmetric) error {
-	for _, name := range [][]byte{metaBucket, indexBucket, subjectsBucket, purgedBucket, requestsBucket, asideBucket} {
+	for _, name := range [][]byte{metaBucket, indexBucket, subjectsBucket, purgedBucket, requestsBucket, pendingBucket, asideBucket} {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}

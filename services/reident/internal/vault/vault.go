@@ -141,6 +141,11 @@ func (v *Vault) Request(id string) (r store.Request, found bool, err error) {
 // Requests returns those that have not expired, the newest first.
 func (v *Vault) Requests() ([]store.Request, error) { return v.store.Unexpired(v.options.Now()) }
 
+// CountPending counts the pending requests that match.
+func (v *Vault) CountPending(matches func(store.Request) bool) (int, error) {
+	return v.store.CountPending(v.options.Now(), matches)
+}
+
 // Save returns nil once a request is on disk, and no earlier store can pass for this one.
 func (v *Vault) Save(r store.Request) error {
 	steps, err := v.store.Save(r)
