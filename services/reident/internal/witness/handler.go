@@ -58,6 +58,12 @@ func (wit *witness) add(w http.ResponseWriter, r *http.Request) (result string) 
 		wit.log.Error("refused a checkpoint", "log", log.origin, "error", err)
 		http.Error(w, checkpoint.ErrInconsistent.Error(), http.StatusUnprocessableEntity)
 		return "inconsistent"
+	case errors.Is(err, errNeedlessProof):
+		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+		return "malformed"
+	case errors.Is(err, errTooLarge):
+		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+		return "malformed"
 	case errors.Is(err, checkpoint.ErrUnsigned):
 		http.Error(w, err.Error(), http.StatusForbidden)
 		return "unknown"

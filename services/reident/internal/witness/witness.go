@@ -3,10 +3,13 @@
 package witness
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/mod/sumdb/note"
@@ -16,7 +19,14 @@ import (
 	"github.com/dataprism-go/dataprism/internal/durable"
 )
 
-var errShrinks = errors.New("the old size is larger than the checkpoint")
+// maxEvidence is how many refused checkpoints are kept for each log.
+const maxEvidence = 64
+
+var (
+	errShrinks       = errors.New("the old size is larger than the checkpoint")
+	errTooLarge      = errors.New("with its cosignature, the checkpoint would be larger than 128 KiB")
+	errNeedlessProof = errors.New("the proof must be empty when the old size is zero or the tree is the same")
+)
 
 // followed is one log, as far as the witness has seen it.
 type followed struct {
@@ -63,9 +73,12 @@ func (f *followed) add(r checkpoint.Request, signer note.Signer) ([]byte, error)
 	if r.Old != f.tree.N {
 		return nil, checkpoint.Conflict(f.tree.N)
 	}
+	// Anyone can send a public checkpoint back with such a proof, so it shows no fork.
+	if len(r.Proof) > 0 && (next.Tree == f.tree || f.tree.N == 0) {
+		return nil, errNeedlessProof
+	}
 	if !extends(next.Tree, f.tree, r.Proof) {
-		// The log's own signature on a second history is evidence.
-		return nil, errors.Join(checkpoint.ErrInconsistent, durable.WriteFile(f.path+".refused", r.Marshal()))
+		return nil, errors.Join(checkpoint.ErrInconsistent, f.keepEvidence(next, r))
 	}
 	known, err := note.Sign(&note.Note{Text: next.Note.Text, Sigs: next.Note.Sigs})
 	if err != nil {
@@ -77,6 +90,10 @@ func (f *followed) add(r checkpoint.Request, signer note.Signer) ([]byte, error)
 	}
 	line := own[len(next.Note.Text)+1:]
 	cosigned := append(known, line...)
+	// Neither a verifier nor the witness's next start would read a larger one.
+	if len(cosigned) > checkpoint.MaxSize {
+		return nil, errTooLarge
+	}
 	if err := durable.WriteFile(f.path, cosigned); err != nil {
 		return nil, err
 	}
@@ -84,9 +101,34 @@ func (f *followed) add(r checkpoint.Request, signer note.Signer) ([]byte, error)
 	return line, nil
 }
 
+// keepEvidence stores the log's own signature on a second history, and replaces
+// none. The name covers only what the log signed, so that no one else can use up
+// the room by varying the proof.
+func (f *followed) keepEvidence(refused checkpoint.Signed, r checkpoint.Request) error {
+	dir, log := filepath.Split(f.path)
+	name := fmt.Sprintf("%s.%x.refused", log, sha256.Sum256([]byte(refused.Note.Text)))
+	entries, err := os.ReadDir(filepath.Clean(dir))
+	if err != nil {
+		return err
+	}
+	kept := 0
+	for _, entry := range entries {
+		if entry.Name() == name {
+			return nil
+		}
+		if strings.HasPrefix(entry.Name(), log) && strings.HasSuffix(entry.Name(), ".refused") {
+			kept++
+		}
+	}
+	if kept >= maxEvidence {
+		return fmt.Errorf("the checkpoint was not kept, because %d are; move the *.refused files away", kept)
+	}
+	return durable.WriteFile(filepath.Join(dir, name), r.Marshal())
+}
+
 func extends(next, old tlog.Tree, proof tlog.TreeProof) bool {
 	if old.N == 0 {
-		return len(proof) == 0 && (next.N > 0 || next == old)
+		return next.N > 0 || next == old
 	}
 	return tlog.CheckTree(proof, next.N, next.Hash, old.N, old.Hash) == nil
 }

@@ -2,10 +2,12 @@ package witness
 
 import (
 	"crypto/ed25519"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -36,6 +38,11 @@ func TestProtocol(t *testing.T) {
 		return string(checkpoint.Request{Old: old, Proof: proof, Checkpoint: signed}.Marshal())
 	}
 	a, b, dir := tlog.RecordHash([]byte("a")), tlog.RecordHash([]byte("b")), t.TempDir()
+	padded := func(padding int) string {
+		signed, err := note.Sign(&note.Note{Text: fmt.Sprintf("%s\n1\n%s\n%s\n", origin, a, strings.Repeat("x", padding))}, log)
+		must(err)
+		return string(checkpoint.Request{Checkpoint: signed}.Marshal())
+	}
 	var f *followed
 	for _, step := range []struct {
 		name, body string
@@ -43,10 +50,13 @@ func TestProtocol(t *testing.T) {
 		reply      string
 	}{
 		{"a proof from nothing", request(log, origin, 0, 1, a, b), 422, ""},
+		{"no room for a cosignature", padded(1 + checkpoint.MaxSize - len(padded(1))), 413, "with its cosignature"},
 		{"the first", request(log, origin, 0, 1, a), 200, "— example.com/witness "},
 		{"starting again", request(log, origin, 0, 1, b), 409, "1\n"},
+		{"the same tree with a proof", request(log, origin, 1, 1, a, b), 422, "the proof must be empty"},
 		{"a fork of the same size", request(log, origin, 1, 1, b), 422, ""},
 		{"a longer fork", request(log, origin, 1, 2, tlog.NodeHash(b, b), b), 422, ""},
+		{"that fork with another proof", request(log, origin, 1, 2, tlog.NodeHash(b, b), a), 422, ""},
 		{"another key", request(stranger, origin, 1, 2, tlog.NodeHash(a, b), b), 403, ""},
 		{"another log", request(log, "example.com/other", 0, 1, a), 404, ""},
 		{"growth", request(log, origin, 1, 2, tlog.NodeHash(a, b), b), 200, "— "},
@@ -68,6 +78,21 @@ func TestProtocol(t *testing.T) {
 	if last, err := checkpoint.Open(f.latest(), own); err != nil || last.N != 2 {
 		t.Errorf("the latest checkpoint: %+v, %v", last, err)
 	}
+	wantEvidence := func(want int) {
+		t.Helper()
+		if kept, _ := filepath.Glob(filepath.Join(dir, "*.refused")); len(kept) != want {
+			t.Errorf("%d refused checkpoints are kept, want %d", len(kept), want)
+		}
+	}
+	wantEvidence(2)
+	for size := range int64(maxEvidence) {
+		fork, err := checkpoint.ParseRequest([]byte(request(log, origin, 2, 3+size, a, b)))
+		must(err)
+		if _, err := f.add(fork, signer); err == nil {
+			t.Fatal("a fork was cosigned")
+		}
+	}
+	wantEvidence(maxEvidence)
 	must(os.WriteFile(f.path, nil, 0o600))
 	if _, err := follow(dir, origin, []note.Verifier{logKey}, own); err == nil {
 		t.Error("a damaged store made the witness forget")
