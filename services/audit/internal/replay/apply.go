@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
@@ -12,7 +13,10 @@ import (
 
 // New returns the state before the first record.
 func New() *State {
-	return &State{Version: 1, Scopes: map[string]*Scope{}, Approvals: map[string]*Approval{}, days: map[dayKey]*Day{}, bypassed: map[string]bool{}}
+	return &State{
+		Version: 1, Scopes: map[string]*Scope{}, Approvals: map[string]*Approval{},
+		days: map[dayKey]*Day{}, bypassed: map[string]bool{}, allowed: map[string]bool{}, lifted: map[auditlog.Target]lifted{},
+	}
 }
 
 // Apply takes in the next record.
@@ -20,13 +24,16 @@ func (s *State) Apply(e *auditlog.Event) {
 	s.Records++
 	switch {
 	case e.Kind != auditlog.Admission && e.Kind != auditlog.Release:
-		if e.Decision != auditlog.Deny {
+		if e.Decision == auditlog.Deny {
+			s.retract(e)
+		} else {
 			s.oversee(e)
 		}
 	case e.Decision == auditlog.Deny:
 		s.refuse(e)
 	default:
 		s.charge(e)
+		s.noteBypass(e)
 		s.useApproval(e)
 	}
 }
@@ -50,6 +57,7 @@ func (s *State) charge(e *auditlog.Event) {
 	sc := s.scope(e.Scope, e)
 	if e.Kind == auditlog.Release {
 		sc.Answers, sc.Bytes = sc.Answers+1, sc.Bytes+e.AnswerBytes
+		s.allowed[e.CallID] = e.CallID != ""
 	} else if e.Subject != "" {
 		sc.Reads[e.Subject]++
 		s.chargeSubject(sc, e, e.Subject)
@@ -57,6 +65,10 @@ func (s *State) charge(e *auditlog.Event) {
 	for _, owner := range e.Subjects {
 		s.chargeSubject(sc, e, owner)
 	}
+	sc.chargeRealIDs(e)
+}
+
+func (sc *Scope) chargeRealIDs(e *auditlog.Event) {
 	for _, marker := range e.RealIDs {
 		if key := [2]string{e.Role, marker}; !sc.realIDs[key] {
 			sc.realIDs[key] = true
@@ -83,6 +95,11 @@ var afterCharging = []refusal.Code{refusal.ScopeReadBudget, refusal.BudgetUnavai
 
 func (s *State) refuse(e *auditlog.Event) {
 	spent := slices.Contains(afterCharging, refusal.Code(e.Code)) || e.AnswerBytes > 0
+	// Admission charges real ids, then uses up an approval, and then charges the rest.
+	unapproved := strings.HasPrefix(string(e.Code), "APPROVAL_")
+	if e.Kind == auditlog.Admission && !unapproved {
+		s.useApproval(e)
+	}
 	if e.Scope == "" {
 		if spent {
 			s.Unattributed += max(e.Repeats, 1)
@@ -90,8 +107,15 @@ func (s *State) refuse(e *auditlog.Event) {
 		return
 	}
 	// A refused call opens its scope all the same.
-	if sc := s.scope(e.Scope, e); spent {
-		sc.Refused, sc.RefusedBytes = sc.Refused+max(e.Repeats, 1), sc.RefusedBytes+e.AnswerBytes
+	sc := s.scope(e.Scope, e)
+	if unapproved || e.ApprovalID != "" {
+		sc.chargeRealIDs(e)
+	}
+	if spent {
+		sc.Refused += max(e.Repeats, 1)
+	}
+	if !s.allowed[e.CallID] {
+		sc.RefusedBytes += e.AnswerBytes
 	}
 }
 
@@ -105,10 +129,13 @@ func (s *State) approval(e *auditlog.Event) *Approval {
 	return a
 }
 
-func (s *State) useApproval(e *auditlog.Event) {
+func (s *State) noteBypass(e *auditlog.Event) {
 	if e.Bypass && !s.bypassed[e.CallID] {
 		s.bypassed[e.CallID], s.Bypasses = true, append(s.Bypasses, e.CallID)
 	}
+}
+
+func (s *State) useApproval(e *auditlog.Event) {
 	if e.ApprovalID == "" {
 		return
 	}
@@ -129,11 +156,16 @@ func (s *State) oversee(e *auditlog.Event) {
 		s.approval(e).Requested = &act
 	case auditlog.ApprovalApprove, auditlog.ApprovalReject:
 		a := s.approval(e)
-		if a.Decided = &act; a.Status != Used {
-			a.Status = map[auditlog.Kind]Status{auditlog.ApprovalApprove: Approved, auditlog.ApprovalReject: Rejected}[e.Kind]
-		}
+		a.decisions = append(a.decisions, act)
+		a.settle()
 	case auditlog.Pause, auditlog.Resume:
-		s.Pauses = slices.DeleteFunc(s.Pauses, func(p Act) bool { return p.Target == e.Target })
+		delete(s.lifted, e.Target)
+		if i := slices.IndexFunc(s.Pauses, func(p Act) bool { return p.Target == e.Target }); i >= 0 {
+			if e.Kind == auditlog.Resume {
+				s.lifted[e.Target] = lifted{s.Pauses[i], e.Actor}
+			}
+			s.Pauses = slices.Delete(s.Pauses, i, i+1)
+		}
 		if e.Kind == auditlog.Pause {
 			s.Pauses = append(s.Pauses, act)
 		}

@@ -32,6 +32,9 @@ type State struct {
 
 	days     map[dayKey]*Day
 	bypassed map[string]bool
+	// allowed holds the calls whose bytes an ALLOW has counted.
+	allowed map[string]bool
+	lifted  map[auditlog.Target]lifted
 }
 
 // Scope is one scope, with the least that it has spent.
@@ -50,8 +53,8 @@ type Scope struct {
 	Answers int64          `json:"answers"`
 	Bytes   int64          `json:"bytes"`
 	// Refused counts calls that were refused at or after a charge, which is never
-	// refunded, and RefusedBytes their answers. The record does not say which of
-	// a call's charges had been made.
+	// refunded, and RefusedBytes those of their answers that are not in Bytes. The
+	// record does not say which of a call's charges had been made.
 	Refused      int   `json:"refused"`
 	RefusedBytes int64 `json:"refusedBytes"`
 
@@ -95,6 +98,9 @@ type Approval struct {
 	Decided   *Act      `json:"decided,omitempty"`
 	// UsedBy holds the ids of the calls that used it.
 	UsedBy []string `json:"usedBy"`
+
+	// decisions are those accepted and not retracted. A race leaves two for a while.
+	decisions []Act
 }
 
 // Act is something that a person did.

@@ -34,6 +34,9 @@ type Query struct {
 	Pairs map[Pair]bool
 	// Since is included, and Until is not.
 	Since, Until time.Time
+
+	// caseScopes are the scopes in which Case was worked on.
+	caseScopes map[string]bool
 }
 
 // Tag returns the one tag that a pseudonym shows.
@@ -78,24 +81,56 @@ func (q Query) matches(e *auditlog.Event) bool {
 	}
 	named := func(t tag.Tag) bool { return q.Pairs[Pair{e.Scope, t}] || q.Pairs[Pair{Tag: t}] }
 	return (q.CallID == "" || q.CallID == e.CallID || q.CallID == e.CorrelationID) &&
-		(q.Case == "" || q.Case == e.Case) && (q.ApprovalID == "" || q.ApprovalID == e.ApprovalID) &&
+		(q.Case == "" || q.inCase(e)) && (q.ApprovalID == "" || q.ApprovalID == e.ApprovalID) &&
 		is(q.Principal, e.Principal, auditlog.TargetPrincipal) && is(q.Scope, e.Scope, auditlog.TargetScope) &&
 		(q.Pairs == nil || named(e.Subject) || slices.ContainsFunc(e.Tags, named) || slices.ContainsFunc(e.Subjects, named)) &&
 		!e.Time.Before(q.Since) && (q.Until.IsZero() || e.Time.Before(q.Until))
 }
 
-// Find passes found the matches among the first size records, in order. With a
-// call that used an approval come the records of who asked for and gave it.
-func (q Query) Find(ctx context.Context, log store.Log, size int64, found func(segments.Line, *auditlog.Event) error) error {
-	approvals := map[string]bool{}
+// inCase takes in acts that name only a scope, but no call: a principal's scope
+// also holds the calls of other cases, and of none.
+func (q Query) inCase(e *auditlog.Event) bool {
+	if e.Case != "" || e.Tool != "" {
+		return e.Case == q.Case
+	}
+	return q.caseScopes[e.Scope] || e.Target.Kind == auditlog.TargetScope && q.caseScopes[e.Target.Name]
+}
+
+// eachWith decodes only the records that have a member.
+func eachWith(ctx context.Context, log store.Log, size int64, member string, visit func(*auditlog.Event)) error {
+	name := []byte(`"` + member + `":`)
 	for line, err := range log.Records(ctx, 0, size) {
 		if err != nil {
 			return err
 		}
 		var e auditlog.Event
-		if bytes.Contains(line.Bytes, []byte(`"approvalId":`)) && json.Unmarshal(line.Bytes, &e) == nil && e.ApprovalID != "" && q.matches(&e) {
+		if bytes.Contains(line.Bytes, name) && json.Unmarshal(line.Bytes, &e) == nil {
+			visit(&e)
+		}
+	}
+	return nil
+}
+
+// Find passes found the matches among the first size records, in order. With a
+// call that used an approval come the records of who asked for and gave it.
+func (q Query) Find(ctx context.Context, log store.Log, size int64, found func(segments.Line, *auditlog.Event) error) error {
+	if q.Case != "" {
+		q.caseScopes = map[string]bool{}
+		if err := eachWith(ctx, log, size, "case", func(e *auditlog.Event) {
+			if e.Case == q.Case && e.Scope != "" {
+				q.caseScopes[e.Scope] = true
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	approvals := map[string]bool{}
+	if err := eachWith(ctx, log, size, "approvalId", func(e *auditlog.Event) {
+		if e.ApprovalID != "" && q.matches(e) {
 			approvals[e.ApprovalID] = true
 		}
+	}); err != nil {
+		return err
 	}
 	return log.Events(ctx, size, func(line segments.Line, e *auditlog.Event) error {
 		decided := e.Kind == auditlog.ApprovalRequest || e.Kind == auditlog.ApprovalApprove || e.Kind == auditlog.ApprovalReject

@@ -13,9 +13,11 @@ import (
 
 const records = `{"event":"approval.approve","approvalId":"a","principal":"bob"}
 {"event":"approval.approve","approvalId":"other"}
-{"event":"release","callId":"c","approvalId":"a","scope":"s","subjects":["T"]}
+{"event":"release","callId":"c","case":"C","approvalId":"a","scope":"s","subjects":["T"]}
 {"event":"pause","target":{"kind":"principal","name":"ada"}}
 {"event":"scope.close","target":{"kind":"scope","name":"s"}}
+{"event":"reident.purge","scope":"s"}
+{"event":"release","case":"D","scope":"s"}
 `
 
 func TestOversightAndSearchesAreTraced(t *testing.T) {
@@ -29,12 +31,13 @@ func TestOversightAndSearchesAreTraced(t *testing.T) {
 	}{
 		{Query{CallID: "c"}, []int64{0, 2}},
 		{Query{Principal: "ada"}, []int64{3}},
-		{Query{Scope: "s"}, []int64{0, 2, 4}},
+		{Query{Scope: "s"}, []int64{0, 2, 4, 5, 6}},
+		{Query{Case: "C"}, []int64{0, 2, 4, 5}},
 		{Query{Pairs: map[Pair]bool{{"s", "T"}: true}}, []int64{0, 2}},
 		{Query{Pairs: map[Pair]bool{{"elsewhere", "T"}: true}}, nil},
 	} {
 		var got []int64
-		err := c.query.Find(t.Context(), log, 5, func(line segments.Line, _ *auditlog.Event) error {
+		err := c.query.Find(t.Context(), log, 7, func(line segments.Line, _ *auditlog.Event) error {
 			got = append(got, line.Index)
 			return nil
 		})
