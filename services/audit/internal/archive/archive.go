@@ -25,6 +25,8 @@ type Result struct {
 	Segments int `json:"segments"`
 	// Archived counts the records that are archived now, earlier ones too.
 	Archived int64 `json:"archived"`
+	// Report is the verification that came before the move.
+	Report verify.Report `json:"-"`
 }
 
 // Run moves all but the newest keep segments, at least one, into the folder to.
@@ -53,11 +55,11 @@ func Run(ctx context.Context, log store.Log, signer note.Signer, to string, keep
 	if err != nil {
 		return Result{}, err
 	}
-	if !report.OK && !report.Gapped() { // a recorded gap moves to the archive with its record
+	if !report.OK && !report.Gapped() { // the mark carries a recorded gap
 		return Result{}, fmt.Errorf("nothing was archived, because that would hide a fault: %w", report.Fault)
 	}
 	if mark == nil {
-		return Result{Archived: report.Archived}, nil
+		return Result{Archived: report.Archived, Report: report}, nil
 	}
 	if err := prepare(to, log.Dir); err != nil {
 		return Result{}, err
@@ -75,7 +77,7 @@ func Run(ctx context.Context, log store.Log, signer note.Signer, to string, keep
 			return Result{}, err
 		}
 	}
-	return Result{len(old), mark.Tree.Size}, durable.SyncDir(log.Dir)
+	return Result{len(old), mark.Tree.Size, report}, durable.SyncDir(log.Dir)
 }
 
 func prepare(to, logDir string) error {

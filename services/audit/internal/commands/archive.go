@@ -8,10 +8,10 @@ import (
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/services/audit/internal/archive"
 	"github.com/dataprism-go/dataprism/services/audit/internal/config"
-	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
 )
 
 func archiveCommand() *cobra.Command {
+	var f witnessFlags
 	var to string
 	var keep int
 	var asJSON bool
@@ -29,17 +29,22 @@ func archiveCommand() *cobra.Command {
 			if err := setup.Err(); err != nil {
 				return err
 			}
-			result, err := archive.Run(cmd.Context(), cfg.Log, signer, to, keep, verify.Options{Progress: progress(cmd)})
-			switch {
-			case err != nil:
+			o, err := f.options(cmd, args[0], cfg.Log.Keys, true)
+			if err != nil {
 				return err
-			case asJSON:
+			}
+			result, err := archive.Run(cmd.Context(), cfg.Log, signer, to, keep, o)
+			if err != nil {
+				return err
+			}
+			if warn(cmd, result.Report); asJSON {
 				return cli.PrintJSON(cmd.OutOrStdout(), result)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "moved %s; the archive now ends after %s\n", cli.Count(result.Segments, "segment"), cli.Count(result.Archived, "record"))
 			return nil
 		},
 	}
+	f.addTo(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "the folder that takes the segments")
 	cmd.Flags().IntVar(&keep, "keep", 1, "how many of the newest segments stay")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")

@@ -51,12 +51,17 @@ func (f *logFlags) open(dir string) (log store.Log, err error) {
 // readFlags are for the commands that draw conclusions from the whole log.
 type readFlags struct {
 	logFlags
+	witnessFlags
 	unverified bool
 }
 
 func (f *readFlags) addTo(cmd *cobra.Command) {
 	f.logFlags.addTo(cmd)
+	f.witnessFlags.addTo(cmd)
 	cmd.Flags().BoolVar(&f.unverified, "unverified", false, "read the log without verifying it first")
+	for _, name := range []string{"witness", "witness-key", "checkpoint"} {
+		cmd.MarkFlagsMutuallyExclusive("unverified", name)
+	}
 }
 
 // verified returns the log, and the indexes of the records that can be relied on.
@@ -69,16 +74,17 @@ func (f *readFlags) verified(cmd *cobra.Command, dir string) (log store.Log, fro
 		_, mark, err := log.Segments()
 		return log, mark.Tree.Size, math.MaxInt64, err
 	}
-	report, err := verify.Log(cmd.Context(), log, verify.Options{Progress: progress(cmd)})
+	o, err := f.options(cmd, dir, log.Keys, f.keys == "")
+	if err != nil {
+		return log, 0, 0, err
+	}
+	report, err := verify.Log(cmd.Context(), log, o)
 	switch {
 	case err != nil:
-	case report.Gapped():
-		cmd.PrintErrf("warning: %v\n", report.Fault)
-	case !report.OK:
+	case report.OK || report.Gapped():
+		warn(cmd, report)
+	default:
 		err = fmt.Errorf("%w; pass --unverified to read the log all the same", report.Fault)
-	}
-	if err == nil && report.Archived > 0 {
-		cmd.PrintErrf("warning: %s archived and not read; name their folder with --archive\n", cli.Count(report.Archived, "record"))
 	}
 	return log, report.Archived, report.Records, err
 }

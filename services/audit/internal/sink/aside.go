@@ -64,10 +64,10 @@ func (s *sink) recoverAside() error {
 				return err
 			}
 			b, genuine := s.parse(message)
-			if !genuine || s.forks(b) && !s.recent.Contains(b.last.Hash) {
+			if !genuine || s.forks(b) && !s.repeats(b) {
 				continue
 			}
-			if done = append(done, path); !s.recent.Contains(b.last.Hash) {
+			if done = append(done, path); !s.repeats(b) {
 				about := auditlog.MessageRecord{Digest: digest(message), Bytes: len(message), Writer: b.first.Writer, Got: b.first.Seq}
 				if err := errors.Join(s.accept(b), s.record(auditlog.Event{Kind: auditlog.Recovery, Message: &about})); err != nil {
 					return err

@@ -103,7 +103,7 @@ func (s *sink) add(message []byte) error {
 	switch {
 	case !genuine:
 		return s.setAside(message, auditlog.JunkMessage, auditlog.MessageRecord{})
-	case s.recent.Contains(b.last.Hash):
+	case s.repeats(b):
 		return nil
 	case s.forks(b):
 		return s.setAside(message, auditlog.ChainFork, s.describe(b))
@@ -136,6 +136,12 @@ func (s *sink) parse(message []byte) (b batch, genuine bool) {
 		b.last = link
 	}
 	return b, s.Keys.Writers.Signed(b.last)
+}
+
+// repeats reports whether the log holds the batch. A writer retries its last one
+// for as long as it takes, which can be longer than recent remembers.
+func (s *sink) repeats(b batch) bool {
+	return s.heads[b.last.Writer] == b.last.Head || s.recent.Contains(b.last.Hash)
 }
 
 // forks reports whether the log holds something else where the batch belongs.

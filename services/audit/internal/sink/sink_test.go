@@ -13,6 +13,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/services/audit/internal/archive"
 	"github.com/dataprism-go/dataprism/services/audit/internal/receipt"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
 	"github.com/dataprism-go/dataprism/services/audit/internal/store"
@@ -175,5 +176,71 @@ func TestTheLargestRecordHasAReceipt(t *testing.T) {
 	r.must(err)
 	if checked, err := receipt.Check(made, r.Keys, 0); err != nil || len(checked.Record) < len(body) || len(made) > receipt.MaxSize {
 		t.Errorf("a receipt of %d bytes: %v", len(made), err)
+	}
+}
+
+func TestARetryIsNoForkOnceItHasLeftTheCache(t *testing.T) {
+	r := newRig(t, 1<<20)
+	last := r.next()
+	r.send(last)
+	r.recent.Purge()
+	r.send(last)
+	r.must(r.keep(last))
+	r.must(r.recoverAside())
+	r.expect(2, "")
+	if left, _ := os.ReadDir(r.asideDir()); len(left) > 0 {
+		t.Error("a repeat stayed aside")
+	}
+}
+
+func TestAStartIsComparedWithTheLastReload(t *testing.T) {
+	for policy, records := range map[string]int64{"new": 5, "old": 6} {
+		r := newRig(t, 1<<20)
+		record := func(e auditlog.Event) {
+			body, err := auditlog.Encode(e)
+			r.must(err)
+			r.send(r.writer.Append(body))
+		}
+		record(auditlog.Event{Kind: auditlog.Start, PolicyDigest: "old", CatalogDigest: "same"})
+		record(auditlog.Event{Kind: auditlog.Reload, PolicyDigest: "new"})
+		r.restart()
+		r.writer = auditlog.NewChain(identity.Privacy, key)
+		record(auditlog.Event{Kind: auditlog.Start, PolicyDigest: policy, CatalogDigest: "same"})
+		r.expect(records, "")
+	}
+}
+
+// archived moves all but the newest segment away, and verifies the rest.
+func (r *rig) archived() verify.Report {
+	_, err := archive.Run(r.t.Context(), r.Log, r.signer, r.t.TempDir(), 1, verify.Options{})
+	r.must(err)
+	report, err := verify.Log(r.t.Context(), r.Log, verify.Options{})
+	r.must(err)
+	return report
+}
+
+func TestArchivingClearsNoFinding(t *testing.T) {
+	r := newRig(t, 1)
+	r.next()
+	r.send(r.next(), []byte("junk"))
+	for range 2 {
+		r.send(r.next())
+		if got := r.archived(); got.OK || !got.Gapped() || got.Archived != got.Records-1 || got.Unrecovered != 1 ||
+			got.Incidents[auditlog.ChainGap] != 1 || got.Incidents[auditlog.JunkMessage] != 1 {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
+func TestASegmentBelowTheMarkIsNamed(t *testing.T) {
+	r := newRig(t, 1)
+	r.send(r.next())
+	r.send(r.next())
+	r.archived()
+	planted := filepath.Join(r.Dir, segments.Name(1))
+	r.must(os.WriteFile(planted, []byte("{}\n"), 0o600))
+	report, err := verify.Log(t.Context(), r.Log, verify.Options{})
+	if err != nil || !strings.Contains(strings.Join(report.Warnings(), "\n"), planted) {
+		t.Errorf("got %q, %v", report.Warnings(), err)
 	}
 }

@@ -1,6 +1,8 @@
 package sink
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"maps"
 	"os"
@@ -31,7 +33,7 @@ type state struct {
 	recent *lru.Cache[auditlog.Hash, struct{}]
 }
 
-// start is what a service was started with.
+// start is what a service was started with, and has reloaded since.
 type start struct {
 	Writer string            `json:"writer"`
 	Config map[string]string `json:"config"`
@@ -52,8 +54,13 @@ func (s *state) note(line []byte) []auditlog.Event {
 		s.recent.Add(link.Hash, struct{}{})
 	}
 	var e auditlog.Event
-	if link.Seq != 1 && link.Service() != identity.Audit || json.Unmarshal(line, &e) != nil {
+	reload := bytes.Contains(line[:min(len(line), 256)], []byte(`"event":"reload"`))
+	if link.Seq != 1 && link.Service() != identity.Audit && !reload || json.Unmarshal(line, &e) != nil {
 		return nil
+	}
+	if config := s.starts[link.Service()].Config; e.Kind == auditlog.Reload && config != nil {
+		config["policyDigest"] = cmp.Or(e.PolicyDigest, config["policyDigest"])
+		config["catalogDigest"] = cmp.Or(e.CatalogDigest, config["catalogDigest"])
 	}
 	if e.Kind == auditlog.Incident && e.Message != nil {
 		s.recent.Add(incidentKey(e.Code, e.Message.Digest), struct{}{})

@@ -26,6 +26,17 @@ const (
 type Mark struct {
 	Tree  tree.Frontier            `json:"tree"`
 	Heads map[string]auditlog.Head `json:"heads"`
+	// The rest is what verifying those records finds, so that archiving clears none
+	// of it. Unrecovered holds the digests of messages that are still set aside.
+	Gap         *Gap                  `json:"gap,omitempty"`
+	Incidents   map[auditlog.Code]int `json:"incidents,omitempty"`
+	Unrecovered []string              `json:"unrecovered,omitempty"`
+}
+
+// Gap is the first gap that the sink recorded. Index is that of the record after it.
+type Gap struct {
+	Index   int64  `json:"index"`
+	Problem string `json:"problem"`
 }
 
 // Mark reads the mark, which is empty if nothing was archived.

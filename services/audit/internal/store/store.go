@@ -75,6 +75,17 @@ func (l Log) Segments() ([]segments.Segment, Mark, error) {
 	return slices.DeleteFunc(all, func(s segments.Segment) bool { return s.First < mark.Tree.Size }), mark, err
 }
 
+// Skipped returns the files of Dir that Segments leaves out, since the mark stands for them.
+func (l Log) Skipped(mark Mark) (paths []string, err error) {
+	all, err := segments.List(l.Dir)
+	for _, s := range all {
+		if s.First >= 0 && s.First < mark.Tree.Size {
+			paths = append(paths, s.Path)
+		}
+	}
+	return paths, err
+}
+
 // Records yields the lines whose index is at least from and less than to. It
 // checks nothing.
 func (l Log) Records(ctx context.Context, from, to int64) iter.Seq2[segments.Line, error] {

@@ -31,6 +31,7 @@ type anchors struct {
 	all       []anchor
 	latest    tlog.Tree
 	witnesses []WitnessReport
+	answers   []Answer
 }
 
 func gather(ctx context.Context, log store.Log, o Options) (*anchors, error) {
@@ -114,6 +115,11 @@ func (a *anchors) addCosigned(data []byte, from string) error {
 		return errors.New("the witness's reply has no cosignature by a known witness key")
 	}
 	a.add(c, from, true)
+	for i, signature := range c.Cosignatures {
+		at, _ := cosignature.CoSigV1Timestamp(signature) // a good cosignature has one
+		a.answers = append(a.answers, Answer{URL: from, Witness: a.witnesses[i].Name, Records: c.N, Time: at.UTC()})
+	}
+	slices.SortFunc(a.answers, func(x, y Answer) int { return cmp.Or(cmp.Compare(x.URL, y.URL), cmp.Compare(x.Witness, y.Witness)) })
 	return nil
 }
 

@@ -3,12 +3,14 @@ package verify
 import (
 	"bytes"
 	"fmt"
+	"maps"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/identity"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
+	"github.com/dataprism-go/dataprism/services/audit/internal/store"
 )
 
 // stride is how many of a writer's signatures go by for each that is checked.
@@ -45,10 +47,17 @@ type chains struct {
 	gap       *Fault
 }
 
-func newChains(keys auditlog.Keys, heads map[string]auditlog.Head, earlier *chains) *chains {
-	c := &chains{keys: keys, byWriter: map[string]*chain{}, earlier: earlier, incidents: map[auditlog.Code]int{}, aside: map[string]bool{}}
-	for writer, head := range heads {
+func newChains(log store.Log, mark store.Mark, earlier *chains) *chains {
+	c := &chains{keys: log.Keys.Writers, byWriter: map[string]*chain{}, earlier: earlier, incidents: map[auditlog.Code]int{}, aside: map[string]bool{}}
+	for writer, head := range mark.Heads {
 		c.byWriter[writer] = &chain{Head: head}
+	}
+	maps.Copy(c.incidents, mark.Incidents)
+	for _, digest := range mark.Unrecovered {
+		c.aside[digest] = true
+	}
+	if mark.Gap != nil {
+		c.gap = &Fault{segments.Place{File: log.Path(store.Archived), Index: mark.Gap.Index}, mark.Gap.Problem}
 	}
 	return c
 }

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/netip"
+	"net/url"
 	"slices"
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/services/audit/internal/plain"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
 )
 
@@ -28,10 +31,13 @@ type Report struct {
 	Witnessed    int64           `json:"witnessed"`
 	Unwitnessed  int64           `json:"unwitnessed"`
 	Witnesses    []WitnessReport `json:"witnesses"`
+	Answers      []Answer        `json:"answers"`
 
 	Incidents map[auditlog.Code]int `json:"incidents"`
 	// Unrecovered counts the messages that were set aside and are not in the log.
 	Unrecovered int `json:"unrecovered"`
+	// Skipped lists the files in the log's folder that lie below the archive mark.
+	Skipped []string `json:"skipped,omitempty"`
 
 	gapped bool
 }
@@ -46,6 +52,25 @@ type WitnessReport struct {
 	Confirmed bool `json:"confirmed"`
 	// Problem says why asking the witness did not work.
 	Problem string `json:"problem,omitempty"`
+}
+
+// Answer is a cosignature as a URL served it. Whoever controls the URL can serve
+// an old one, which only its time gives away.
+type Answer struct {
+	URL     string    `json:"url"`
+	Witness string    `json:"witness"`
+	Records int64     `json:"records"`
+	Time    time.Time `json:"time"`
+}
+
+// exposed reports whether the answer crossed a network without TLS.
+func (a Answer) exposed() bool {
+	u, err := url.Parse(a.URL)
+	if err != nil || u.Scheme != "http" || u.Hostname() == "localhost" {
+		return false
+	}
+	ip, err := netip.ParseAddr(u.Hostname())
+	return err != nil || !ip.IsLoopback()
 }
 
 // Fault is a part of the log that is not as it was written.
@@ -66,6 +91,9 @@ func (r Report) Warnings() []string {
 	if r.Archived > 0 {
 		all = append(all, fmt.Sprintf("%s archived and not checked; name their folder with --archive", cli.Count(r.Archived, "record")))
 	}
+	for _, path := range r.Skipped {
+		all = append(all, fmt.Sprintf("%s lies below the archive mark and was not checked; it was planted, or left by an archive that did not finish", plain.Word(path)))
+	}
 	for _, code := range slices.Sorted(maps.Keys(r.Incidents)) {
 		all = append(all, fmt.Sprintf("%s of the kind %q", cli.Count(r.Incidents[code], "incident"), code))
 	}
@@ -76,6 +104,11 @@ func (r Report) Warnings() []string {
 	for _, w := range r.Witnesses {
 		if !w.Confirmed && w.Problem != "" {
 			all = append(all, fmt.Sprintf("only the log's own copy of %s's cosignature was checked: %s", w.Name, w.Problem))
+		}
+	}
+	for _, a := range r.Answers {
+		if a.exposed() {
+			all = append(all, fmt.Sprintf("%s answered over plain HTTP, so anyone on the way could have served an old checkpoint of %s; use https", plain.Word(a.URL), a.Witness))
 		}
 	}
 	return all
@@ -93,6 +126,9 @@ func (r Report) Print(out io.Writer) {
 	}
 	fmt.Fprintf(out, "%s: %s from %s, every chain whole and signed\n", verdict, cli.Count(r.Records-r.Archived, "record"), cli.Count(r.Writers, "writer"))
 	fmt.Fprintf(out, "the checkpoint covers %d, a quorum of witnesses has seen %d, and no witness has seen the last %d\n", r.Checkpointed, r.Witnessed, r.Unwitnessed)
+	for _, a := range r.Answers {
+		fmt.Fprintf(out, "%s answered that %s cosigned %s at %s\n", plain.Word(a.URL), a.Witness, cli.Count(a.Records, "record"), a.Time.Format(time.RFC3339))
+	}
 	for _, warning := range r.Warnings() {
 		fmt.Fprintln(out, "warning:", warning)
 	}

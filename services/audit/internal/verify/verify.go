@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
@@ -39,7 +40,7 @@ type Options struct {
 // Log checks a log. An error means that it could not be read.
 func Log(ctx context.Context, log store.Log, o Options) (Report, error) {
 	a, err := gather(ctx, log, o)
-	report := Report{Checkpointed: a.latest.N, Witnesses: a.witnesses}
+	report := Report{Checkpointed: a.latest.N, Witnesses: a.witnesses, Answers: a.answers}
 	if err == nil {
 		err = check(ctx, log, o, a, &report)
 	}
@@ -57,6 +58,9 @@ func (r Report) Gapped() bool { return r.gapped }
 func check(ctx context.Context, log store.Log, o Options, a *anchors, report *Report) error {
 	all, mark, err := log.Segments()
 	if err != nil {
+		return err
+	}
+	if report.Skipped, err = log.Skipped(mark); err != nil {
 		return err
 	}
 	first := newPass(log, o, a, mark, nil)
@@ -90,7 +94,7 @@ type pass struct {
 
 func newPass(log store.Log, o Options, a *anchors, mark store.Mark, earlier *chains) *pass {
 	return &pass{
-		log: log, o: o, total: a.latest.N, ahead: a.all, chains: newChains(log.Keys.Writers, mark.Heads, earlier),
+		log: log, o: o, total: a.latest.N, ahead: a.all, chains: newChains(log, mark, earlier),
 		tree: tree.Frontier{Size: mark.Tree.Size, Roots: slices.Clone(mark.Tree.Roots)},
 	}
 }
@@ -174,6 +178,10 @@ func (p *pass) mark() store.Mark {
 	mark := store.Mark{Tree: tree.Frontier{Size: p.tree.Size, Roots: slices.Clone(p.tree.Roots)}, Heads: map[string]auditlog.Head{}}
 	for writer, c := range p.chains.byWriter {
 		mark.Heads[writer] = c.Head
+	}
+	mark.Incidents, mark.Unrecovered = maps.Clone(p.chains.incidents), slices.Sorted(maps.Keys(p.chains.aside))
+	if gap := p.chains.gap; gap != nil {
+		mark.Gap = &store.Gap{Index: gap.Index, Problem: gap.Problem}
 	}
 	return mark
 }
