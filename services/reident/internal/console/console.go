@@ -169,7 +169,7 @@ func (c *Console) login(w http.ResponseWriter, r *http.Request) {
 		v.render("door")
 		return
 	}
-	http.Redirect(w, r, next, http.StatusSeeOther)
+	http.Redirect(w, r, next, http.StatusSeeOther) //nolint:gosec // next is from the configured issuer's metadata, not from the request
 }
 
 func (c *Console) callback(w http.ResponseWriter, r *http.Request) {
