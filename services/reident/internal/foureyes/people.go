@@ -2,6 +2,7 @@ package foureyes
 
 import (
 	"slices"
+	"strings"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
@@ -24,7 +25,8 @@ func MayDecide(c *privacyv1.Caller, r store.Request) bool {
 	return IsApprover(c) && r.Status == store.Pending && !tooClose(c, r)
 }
 
-// tooClose ignores the tenant as well: one person can be in several.
+// tooClose ignores the tenant and letter case as well: one person can be in
+// several tenants, and an email claim keeps the case that was typed.
 func tooClose(c *privacyv1.Caller, r store.Request) bool {
-	return r.Requester.Principal == c.GetPrincipal()
+	return strings.EqualFold(r.Requester.Principal, c.GetPrincipal())
 }

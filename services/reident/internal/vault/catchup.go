@@ -47,10 +47,13 @@ func (v *Vault) catchUp(s *store.Store, restored, acceptGap bool) (report Report
 		if report.Voided, err = s.VoidOpen(); err != nil {
 			return report, err
 		}
-		report.Restored, position.Steps = true, max(position.Steps, state.Steps)
+		report.Restored, position.Steps = true, max(position.Steps, state.Steps)+1 // so that the store from before is behind too
 	}
 	position.Restored, report.Purges = report.Restored, len(state.Purged)
 	if err := errors.Join(s.Move(func(p *store.Position) { *p = position }), s.Purge(state.Purged...)); err != nil {
+		return report, err
+	}
+	if err := v.journal.SetSteps(position.Steps); err != nil {
 		return report, err
 	}
 	if err := s.Reconsider(v.open, &report.Tally); err != nil {
@@ -77,8 +80,7 @@ func (v *Vault) align(s *store.Store, acceptGap bool, report *Report) (store.Pos
 	case report.Gap && !acceptGap:
 		return position, ErrGap
 	case foreign:
-		purged, err := s.Purged()
-		if err = errors.Join(err, v.journal.Purge(purged...), v.journal.MarkPartial()); err != nil {
+		if err = v.journal.MarkPartial(); err != nil {
 			return position, err
 		}
 		if state, err = v.journal.State(); err != nil {
@@ -88,7 +90,16 @@ func (v *Vault) align(s *store.Store, acceptGap bool, report *Report) (store.Pos
 	if position.Journal = state.ID; report.Gap {
 		position.Applied = state.Floor
 	}
-	return position, nil
+	return position, v.notePurges(s)
+}
+
+// notePurges gives the journal a store's purges, which it lacks if it was lost or copied back.
+func (v *Vault) notePurges(s *store.Store) error {
+	purged, err := s.Purged()
+	if err != nil {
+		return err
+	}
+	return v.journal.Purge(purged...)
 }
 
 func (v *Vault) replay(s *store.Store, after uint64, report *Report) error {
