@@ -56,7 +56,7 @@ func TestRequestsAreCappedAndExpire(t *testing.T) {
 	first, second := ok(d.Ask(ctx, ana, store.Exposure, exposure)), ok(d.Ask(ctx, ana, store.Exposure, exposure))
 	want[store.Request](t, outcome.TooManyPending)(d.Ask(ctx, ana, store.Exposure, exposure))
 	ok(d.Ask(ctx, bo, store.Exposure, exposure))
-	want[store.Request](t, outcome.SelfApproval)(d.Decide(ctx, &privacyv1.Caller{Principal: "ana", Tenant: "other", Client: "other", Roles: both}, first.ID, true))
+	want[store.Request](t, outcome.SelfApproval)(d.Decide(ctx, &privacyv1.Caller{Principal: "ANA", Tenant: "other", Client: "other", Roles: both}, first.ID, true))
 	ok(d.Decide(ctx, bo, first.ID, true))
 	ok(d.Ask(ctx, ana, store.Exposure, exposure))
 

@@ -83,15 +83,6 @@ func Restore(options Options, backup *os.File, acceptGap bool) (report Report, e
 		return report, errors.New("the journal is empty, so there is nothing to restore from; name a backup")
 	}
 	v := &Vault{options: options, journal: j}
-	// The store being replaced may know purges that the journal has lost. If it
-	// does not open, that is why it is being replaced.
-	if _, err := os.Stat(options.StorePath); err == nil {
-		if old, err := store.Open(options.StorePath, options.StoreKeys); err == nil {
-			if err := errors.Join(v.notePurges(old), old.Close()); err != nil {
-				return report, err
-			}
-		}
-	}
 	err = v.replaceStore(func(fresh *store.Store) (err error) {
 		if backup != nil {
 			if err := v.unpack(backup, fresh); err != nil {

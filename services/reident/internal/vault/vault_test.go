@@ -150,6 +150,26 @@ func TestAStoreCopiedBackIsTreatedAsRestored(t *testing.T) {
 	r.want(kept, "B", "2")
 }
 
+func TestNoEarlierFileUndoesAPurgeOrAVoiding(t *testing.T) {
+	r := newRig(t)
+	r.add(doomed, "A", "1")
+	r.check(r.Save(store.Request{ID: "r", Status: store.Approved, Expires: r.now.Add(day)}))
+	backup, journal := r.backup(), must(os.ReadFile(r.options.JournalPath))
+	r.check(errors.Join(r.Purge(doomed), r.Close(), os.WriteFile(r.options.JournalPath, journal, 0o600)))
+	r.start()
+	r.check(r.Close())
+	unvoided := must(os.ReadFile(r.options.StorePath))
+
+	must(Restore(r.options, backup, false))
+	r.start()
+	r.want(doomed, "A", "")
+	r.check(errors.Join(r.Close(), os.WriteFile(r.options.StorePath, unvoided, 0o600)))
+	r.start()
+	if got, _, _ := r.Request("r"); got.Status != store.Void {
+		t.Errorf("a voided request is %s again", got.Status)
+	}
+}
+
 func TestARestoreRefusesWhatItCannotMakeWhole(t *testing.T) {
 	r := newRig(t)
 	r.add(kept, "A", "1")
