@@ -43,7 +43,9 @@ type part struct {
 	// outside gives the part a route to the host and beyond.
 	outside bool
 	// standsFor is the host name under which a relay's callers know its target.
-	standsFor   string
+	standsFor string
+	// within is a relay whose network namespace, and so loopback, the part shares.
+	within      *part
 	environment []string
 }
 
@@ -83,6 +85,7 @@ var services = []struct {
 	{name: "example", replicas: 1, optional: true, command: []string{"serve", "example"}},
 	{name: "reident", replicas: 1, optional: true, security: true, command: []string{"serve"}},
 	{name: "witness", replicas: 1, optional: true, security: true, command: []string{"witness"}},
+	{name: "issuer", replicas: 1, optional: true, security: true, command: []string{"serve", "issuer"}},
 }
 
 func newPlan(dir string, ha bool) (*plan, error) {
@@ -95,7 +98,10 @@ func newPlan(dir string, ha bool) (*plan, error) {
 			return nil, fmt.Errorf("%w; make a deployment with `dataprism init`", err)
 		}
 		it := &part{name: s.name, role: s.name, security: s.security, image: mainImage, command: s.command, folder: filepath.Dir(path), files: map[string][]byte{}}
-		if s.security {
+		switch s.name {
+		case "example":
+			it.role = "source"
+		case "reident", "witness":
 			it.image = securityImage
 		}
 		names := []string{s.name}
@@ -125,7 +131,7 @@ func newPlan(dir string, ha bool) (*plan, error) {
 		}
 	}
 	p.publish("ingress", "client", "gateway")
-	p.publish("security-ingress", "security-team", "reident", "witness")
+	p.publish("security-ingress", "security-team", "reident", "witness", "issuer")
 	return p, nil
 }
 

@@ -33,6 +33,7 @@ type projectService struct {
 	DNS         []string              `yaml:"dns,omitempty,flow"`
 	Hosts       []string              `yaml:"extra_hosts,omitempty"`
 	Networks    map[string]attachment `yaml:"networks,omitempty"`
+	NetworkMode string                `yaml:"network_mode,omitempty"`
 }
 
 type healthCheck struct {
@@ -96,6 +97,15 @@ func (p *plan) projects(o options) (*projects, error) {
 		// Without inhibit_ipv4 the host has an address on an internal network, and can be reached there.
 		all.addNetwork(name, projectNetwork{Internal: true, Options: map[string]string{"com.docker.network.bridge.inhibit_ipv4": "true"}}, l.from, l.to)
 		all.introduce(l, name)
+	}
+	for _, it := range p.parts {
+		if it.within == nil {
+			continue
+		}
+		// The relay owns the namespace, so that it outlives a restart of the service.
+		guest, owner := all.services[it.containers[0]], all.services[it.within.containers[0]]
+		owner.Networks, owner.Hosts = guest.Networks, guest.Hosts
+		guest.Networks, guest.Hosts, guest.DNS, guest.NetworkMode = nil, nil, nil, "service:"+it.within.name
 	}
 	if all.used > 1<<(subnetBits-o.subnet.Bits()) {
 		return nil, fmt.Errorf("%s is too small for %d networks of 16 addresses; give a wider --subnet", o.subnet, all.used)

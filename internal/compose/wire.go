@@ -13,7 +13,8 @@ import (
 
 // stateKeys gives each config key that names state its place in a container.
 var stateKeys = []struct{ key, folder, file string }{
-	{"store_dir", "store", ""}, {"store_file", "store", "reident.db"}, {"log_dir", "log", ""}, {"checkpoint_dir", "checkpoints", ""},
+	{"store_dir", "store", ""}, {"store_file", "store", "reident.db"}, {"journal_file", "journal", "reident.journal"},
+	{"log_dir", "log", ""}, {"checkpoint_dir", "checkpoints", ""},
 }
 
 // moveIn changes a config's listeners and paths to those of a container.
@@ -77,7 +78,8 @@ func (p *plan) wire(it *part, c *container) error {
 		if at(config.root, peer) == nil {
 			continue
 		}
-		if addresses := p.call(it, p.find(peer)); len(addresses) == 1 {
+		// Reident takes one address.
+		if addresses := p.call(it, p.find(peer)); len(addresses) == 1 || it.name == "reident" {
 			config.set(peer, text(addresses[0]))
 		} else {
 			config.set(peer, list(addresses...))
@@ -88,8 +90,8 @@ func (p *plan) wire(it *part, c *container) error {
 		routes := slices.DeleteFunc(it.addresses(routePort), func(a string) bool { return a == c.name+":"+routePort })
 		config.set("cluster", mapping(text("node"), text(c.name), text("listen"), text("0.0.0.0:"+routePort), text("routes"), list(routes...)))
 	}
-	if it.name == "example" {
-		it.role = "source"
+	if it.name == "issuer" {
+		config.set("allow_non_loopback", &yaml.Node{Kind: yaml.ScalarNode, Value: "true"})
 	}
 	return errors.Join(p.wireCatalog(it, config), p.wireDetectors(it, config), p.wireWitnesses(it, config), p.wireIssuer(it, config),
 		p.leave(it, "collector", config, at(config.root, "tracing", "endpoint")), p.openExample(it, config))
@@ -97,7 +99,7 @@ func (p *plan) wire(it *part, c *container) error {
 
 func (p *plan) wireWitnesses(it *part, config *document) (err error) {
 	own := p.find("witness")
-	for _, entry := range items(at(config.root, "witnesses")) {
+	for _, entry := range slices.Concat(items(at(config.root, "witnesses")), items(at(config.root, "witness"))) {
 		node := at(entry, "url")
 		if own == nil || node == nil || node.Value != own.containers[0].config.text("url") {
 			err = errors.Join(err, p.leave(it, "witness", config, node))
@@ -119,24 +121,10 @@ func (p *plan) wireWitnesses(it *part, config *document) (err error) {
 }
 
 func allowHost(config *document, host string) {
-	config.set("allowed_hosts", &yaml.Node{Kind: yaml.SequenceNode, Content: append(items(at(config.root, "allowed_hosts")), text(host))})
-}
-
-// wireIssuer never changes auth.issuer, from which scope ids are derived.
-func (p *plan) wireIssuer(it *part, config *document) error {
-	auth := at(config.root, "auth")
-	if keys := at(auth, "jwks_url"); keys != nil {
-		return p.leave(it, "issuer", config, keys)
+	hosts := items(at(config.root, "allowed_hosts"))
+	if !slices.ContainsFunc(hosts, func(n *yaml.Node) bool { return n.Value == host }) {
+		config.set("allowed_hosts", &yaml.Node{Kind: yaml.SequenceNode, Content: append(hosts, text(host))})
 	}
-	issuer := at(auth, "issuer")
-	if issuer == nil || at(auth, "jwks_file") != nil {
-		return nil
-	}
-	reached := *issuer
-	if err := p.leave(it, "issuer", config, &reached); err != nil || reached.Value == issuer.Value {
-		return err
-	}
-	return config.fault(issuer, "a container cannot discover the keys of an issuer at this address; set jwks_url or jwks_file")
 }
 
 func (p *plan) wireDetectors(it *part, config *document) error {

@@ -2,9 +2,14 @@ package compose
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dataprism-go/dataprism/internal/deployment"
 	"github.com/dataprism-go/dataprism/test/stack"
@@ -29,6 +34,7 @@ func TestCompose(t *testing.T) {
 	}
 	stack.Eventually(t, "the witness has cosigned", func() bool { return s.inside.Files("witness/store").Holds("dataprism.local/development") })
 
+	t.Run("the console signs people in", s.testSignIn)
 	t.Run("containers are confined", s.testConfinement)
 	t.Run("walls match the table", s.testWalls)
 	t.Run("a removed wall is noticed", s.testRemovedWallIsNoticed)
@@ -53,6 +59,25 @@ connector: {plugin: {name: ledger, address: "127.0.0.1:8750"}}
 entities:
   LEDGER: {get: entry, fields: {id: {id: LEDGER}}}
 `)
+}
+
+// testSignIn needs the issuer at one address for both the browser and reident.
+func (s *site) testSignIn(t *testing.T) {
+	jar, err := cookiejar.New(nil)
+	stack.Check(t, err)
+	browser := &http.Client{Jar: jar, Timeout: time.Minute}
+	form, err := browser.Get(s.Ready().Reident + "/login")
+	stack.Check(t, err)
+	defer form.Body.Close()
+	back, err := browser.PostForm(form.Request.URL.String(), url.Values{"name": {"ana-the-asker"}, "role": {"requester"}})
+	stack.Check(t, err)
+	defer back.Body.Close()
+	home, err := browser.Get(s.Ready().Reident)
+	stack.Check(t, err)
+	defer home.Body.Close()
+	if page, _ := io.ReadAll(home.Body); home.StatusCode != http.StatusOK || !strings.Contains(string(page), "ana-the-asker") {
+		t.Errorf("status %d: %s", home.StatusCode, page)
+	}
 }
 
 func (s *site) testConfinement(t *testing.T) {

@@ -17,10 +17,10 @@ import (
 
 const (
 	pace     = 50 * time.Millisecond
-	maxCalls = 12_000
+	maxCalls = 20_000
 	// reads is the budget of one subject. Half of the calls go round the regular
 	// subjects, and stay within it. The others drain one subject after another.
-	reads, regulars, drainCalls = 40, 200, 60
+	reads, regulars, drainCalls = 40, 300, 60
 	// A call that takes longer than this is not service.
 	slow = 3 * time.Second
 )
@@ -164,6 +164,7 @@ func tally(calls []call) map[string]int {
 	counts := map[string]int{}
 	for _, c := range calls {
 		switch {
+		case !c.done:
 		case c.answered():
 			counts["answered"]++
 		case c.reply.Code != "":

@@ -16,9 +16,12 @@ func (s *site) scan(t *testing.T) {
 		return strings.Contains(spans, "gateway") && strings.Contains(spans, "Gather") && strings.Contains(spans, "Protect")
 	})
 	all := stack.Evidence{"the exported spans": s.host.exported()}
-	stores := []string{"audit/log", "audit/checkpoints", "reident/store", "witness/store"}
+	stores := []string{"audit/log", "audit/checkpoints", "reident/store", "reident/journal", "witness/store"}
 	for name, c := range s.containers {
 		all["the log of "+name] = docker(t, "logs", c.ID)
+		if isRelay(c) {
+			continue
+		}
 		switch c.role {
 		case "bus":
 			stores = append(stores, name+"/store")

@@ -39,6 +39,7 @@ type container struct {
 		Env    []string
 	}
 	HostConfig struct {
+		NetworkMode    string
 		ReadonlyRootfs bool
 		CapDrop        []string
 		PortBindings   map[string][]struct{ HostIP string }
@@ -159,6 +160,6 @@ func (s *site) down(t *testing.T) {
 // from runs the probe in a container's network position.
 func (s *site) from(c *container, args ...string) (string, error) {
 	return run(exec.Command("docker", append([]string{
-		"run", "--rm", "--network", "container:" + c.ID, "--volume", s.probe + ":/probe:ro", "--entrypoint", "/probe", "dataprism:" + s.tag,
+		"run", "--rm", "--network", "container:" + s.owner(c).ID, "--volume", s.probe + ":/probe:ro", "--entrypoint", "/probe", "dataprism:" + s.tag,
 	}, args...)...))
 }

@@ -22,7 +22,7 @@ var hostAPI = &container{name: "the host's API", role: "source"}
 func (s *site) targets() map[string]*container {
 	all := map[string]*container{s.host.api.String(): hostAPI}
 	for _, c := range s.containers {
-		for network, attached := range c.NetworkSettings.Networks {
+		for network, attached := range s.owner(c).NetworkSettings.Networks {
 			address := net.JoinHostPort(attached.IPAddress, c.opsPort)
 			if !strings.HasSuffix(network, "--host") && !strings.HasSuffix(network, "--outside") {
 				address = "~" + address
@@ -57,9 +57,9 @@ func (s *site) breaches(t *testing.T, positions ...*container) (found []string) 
 			switch {
 			case to == from && !open:
 				found = append(found, fmt.Sprintf("%s does not answer at %s, so a wall there would prove nothing", to.name, address))
-			case !open, to == from, allowed[topology.Pair{From: from.role, To: to.role}]:
+			case !open, s.owner(to) == s.owner(from), allowed[topology.Pair{From: from.role, To: to.role}]:
 			case to != hostAPI && allowed[topology.Pair{From: to.role, To: from.role}]: // a network has no direction
-			case to == hostAPI && isRelay(from): // Docker's price for a published port or a way out
+			case to == hostAPI && isRelay(from) && from.role != "reident": // Docker's price for a published port or a way out
 			default:
 				found = append(found, fmt.Sprintf("%s reaches %s", from.name, to.name))
 			}
@@ -74,8 +74,18 @@ func (s *site) breaches(t *testing.T, positions ...*container) (found []string) 
 	return slices.Compact(found)
 }
 
+// owner returns the container in whose network namespace c runs.
+func (s *site) owner(c *container) *container {
+	for _, other := range s.containers {
+		if c.HostConfig.NetworkMode == "container:"+other.ID {
+			return other
+		}
+	}
+	return c
+}
+
 func isRelay(c *container) bool {
-	return strings.HasSuffix(c.name, "ingress") || strings.Contains(c.name, "-egress-")
+	return strings.HasSuffix(c.name, "ingress") || strings.Contains(c.name, "-egress-") || strings.HasSuffix(c.name, "-loopback")
 }
 
 func (s *site) testWalls(t *testing.T) {

@@ -64,6 +64,12 @@ func (m *manifests) breaches(t *testing.T) (found []string) {
 			compare(other, ours)
 		}
 	}
+	// Between two outsiders there is no policy of ours.
+	for _, from := range outside {
+		for _, to := range outside {
+			delete(unseen, topology.Pair{From: from.role, To: to.role})
+		}
+	}
 	for pair := range unseen {
 		found = append(found, fmt.Sprintf("no pod stands for one end of %v", pair))
 	}

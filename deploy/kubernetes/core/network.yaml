@@ -74,6 +74,8 @@ spec:
     - from:
         - podSelector: {matchLabels: {dataprism/role: gateway}}
         - podSelector: {matchLabels: {dataprism/role: orchestrator}}
+        - podSelector: {matchLabels: {dataprism/role: reident}}
+          namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: dataprism-security}}
       ports: [{port: service}]
     - from:
         - namespaceSelector: {matchLabels: {dataprism/role: monitoring}}

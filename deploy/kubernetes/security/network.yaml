@@ -39,6 +39,9 @@ spec:
         - podSelector: {matchLabels: {dataprism/role: bus}}
           namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: dataprism}}
         - namespaceSelector: {matchLabels: {dataprism/role: issuer}}
+        - podSelector: {matchLabels: {dataprism/role: privacy}}
+          namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: dataprism}}
+        - podSelector: {matchLabels: {dataprism/role: witness}}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -50,6 +53,7 @@ spec:
     - from:
         - podSelector: {matchLabels: {dataprism/role: audit}}
           namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: dataprism}}
+        - podSelector: {matchLabels: {dataprism/role: reident}}
         - namespaceSelector: {matchLabels: {dataprism/role: security-team}}
       ports: [{port: service}]
     - from:

@@ -13,11 +13,16 @@ tls: {cert_file: /secrets/public.crt, key_file: /secrets/public.key}
 auth:
   issuer: https://login.example.com
   audiences: [dataprism-reident]
+console: {client_id: dataprism-console}
+privacy: privacy.dataprism.svc:8443
+witness: {url: "https://witness.dataprism-security.svc:8443", origin: dataprism.example.com/log, key_file: /secrets/witness.vkey}
 # As privacy and the gateway have them: a case's scope is derived from both.
 deployment: example
 mcp_issuer: https://login.example.com
+mcp_audiences: [dataprism-mcp]
 purposes: [support, fraud-review]
 store_file: /state/reident.db
-store_key_file: /secrets/store.key
+journal_file: /state/reident.journal
+store_key_files: [/secrets/store.key]
 index_key_files: [/secrets/index.key]
 privacy_key_files: [/secrets/privacy.pub]
