@@ -31,7 +31,8 @@ func cutOff(t *testing.T, c *container) func() {
 	}
 	return func() {
 		for network, attached := range c.NetworkSettings.Networks {
-			docker(t, "network", "connect", "--ip", attached.IPAddress, network, c.ID)
+			// Leaving a network also empties a container's hosts file, after which it finds its peers by alias.
+			docker(t, "network", "connect", "--ip", attached.IPAddress, "--alias", c.name, network, c.ID)
 		}
 	}
 }
