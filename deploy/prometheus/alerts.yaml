@@ -42,6 +42,11 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "The changed {{ $labels.what }} is not in force, and the service would not start with it."
+      - alert: DataPrismSharedTag
+        expr: increase(dataprism_reident_feed_total{kind="shared_tag"}[1h]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: Two subjects of one scope have the same tag. A model cannot tell them apart, and neither can be reversed.
       - alert: DataPrismCertificateExpiring
         expr: dataprism_certificate_expiry_timestamp_seconds - time() < 14 * 86400
         labels: {severity: ticket}
