@@ -41,6 +41,17 @@ func TestAClusterOutlivesOneNodeAndRefusesWithoutTwo(t *testing.T) {
 		})
 	}
 	resume()
+	// A route sees every account, so only another node may open one.
+	for _, name := range []identity.Name{identity.Bus, identity.Gateway} {
+		route, err := tls.Dial("tcp", routes[0], identityOf(t, s, name).ClientTLS(identity.Bus))
+		if err == nil {
+			_, err = route.Read(make([]byte, 1))
+			_ = route.Close()
+		}
+		if (err == nil) != (name == identity.Bus) {
+			t.Errorf("%s opening a route: %v", name, err)
+		}
+	}
 	third.Kill()
 	resume()
 

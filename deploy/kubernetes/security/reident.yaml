@@ -39,11 +39,16 @@ spec:
             - {name: config, mountPath: /config, readOnly: true}
             - {name: secrets, mountPath: /secrets, readOnly: true}
             - {name: state, mountPath: /state}
+            - {name: journal, mountPath: /journal}
       volumes:
         - {name: config, configMap: {name: reident}}
         - {name: secrets, secret: {secretName: reident, defaultMode: 288}} # 0440
   volumeClaimTemplates:
     - metadata: {name: state}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: 10Gi}}
+    - metadata: {name: journal} # what a restore replays, so not on the store's disk
       spec:
         accessModes: [ReadWriteOnce]
         resources: {requests: {storage: 10Gi}}

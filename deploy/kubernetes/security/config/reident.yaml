@@ -22,7 +22,7 @@ mcp_issuer: https://login.example.com
 mcp_audiences: [dataprism-mcp]
 purposes: [support, fraud-review]
 store_file: /state/reident.db
-journal_file: /state/reident.journal
+journal_file: /journal/reident.journal
 store_key_files: [/secrets/store.key]
 index_key_files: [/secrets/index.key]
 privacy_key_files: [/secrets/privacy.pub]

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
@@ -126,6 +127,12 @@ type logger struct {
 func (logger) Noticef(string, ...any)              {}
 func (logger) Debugf(string, ...any)               {}
 func (logger) Tracef(string, ...any)               {}
-func (l logger) Warnf(format string, args ...any)  { l.log.Warn(fmt.Sprintf(format, args...)) }
 func (l logger) Errorf(format string, args ...any) { l.log.Error(fmt.Sprintf(format, args...)) }
 func (l logger) Fatalf(format string, args ...any) { l.fail(fmt.Errorf(format, args...)) }
+
+func (l logger) Warnf(format string, args ...any) {
+	// NATS sees that host names are not checked, and not that the SPIFFE id is.
+	if message := fmt.Sprintf(format, args...); !strings.Contains(message, "of solicited routes will not be verified") {
+		l.log.Warn(message)
+	}
+}
