@@ -16,6 +16,7 @@ import (
 )
 
 func TestCompose(t *testing.T) {
+	needDocker(t)
 	s := newSite(t)
 	s.addPlugins(t)
 	s.up(t)

@@ -38,6 +38,7 @@ func cutOff(t *testing.T, c *container) func() {
 }
 
 func TestFaults(t *testing.T) {
+	needDocker(t)
 	s := newSite(t)
 	s.Write("policy.yaml", strings.ReplaceAll(s.Read("policy.yaml"), "real_ids: 200", "real_ids: 1000")+
 		fmt.Sprintf("limits: {reads_per_subject: %d, calls_per_minute: 100000}\n", reads))

@@ -13,4 +13,12 @@ func TestMain(m *testing.M) {
 	if os.Getenv("DATAPRISM_DOCKER") != "" {
 		os.Exit(stack.Main(m))
 	}
+	os.Exit(m.Run())
+}
+
+func needDocker(t *testing.T) {
+	t.Helper()
+	if os.Getenv("DATAPRISM_DOCKER") == "" {
+		t.Skip("needs Docker; run make test-compose or make test-faults")
+	}
 }
