@@ -160,8 +160,13 @@ func (d *demo) verify(ctx context.Context, out io.Writer) error {
 	if err = errors.Join(err, selfErr); err != nil {
 		return err
 	}
-	result, err := exec.CommandContext(ctx, self, "audit", "verify", d.dir).Output() //nolint:gosec // this very program
-	fmt.Fprintf(out, "   $ dataprism audit verify DIR\n   %s\n", strings.ReplaceAll(strings.TrimSpace(string(result)), "\n", "\n   "))
+	var result []byte
+	err = eventually(ctx, func() (bool, error) { // strict fails until the witness has cosigned the last record
+		var failed error
+		result, failed = exec.CommandContext(ctx, self, "audit", "verify", "--strict", d.dir).Output() //nolint:gosec // this very program
+		return failed == nil, nil
+	})
+	fmt.Fprintf(out, "   $ dataprism audit verify --strict DIR\n   %s\n", strings.ReplaceAll(strings.TrimSpace(string(result)), "\n", "\n   "))
 	return err
 }
 
