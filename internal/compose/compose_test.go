@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/durable"
 )
 
 type folder struct {
@@ -38,7 +39,7 @@ func (f folder) read(rel string) string {
 
 func (f folder) put(rel, content string) {
 	f.check(os.RemoveAll(filepath.Join(f.dir, rel)))
-	f.check(deployment.WriteNew(filepath.Join(f.dir, rel), []byte(content)))
+	f.check(durable.WriteNew(filepath.Join(f.dir, rel), []byte(content)))
 }
 
 func (f folder) set(service, key, value string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/durable"
 	"github.com/dataprism-go/dataprism/internal/identity"
 )
 
@@ -39,7 +40,7 @@ func CertCommand() *cobra.Command {
 				}
 			}
 			for base, content := range all {
-				if err := WriteNew(filepath.Join(out, base), content); err != nil {
+				if err := durable.WriteNew(filepath.Join(out, base), content); err != nil {
 					return err
 				}
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/durable"
 	"github.com/dataprism-go/dataprism/internal/keys"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 )
@@ -41,7 +42,9 @@ func KeygenCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "keygen FILE", Short: "Write a new pseudonym, grant, call or store key; never overwrites", Args: cobra.ExactArgs(1),
 		Example: "  dataprism keygen ./deployment/privacy/pseudonym-2.key",
-		RunE:    func(_ *cobra.Command, args []string) error { return WriteNew(args[0], keys.NewSymmetric().PEM()) },
+		RunE: func(_ *cobra.Command, args []string) error {
+			return durable.WriteNew(args[0], keys.NewSymmetric().PEM())
+		},
 	}
 }
 

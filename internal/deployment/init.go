@@ -15,6 +15,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/dataprism-go/dataprism/internal/durable"
 	"github.com/dataprism-go/dataprism/internal/schema"
 )
 
@@ -53,24 +54,11 @@ func Init(dir string, options Options) error {
 		return err
 	}
 	for _, path := range paths {
-		if err := WriteNew(filepath.Join(dir, path), all[path]); err != nil {
+		if err := durable.WriteNew(filepath.Join(dir, path), all[path]); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// WriteNew creates a file that only its owner can read, and fails if it exists.
-func WriteNew(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(content)
-	return errors.Join(err, f.Close())
 }
 
 func render(options Options) (files, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dataprism-go/dataprism/internal/durable"
 	"github.com/dataprism-go/dataprism/internal/identity"
 )
 
@@ -60,7 +61,7 @@ func addProofs(dir string) error {
 		return err
 	}
 	for path, content := range all {
-		if err := WriteNew(filepath.Join(dir, path), content); err != nil {
+		if err := durable.WriteNew(filepath.Join(dir, path), content); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/draft/sample"
 	"github.com/dataprism-go/dataprism/internal/draft/saved"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 )
 
@@ -69,7 +70,7 @@ func (d *drafter) run(cmd *cobra.Command) error {
 	for _, note := range slices.Concat(o.records.Remarks, o.chores) {
 		cmd.PrintErrln(ruletext.Printable(note))
 	}
-	cmd.PrintErrf("%s to review. Save the draft in DIR/catalog/, and run: dataprism catalog review DIR\n", cli.Count(p.todos, "field"))
+	cmd.PrintErrf("%s to review. Save the draft in DIR/catalog/, and run: dataprism catalog review DIR\n", plain.Count(p.todos, "field"))
 	return nil
 }
 

@@ -23,6 +23,19 @@ func WriteFile(path string, data []byte) error {
 	return SyncDir(filepath.Dir(path))
 }
 
+// WriteNew creates a file that only its owner can read, and fails if it exists.
+func WriteNew(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	return errors.Join(err, f.Close())
+}
+
 // SyncDir makes a folder's list of files durable.
 func SyncDir(dir string) error {
 	d, err := os.Open(dir)

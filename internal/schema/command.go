@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/schemas"
 )
 
@@ -42,10 +43,10 @@ func Command() *cobra.Command {
 func install(cmd *cobra.Command, dir string) error {
 	done, err := Install(dir)
 	for _, file := range done.Left {
-		cmd.PrintErrf("%s is a link or is not UTF-8, so it was left as it is.\n", cli.Plain(file))
+		cmd.PrintErrf("%s is a link or is not UTF-8, so it was left as it is.\n", plain.Text(file))
 	}
 	if err == nil {
-		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s, and pointed %s at them.\n", cli.Count(len(Names()), "schema"), cli.Count(len(done.Pointed), "file"))
+		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s, and pointed %s at them.\n", plain.Count(len(Names()), "schema"), plain.Count(len(done.Pointed), "file"))
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/draft"
+	"github.com/dataprism-go/dataprism/internal/privacyconfig"
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/offline"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/server"
@@ -25,4 +26,4 @@ func Commands(others ...*cobra.Command) []*cobra.Command {
 }
 
 // Config is config.yaml, for the JSON Schema that is derived from it.
-type Config = server.Config
+type Config = privacyconfig.Config

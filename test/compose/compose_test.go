@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/durable"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 
@@ -50,7 +50,7 @@ func (s *site) addPlugins(t *testing.T) {
 			"container.yaml": fmt.Sprintf("version: 1\nimage: dataprism:%s\ncommand: [compose, relay, --config, /service/config.yaml]\n", s.tag),
 			"config.yaml":    "version: 1\nops_listen: 0.0.0.0:8750\n",
 		} {
-			stack.Check(t, deployment.WriteNew(s.Path("plugins/"+name+"/"+file), []byte(content)))
+			stack.Check(t, durable.WriteNew(s.Path("plugins/"+name+"/"+file), []byte(content)))
 		}
 	}
 	s.Set("privacy", "detector_plugins", `{finder: {address: "127.0.0.1:8750", timeout: 200ms}}`)

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/durable"
 	"github.com/dataprism-go/dataprism/internal/supervisor"
 	"github.com/dataprism-go/dataprism/internal/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
@@ -115,7 +116,7 @@ func (s *site) up(t *testing.T, flags ...string) {
 	}
 	data, err := json.Marshal(ready)
 	stack.Check(t, err)
-	stack.Check(t, deployment.WriteNew(s.Path("run/ready.json"), data))
+	stack.Check(t, durable.WriteNew(s.Path("run/ready.json"), data))
 	s.inspect(t)
 }
 

@@ -74,7 +74,7 @@ func special(name string) *node {
 		return matching(`[!-*,-~]{1,255}`)
 	case "internal/checkpoint.URL":
 		return matching(`https?://[^?#]+`)
-	case "services/privacy/internal/server.off":
+	case "internal/privacyconfig.off":
 		return oneOf("off")
 	case "github.com/go-jose/go-jose/v4.SignatureAlgorithm":
 		return oneOf(strings.Fields("RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA")...)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/draft/ruletext"
+	"github.com/dataprism-go/dataprism/internal/plain"
 )
 
 // maxUndo is how many answers can be taken back.
@@ -34,7 +34,7 @@ type refused struct{ error }
 
 func (s *session) run(ctx context.Context) error {
 	total := len(s.file.todos)
-	s.say("%s: %s. Enter accepts, ? lists the other answers, and each is saved at once.\n", s.file.path, cli.Count(total, "todo"))
+	s.say("%s: %s. Enter accepts, ? lists the other answers, and each is saved at once.\n", s.file.path, plain.Count(total, "todo"))
 	for s.skipped < len(s.file.todos) {
 		t := s.file.todos[s.skipped]
 		s.show(t, total-len(s.file.todos)+s.skipped+1, total)

@@ -3,9 +3,9 @@ package sample
 import (
 	"fmt"
 
-	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/draft/shape"
 	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/plain"
 )
 
 // member is everything that stood under one key, in all the objects of a field.
@@ -76,7 +76,7 @@ func (m *merger) members(f *shape.Field, objects []*jsontree.Node, top bool) {
 	}
 	if len(names) < len(members) {
 		f.Remark = fmt.Sprintf("Left out: %s of the records that looked like data. A reply that has such a key is refused as unclassified.",
-			cli.Count(len(members)-len(names), "key"))
+			plain.Count(len(members)-len(names), "key"))
 	}
 	for _, member := range names {
 		f.Fields = append(f.Fields, m.field(member.key, member.values, false))

@@ -6,12 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/services/audit/internal/archive"
 	"github.com/dataprism-go/dataprism/services/audit/internal/config"
+	"github.com/dataprism-go/dataprism/services/audit/internal/logflags"
 )
 
 func archiveCommand() *cobra.Command {
-	var f witnessFlags
+	var f logflags.Witness
 	var to string
 	var keep int
 	var asJSON bool
@@ -21,7 +23,7 @@ func archiveCommand() *cobra.Command {
 			if keep < 1 || to == "" {
 				return cli.Usage("--to must name a folder, and --keep must be at least 1")
 			}
-			cfg, setup, err := config.Load(configPath(args[0]))
+			cfg, setup, err := config.Load(logflags.ConfigPath(args[0]))
 			if err != nil {
 				return err
 			}
@@ -29,7 +31,7 @@ func archiveCommand() *cobra.Command {
 			if err := setup.Err(); err != nil {
 				return err
 			}
-			o, err := f.options(cmd, args[0], cfg.Log.Keys, true)
+			o, err := f.Options(cmd, args[0], cfg.Log.Keys, true)
 			if err != nil {
 				return err
 			}
@@ -37,14 +39,14 @@ func archiveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if warn(cmd, result.Report); asJSON {
+			if logflags.Warn(cmd, result.Report); asJSON {
 				return cli.PrintJSON(cmd.OutOrStdout(), result)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "moved %s; the archive now ends after %s\n", cli.Count(result.Segments, "segment"), cli.Count(result.Archived, "record"))
+			fmt.Fprintf(cmd.OutOrStdout(), "moved %s; the archive now ends after %s\n", plain.Count(result.Segments, "segment"), plain.Count(result.Archived, "record"))
 			return nil
 		},
 	}
-	f.addTo(cmd)
+	f.AddTo(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "the folder that takes the segments")
 	cmd.Flags().IntVar(&keep, "keep", 1, "how many of the newest segments stay")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")

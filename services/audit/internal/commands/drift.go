@@ -9,23 +9,24 @@ import (
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/services/audit/internal/drift"
+	"github.com/dataprism-go/dataprism/services/audit/internal/logflags"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
 )
 
 // Drift returns catalog drift, which reads the log.
 func Drift() *cobra.Command {
-	var f readFlags
+	var f logflags.Read
 	var sinceText string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "drift DIR", Short: "Show where sources have sent fields that the catalogue lacks; exit 1 if any is still open", Args: cobra.ExactArgs(1),
 		Example: "  dataprism catalog drift ./deployment --since 2026-03-01",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			since, err := parseTime("since", sinceText)
+			since, err := logflags.ParseTime("since", sinceText)
 			if err != nil {
 				return err
 			}
-			log, _, size, err := f.verified(cmd, args[0])
+			log, _, size, err := f.Verified(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -53,7 +54,7 @@ func Drift() *cobra.Command {
 			return err
 		},
 	}
-	f.addTo(cmd)
+	f.AddTo(cmd)
 	cmd.Flags().StringVar(&sinceText, "since", "", "only calls from this date or time")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
 	return cmd

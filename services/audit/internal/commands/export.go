@@ -4,14 +4,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/services/audit/internal/export"
+	"github.com/dataprism-go/dataprism/services/audit/internal/logflags"
 )
 
 // maxIndex keeps an offset in the file of hashes within 63 bits.
 const maxIndex = 1 << 56
 
 func exportCommand() *cobra.Command {
-	var f logFlags
+	var f logflags.Log
 	var cursorPath string
 	var from int64
 	cmd := &cobra.Command{
@@ -21,7 +23,7 @@ func exportCommand() *cobra.Command {
 			if from < 0 || from > maxIndex {
 				return cli.Usage("--from must be a record's index, from 0 to 2^56")
 			}
-			log, err := f.open(args[0])
+			log, err := f.Open(args[0])
 			if err != nil {
 				return err
 			}
@@ -41,12 +43,12 @@ func exportCommand() *cobra.Command {
 				err = next.Save(cursorPath)
 			}
 			if err == nil {
-				cmd.PrintErrf("exported %s; the next index is %d\n", cli.Count(next.Tree.Size-cursor.Tree.Size, "record"), next.Tree.Size)
+				cmd.PrintErrf("exported %s; the next index is %d\n", plain.Count(next.Tree.Size-cursor.Tree.Size, "record"), next.Tree.Size)
 			}
 			return err
 		},
 	}
-	f.addTo(cmd)
+	f.AddTo(cmd)
 	cmd.Flags().StringVar(&cursorPath, "cursor", "", "a file that keeps the place between runs")
 	cmd.Flags().Int64Var(&from, "from", 0, "the index of the first record, unless the cursor's file exists")
 	return cmd

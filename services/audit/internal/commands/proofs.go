@@ -10,11 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/proofs/config"
 	"github.com/dataprism-go/dataprism/internal/proofs/delivery"
 	"github.com/dataprism-go/dataprism/internal/proofs/gate"
 	"github.com/dataprism-go/dataprism/internal/proofs/ledger"
-	"github.com/dataprism-go/dataprism/services/audit/internal/plain"
+	"github.com/dataprism-go/dataprism/services/audit/internal/logflags"
 	"github.com/dataprism-go/dataprism/services/audit/internal/prover"
 	"github.com/dataprism-go/dataprism/services/audit/internal/store"
 	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
@@ -27,21 +28,21 @@ func Proofs() []*cobra.Command {
 
 // proofFlags have no --unverified: a proof from a log that was not verified is none.
 type proofFlags struct {
-	logFlags
-	witnessFlags
+	logflags.Log
+	logflags.Witness
 	json   bool
 	warned bool
 }
 
-func (f *proofFlags) addTo(cmd *cobra.Command) {
-	f.logFlags.addTo(cmd)
-	f.witnessFlags.addTo(cmd)
+func (f *proofFlags) AddTo(cmd *cobra.Command) {
+	f.Log.AddTo(cmd)
+	f.Witness.AddTo(cmd)
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
 }
 
 // verify returns how many of the log's records can be relied on.
 func (f *proofFlags) verify(cmd *cobra.Command, dir string, log store.Log) (int64, error) {
-	o, err := f.options(cmd, dir, log.Keys, f.keys == "")
+	o, err := f.Options(cmd, dir, log.Keys, f.FromConfig())
 	if err != nil {
 		return 0, err
 	}
@@ -55,7 +56,7 @@ func (f *proofFlags) verify(cmd *cobra.Command, dir string, log store.Log) (int6
 	}
 	if !f.warned {
 		f.warned = true
-		warn(cmd, report)
+		logflags.Warn(cmd, report)
 	}
 	return report.Records, nil
 }
@@ -76,7 +77,7 @@ func show[T any](cmd *cobra.Command, f *proofFlags, result T, ok bool, text func
 // proving completes a command that does one step as the operator. Its first argument is the deployment.
 func proving[T any](cmd *cobra.Command, step func(context.Context, *prover.Prover, []string) (T, error), ok func(T) bool, text func(T, io.Writer)) *cobra.Command {
 	var f proofFlags
-	f.addTo(cmd)
+	f.AddTo(cmd)
 	timeout := cmd.Flags().Duration("timeout", 15*time.Second, "how long to wait for the bus, the log or another proofs command")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *timeout <= 0 {
@@ -86,7 +87,7 @@ func proving[T any](cmd *cobra.Command, step func(context.Context, *prover.Prove
 		if err != nil {
 			return err
 		}
-		log, err := f.open(cfg.Dir)
+		log, err := f.Open(cfg.Dir)
 		if err != nil {
 			return err
 		}
@@ -126,7 +127,7 @@ func beginCommand() *cobra.Command {
 		}
 		return r, nil
 	}, nil, func(r ledger.Record, out io.Writer) {
-		fmt.Fprintf(out, "attempt %s has begun, with %s\n", r.AttemptID, cli.Count(len(r.Terms.Obligations), "obligation"))
+		fmt.Fprintf(out, "attempt %s has begun, with %s\n", r.AttemptID, plain.Count(len(r.Terms.Obligations), "obligation"))
 	})
 }
 
@@ -167,13 +168,13 @@ func reportCommand() *cobra.Command {
 		Use: "report DIR", Short: "List answers delivered, answers never observed, and observations that were never sent", Args: cobra.ExactArgs(1),
 		Example: "  dataprism proofs ingest ./deployment\n  dataprism proofs report ./deployment --since 2026-03-01",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if filter.Since, err = parseTime("since", since); err != nil {
+			if filter.Since, err = logflags.ParseTime("since", since); err != nil {
 				return err
 			}
-			if filter.Until, err = parseTime("until", until); err != nil {
+			if filter.Until, err = logflags.ParseTime("until", until); err != nil {
 				return err
 			}
-			log, err := f.open(args[0])
+			log, err := f.Open(args[0])
 			if err != nil {
 				return err
 			}
@@ -190,7 +191,7 @@ func reportCommand() *cobra.Command {
 			return show(cmd, &f, report, report.OK, func(out io.Writer) { report.Print(out, plain.Word) })
 		},
 	}
-	f.addTo(cmd)
+	f.AddTo(cmd)
 	cmd.Flags().StringVar(&since, "since", "", "list from this date or time")
 	cmd.Flags().StringVar(&until, "until", "", "list before this date or time")
 	cmd.Flags().StringVar(&filter.Principal, "principal", "", "list only the answers to this caller")

@@ -13,13 +13,15 @@ import (
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
+	"github.com/dataprism-go/dataprism/services/audit/internal/logflags"
 	"github.com/dataprism-go/dataprism/services/audit/internal/receipt"
 	"github.com/dataprism-go/dataprism/services/audit/internal/store"
 	"github.com/dataprism-go/dataprism/services/audit/internal/trust"
 )
 
 func proveCommand() *cobra.Command {
-	var f logFlags
+	var f logflags.Log
 	var call string
 	var index int64
 	var unwitnessed bool
@@ -29,7 +31,7 @@ func proveCommand() *cobra.Command {
 			if index < 0 || index == math.MaxInt64 || cmd.Flag("call").Changed && call == "" {
 				return cli.Usage("--index must be 0 or more, and --call cannot be empty")
 			}
-			log, err := f.open(args[0])
+			log, err := f.Open(args[0])
 			if err == nil && call != "" {
 				index, err = recordOfCall(cmd.Context(), log, call)
 			}
@@ -43,7 +45,7 @@ func proveCommand() *cobra.Command {
 			return err
 		},
 	}
-	f.addTo(cmd)
+	f.AddTo(cmd)
 	cmd.Flags().StringVar(&call, "call", "", "a call id: proves its ALLOW record, or else its last")
 	cmd.Flags().Int64Var(&index, "index", 0, "a record's index, as trace shows it")
 	cmd.Flags().BoolVar(&unwitnessed, "unwitnessed", false, "use the latest checkpoint, which only the log has signed")
@@ -97,7 +99,7 @@ func checkCommand() *cobra.Command {
 				return cli.PrintJSON(cmd.OutOrStdout(), checked)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "ok: record %d of %s, under a checkpoint of %s with %s\n%s\n", checked.Index, checked.Origin,
-				cli.Count(checked.Size, "record"), cli.Count(len(checked.Witnesses), "cosignature"), []byte(checked.Record))
+				plain.Count(checked.Size, "record"), plain.Count(len(checked.Witnesses), "cosignature"), []byte(checked.Record))
 			return nil
 		},
 	}

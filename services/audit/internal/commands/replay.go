@@ -5,22 +5,23 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/services/audit/internal/logflags"
 	"github.com/dataprism-go/dataprism/services/audit/internal/replay"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
 )
 
 func replayCommand() *cobra.Command {
-	var f readFlags
+	var f logflags.Read
 	var untilText string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "replay DIR", Short: "Rebuild scopes, budgets spent, approvals and pauses from the log alone", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			until, err := parseTime("until", untilText)
+			until, err := logflags.ParseTime("until", untilText)
 			if err != nil {
 				return err
 			}
-			log, archived, size, err := f.verified(cmd, args[0])
+			log, archived, size, err := f.Verified(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -42,7 +43,7 @@ func replayCommand() *cobra.Command {
 			return nil
 		},
 	}
-	f.addTo(cmd)
+	f.AddTo(cmd)
 	cmd.Flags().StringVar(&untilText, "until", "", "the state just before this date or time")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the state as JSON")
 	return cmd

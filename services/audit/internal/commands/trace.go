@@ -9,14 +9,16 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/scope"
 	"github.com/dataprism-go/dataprism/services/audit/internal/export"
+	"github.com/dataprism-go/dataprism/services/audit/internal/logflags"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
 	"github.com/dataprism-go/dataprism/services/audit/internal/trace"
 )
 
 type traceFlags struct {
-	readFlags
+	logflags.Read
 	query                          trace.Query
 	pseudonym, pairs, since, until string
 	json                           bool
@@ -31,7 +33,7 @@ func traceCommand() *cobra.Command {
 		Example: "  dataprism audit trace ./deployment --pseudonym SUBJ-7QF2K9XA3M --case CASE-1",
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	f.addTo(cmd)
+	f.AddTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.query.CallID, "call", "", "a call id, or a caller's correlation id")
 	flags.StringVar(&f.query.Principal, "principal", "", "who acted, or was paused")
@@ -54,10 +56,10 @@ func (f *traceFlags) complete(cmd *cobra.Command) (err error) {
 		return cli.Usage("--%s is empty", traceFilters[i])
 	}
 	q := &f.query
-	if q.Since, err = parseTime("since", f.since); err != nil {
+	if q.Since, err = logflags.ParseTime("since", f.since); err != nil {
 		return err
 	}
-	if q.Until, err = parseTime("until", f.until); err != nil {
+	if q.Until, err = logflags.ParseTime("until", f.until); err != nil {
 		return err
 	}
 	if q.Scope != "" {
@@ -84,7 +86,7 @@ func (f *traceFlags) run(cmd *cobra.Command, dir string) error {
 	if err := f.complete(cmd); err != nil {
 		return err
 	}
-	log, _, size, err := f.verified(cmd, dir)
+	log, _, size, err := f.Verified(cmd, dir)
 	if err != nil {
 		return err
 	}
@@ -98,7 +100,7 @@ func (f *traceFlags) run(cmd *cobra.Command, dir string) error {
 		return err
 	})
 	if err = errors.Join(err, out.Flush()); err == nil {
-		cmd.PrintErrf("%s found\n", cli.Count(found, "record"))
+		cmd.PrintErrf("%s found\n", plain.Count(found, "record"))
 	}
 	return err
 }

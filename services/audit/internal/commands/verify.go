@@ -5,12 +5,13 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/services/audit/internal/config"
+	"github.com/dataprism-go/dataprism/services/audit/internal/logflags"
 	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
 )
 
 type verifyFlags struct {
-	logFlags
-	witnessFlags
+	logflags.Log
+	logflags.Witness
 	strict, json bool
 }
 
@@ -21,19 +22,19 @@ func verifyCommand() *cobra.Command {
 		Example: "  dataprism audit verify ./deployment\n  dataprism audit verify ./copy --keys keys.yaml --witness https://witness.example.com",
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	f.logFlags.addTo(cmd)
-	f.witnessFlags.addTo(cmd)
+	f.Log.AddTo(cmd)
+	f.Witness.AddTo(cmd)
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "also fail on a warning, or on records that no quorum has seen")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as JSON")
 	return cmd
 }
 
 func (f *verifyFlags) run(cmd *cobra.Command, dir string) error {
-	log, err := f.open(dir)
+	log, err := f.Open(dir)
 	if err != nil {
 		return err
 	}
-	o, err := f.options(cmd, dir, log.Keys, f.keys == "")
+	o, err := f.Options(cmd, dir, log.Keys, f.FromConfig())
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func keysCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "keys DIR", Short: "Print the log's public keys, for a verifier to keep and pass to --keys", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, _, err := config.Load(configPath(args[0]))
+			cfg, _, err := config.Load(logflags.ConfigPath(args[0]))
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(cfg.Log.Keys.Marshal())
 			}

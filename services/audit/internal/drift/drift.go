@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/services/audit/internal/plain"
+	"github.com/dataprism-go/dataprism/internal/plain"
 )
 
 // Place is where a source sent something unclassified, in the catalogue's words.

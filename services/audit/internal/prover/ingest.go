@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/proofs/inbox"
 	"github.com/dataprism-go/dataprism/internal/proofs/ledger"
-	"github.com/dataprism-go/dataprism/services/audit/internal/plain"
 )
 
 // Outcome is what became of a file.

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/services/audit/internal/plain"
+	"github.com/dataprism-go/dataprism/internal/plain"
 )
 
 // Print writes the state for a person.
 func (s *State) Print(out io.Writer) {
-	fmt.Fprintf(out, "replayed %s\n", cli.Count(s.Records, "record"))
+	fmt.Fprintf(out, "replayed %s\n", plain.Count(s.Records, "record"))
 	for _, id := range slices.Sorted(maps.Keys(s.Scopes)) {
 		s.Scopes[id].print(out, id)
 	}
@@ -34,7 +33,7 @@ func (s *State) Print(out io.Writer) {
 		fmt.Fprintln(out)
 	}
 	if s.Unattributed > 0 {
-		fmt.Fprintf(out, "%s may have spent budgets of scopes that the log does not name\n", cli.Count(s.Unattributed, "refused call"))
+		fmt.Fprintf(out, "%s may have spent budgets of scopes that the log does not name\n", plain.Count(s.Unattributed, "refused call"))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/services/audit/internal/plain"
+	"github.com/dataprism-go/dataprism/internal/plain"
 )
 
 // Summary returns a record as one line for a person.

@@ -10,8 +10,7 @@ import (
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/services/audit/internal/plain"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
 )
 
@@ -89,17 +88,17 @@ func fileFault(path, format string, args ...any) *Fault {
 func (r Report) Warnings() []string {
 	var all []string
 	if r.Archived > 0 {
-		all = append(all, fmt.Sprintf("%s archived and not checked; name their folder with --archive", cli.Count(r.Archived, "record")))
+		all = append(all, fmt.Sprintf("%s archived and not checked; name their folder with --archive", plain.Count(r.Archived, "record")))
 	}
 	for _, path := range r.Skipped {
 		all = append(all, fmt.Sprintf("%s lies below the archive mark and was not checked; it was planted, or left by an archive that did not finish", plain.Word(path)))
 	}
 	for _, code := range slices.Sorted(maps.Keys(r.Incidents)) {
-		all = append(all, fmt.Sprintf("%s of the kind %q", cli.Count(r.Incidents[code], "incident"), code))
+		all = append(all, fmt.Sprintf("%s of the kind %q", plain.Count(r.Incidents[code], "incident"), code))
 	}
 	if r.Unrecovered > 0 {
 		all = append(all, fmt.Sprintf("%s set aside and not in the log; if a service has a new key, add it to writer_keys and restart audit",
-			cli.Count(r.Unrecovered, "message")))
+			plain.Count(r.Unrecovered, "message")))
 	}
 	for _, w := range r.Witnesses {
 		if !w.Confirmed && w.Problem != "" {
@@ -124,10 +123,10 @@ func (r Report) Print(out io.Writer) {
 	if !r.OK {
 		verdict = "failed: --strict allows no warning and no record short of a quorum"
 	}
-	fmt.Fprintf(out, "%s: %s from %s, every chain whole and signed\n", verdict, cli.Count(r.Records-r.Archived, "record"), cli.Count(r.Writers, "writer"))
+	fmt.Fprintf(out, "%s: %s from %s, every chain whole and signed\n", verdict, plain.Count(r.Records-r.Archived, "record"), plain.Count(r.Writers, "writer"))
 	fmt.Fprintf(out, "the checkpoint covers %d, a quorum of witnesses has seen %d, and no witness has seen the last %d\n", r.Checkpointed, r.Witnessed, r.Unwitnessed)
 	for _, a := range r.Answers {
-		fmt.Fprintf(out, "%s answered that %s cosigned %s at %s\n", plain.Word(a.URL), a.Witness, cli.Count(a.Records, "record"), a.Time.Format(time.RFC3339))
+		fmt.Fprintf(out, "%s answered that %s cosigned %s at %s\n", plain.Word(a.URL), a.Witness, plain.Count(a.Records, "record"), a.Time.Format(time.RFC3339))
 	}
 	for _, warning := range r.Warnings() {
 		fmt.Fprintln(out, "warning:", warning)

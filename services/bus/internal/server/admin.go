@@ -15,6 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/bus"
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 )
 
@@ -70,7 +71,7 @@ func ProvisionCommand() *cobra.Command {
 				if name == admin {
 					streams := bus.Streams(account, int64(size))
 					if err = provision(cmd.Context(), args[0], streams, replicas, nats.Secure(config)); err == nil {
-						fmt.Fprintf(cmd.OutOrStdout(), "%s has its %s\n", account, cli.Count(len(streams), "stream"))
+						fmt.Fprintf(cmd.OutOrStdout(), "%s has its %s\n", account, plain.Count(len(streams), "stream"))
 					}
 					return err
 				}

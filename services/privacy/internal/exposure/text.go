@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 )
 
@@ -206,7 +206,7 @@ func (c *comparison) detectors() {
 	}
 	for _, list := range was.Words {
 		if lost := slices.DeleteFunc(slices.Clone(list.Value), func(word string) bool { return kept[strings.ToLower(word)] }); len(lost) > 0 {
-			note(cli.Count(len(lost), "word")+" of the detector "+list.Key, "on", "off")
+			note(plain.Count(len(lost), "word")+" of the detector "+list.Key, "on", "off")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.was.Plugins)) {

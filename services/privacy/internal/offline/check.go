@@ -13,6 +13,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/policy"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
@@ -94,8 +95,8 @@ func (r *report) print(out io.Writer) {
 		fmt.Fprintln(out, warning)
 	}
 	if r.OK {
-		fmt.Fprintf(out, "ok: %s, %s\n", cli.Count(r.Sources, "source"), cli.Count(r.Fields, "field"))
+		fmt.Fprintf(out, "ok: %s, %s\n", plain.Count(r.Sources, "source"), plain.Count(r.Fields, "field"))
 	} else {
-		fmt.Fprintf(out, "failed: %s, %s\n", cli.Count(len(r.Faults), "fault"), cli.Count(len(r.Warnings), "warning"))
+		fmt.Fprintf(out, "failed: %s, %s\n", plain.Count(len(r.Faults), "fault"), plain.Count(len(r.Warnings), "warning"))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/policy"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/exposure"
 )
@@ -105,7 +106,7 @@ func (r diffReport) print(out io.Writer) {
 	if r.OK {
 		fmt.Fprintln(out, "ok: nothing becomes more visible")
 	} else {
-		fmt.Fprintf(out, "more visible: %s\n", cli.Count(len(r.More), "change"))
+		fmt.Fprintf(out, "more visible: %s\n", plain.Count(len(r.More), "change"))
 	}
 }
 
@@ -121,13 +122,13 @@ func printChanges(out io.Writer, mark, heading string, changes []exposure.Change
 		groups[audience] = append(groups[audience], change)
 	}
 	for _, audience := range audiences {
-		name := cli.Plain(audience)
+		name := plain.Text(audience)
 		if audience == exposure.AnyRole {
 			name = "any role"
 		}
 		fmt.Fprintf(out, "%s %s:\n", heading, name)
 		for _, change := range groups[audience] {
-			fmt.Fprintf(out, "  %s %s\n", mark, cli.Plain(sentence(change.Shift)))
+			fmt.Fprintf(out, "  %s %s\n", mark, plain.Text(sentence(change.Shift)))
 		}
 		fmt.Fprintln(out)
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/policy"
+	"github.com/dataprism-go/dataprism/internal/privacyconfig"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/exposure"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/server"
 )
 
 const (
@@ -82,7 +82,7 @@ func loadPolicy(path string) (*policy.Policy, error) {
 // returns where the catalogue and the policy are. It follows the config only
 // within the deployment: any other path is one of the machine that it runs on.
 func loadConfig(dir string, setup *exposure.Setup) (catalogPath, policyPath string, err error) {
-	var config server.Config
+	var config privacyconfig.Config
 	if path := filepath.Join(dir, "privacy", "config.yaml"); !absent(path) {
 		err = yamlconf.Load(path, &config)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/internal/policy"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/exposure"
@@ -92,7 +93,7 @@ func Write(out io.Writer, title string, setup exposure.Setup) error {
 		p.addSource(s)
 	}
 	slices.SortFunc(p.Classes, func(a, b *class) int { return strings.Compare(string(a.Name), string(b.Name)) })
-	t, err := template.New("page").Funcs(template.FuncMap{"text": text, "list": list, "count": cli.Count[int], "tones": tones}).Parse(layout)
+	t, err := template.New("page").Funcs(template.FuncMap{"text": text, "list": list, "count": plain.Count[int], "tones": tones}).Parse(layout)
 	if err != nil {
 		return err
 	}
@@ -120,7 +121,7 @@ func (p *page) addPolicy(setup exposure.Setup) {
 		p.Detectors = append(p.Detectors, "a pattern for "+pattern.Key)
 	}
 	for _, words := range added.Words {
-		p.Detectors = append(p.Detectors, cli.Count(len(words.Value), "word")+" for "+words.Key)
+		p.Detectors = append(p.Detectors, plain.Count(len(words.Value), "word")+" for "+words.Key)
 	}
 	for _, name := range slices.Sorted(maps.Keys(setup.Plugins)) {
 		p.Detectors = append(p.Detectors, "the plugin "+name)

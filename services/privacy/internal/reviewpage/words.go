@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/exposure"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/searchable"
 )
@@ -106,7 +106,7 @@ var urlSecrets = regexp.MustCompile(`(://)(?:\S*@)?([^\s?#]*)(?:[?#]\S*)?`)
 // text prepares what a user wrote. The template escapes it; this takes the user,
 // password and query out of any URL, and spells out what would reorder a line.
 func text(written string) string {
-	return cli.Plain(urlSecrets.ReplaceAllString(strings.Join(strings.Fields(written), " "), "$1$2"))
+	return plain.Text(urlSecrets.ReplaceAllString(strings.Join(strings.Fields(written), " "), "$1$2"))
 }
 
 func list(items []string) string { return text(strings.Join(items, ", ")) }

@@ -9,6 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/auditlog"
 	"github.com/dataprism-go/dataprism/internal/catalog"
 	"github.com/dataprism-go/dataprism/internal/policy"
+	"github.com/dataprism-go/dataprism/internal/privacyconfig"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
 )
 
@@ -27,7 +28,7 @@ func (l *live) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 }
 
 // reload puts a changed policy and catalogue in force together, once that is on record.
-func (l *live) reload(ctx context.Context, cfg *config) error {
+func (l *live) reload(ctx context.Context, cfg *privacyconfig.Config) error {
 	pol, policyErr := policy.Load(string(cfg.Policy))
 	cat, catalogErr := catalog.Load(string(cfg.Catalog))
 	if err := errors.Join(policyErr, catalogErr); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	detectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/detector/v1"
 	"github.com/dataprism-go/dataprism/internal/identity"
+	"github.com/dataprism-go/dataprism/internal/privacyconfig"
 	"github.com/dataprism-go/dataprism/internal/rpc"
 	"github.com/dataprism-go/dataprism/internal/service"
 	"github.com/dataprism-go/dataprism/internal/yamlconf"
@@ -17,14 +18,9 @@ import (
 
 const pluginTimeout = 5 * time.Second
 
-type pluginConfig struct {
-	Address service.Address   `yaml:"address"`
-	Timeout yamlconf.Duration `yaml:"timeout"`
-}
-
 // dialPlugins returns nil if there are none. A plugin is no condition for being
 // ready: without it only free text is withheld.
-func dialPlugins(p *service.Process, configs yamlconf.Map[pluginConfig]) (func(context.Context, []string) ([][]detect.Span, bool), error) {
+func dialPlugins(p *service.Process, configs yamlconf.Map[privacyconfig.Plugin]) (func(context.Context, []string) ([][]detect.Span, bool), error) {
 	if len(configs) == 0 {
 		return nil, nil
 	}

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"crypto/ecdh"
-	"errors"
 	"slices"
 
 	"golang.org/x/sync/semaphore"
@@ -16,9 +15,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/identity"
 	"github.com/dataprism-go/dataprism/internal/keys"
 	"github.com/dataprism-go/dataprism/internal/policy"
+	"github.com/dataprism-go/dataprism/internal/privacyconfig"
 	"github.com/dataprism-go/dataprism/internal/rpc"
 	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
@@ -30,40 +29,9 @@ import (
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
-type config struct {
-	service.Config
-	service.Recording
-	Listen service.Address `yaml:"listen"`
-	// Deployment is part of every scope id, so it can never change.
-	Deployment string        `yaml:"deployment"`
-	Policy     yamlconf.Path `yaml:"policy_file"`
-	Catalog    yamlconf.Path `yaml:"catalog_dir"`
-	// PseudonymKeys lists the current key first.
-	PseudonymKeys    yamlconf.List[yamlconf.Path] `yaml:"pseudonym_key_files"`
-	GrantKey         yamlconf.Path                `yaml:"grant_key_file"`
-	CallKey          yamlconf.Path                `yaml:"call_key_file"`
-	Reidentification reidentification             `yaml:"reidentification"`
-	// Plugins maps NAME, of spiffe://TRUST-DOMAIN/plugin/NAME, to where it listens.
-	Plugins yamlconf.Map[pluginConfig] `yaml:"detector_plugins"`
-}
-
-// reidentification is the security team's public key, or the word off.
-type reidentification = yamlconf.Either[struct {
-	Key yamlconf.Path `yaml:"public_key_file"`
-}, off]
-
-type off struct{}
-
-func (*off) UnmarshalText(text []byte) error {
-	if string(text) != "off" {
-		return errors.New("must be {public_key_file: FILE}, or off")
-	}
-	return nil
-}
-
 // Run serves until ctx ends.
 func Run(ctx context.Context, configPath string) error {
-	var cfg config
+	var cfg privacyconfig.Config
 	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "deployment", "policy_file", "catalog_dir",
 		"pseudonym_key_files", "grant_key_file", "call_key_file", "reidentification")
 	if err != nil {

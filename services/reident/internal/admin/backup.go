@@ -13,6 +13,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/cli"
 	"github.com/dataprism-go/dataprism/internal/durable"
+	"github.com/dataprism-go/dataprism/internal/plain"
 	"github.com/dataprism-go/dataprism/services/reident/internal/config"
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 )
@@ -112,9 +113,9 @@ func restoreCommand() *cobra.Command {
 
 func describe(out io.Writer, r vault.Report) {
 	fmt.Fprintf(out, "Restored. Replayed %s, kept %s purged, and voided %s.\n",
-		cli.Count(r.Batches, "message"), cli.Count(r.Purges, "scope"), cli.Count(r.Voided, "open request"))
+		plain.Count(r.Batches, "message"), plain.Count(r.Purges, "scope"), plain.Count(r.Voided, "open request"))
 	if r.SetAside > 0 {
-		fmt.Fprintf(out, "Set aside %s that no key in index_key_files and privacy_key_files opens; each start tries again.\n", cli.Count(r.SetAside, "message"))
+		fmt.Fprintf(out, "Set aside %s that no key in index_key_files and privacy_key_files opens; each start tries again.\n", plain.Count(r.SetAside, "message"))
 	}
 	if r.Gap {
 		fmt.Fprintln(out, "Entries may be lost. If the journal was lost too, so are the purges since the backup: repeat each reident.purge in the audit log.")

@@ -24,7 +24,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/durable"
 	"github.com/dataprism-go/dataprism/internal/identity"
 	"github.com/dataprism-go/dataprism/internal/keys"
 )
@@ -134,7 +134,7 @@ func (all files) write(dir string) error {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(all)) {
-		if err := deployment.WriteNew(filepath.Join(dir, path), all[path]); err != nil {
+		if err := durable.WriteNew(filepath.Join(dir, path), all[path]); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package commands
+package logflags
 
 import (
 	"fmt"
@@ -13,14 +13,15 @@ import (
 	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
 )
 
-// witnessFlags are for every command that verifies. Without a witness, a history
+// Witness holds the flags of every command that verifies. Without a witness, a history
 // that the operator signed again would pass.
-type witnessFlags struct {
+type Witness struct {
 	witnesses, witnessKeys, checkpoints []string
 	offline                             bool
 }
 
-func (f *witnessFlags) addTo(cmd *cobra.Command) {
+// AddTo declares the flags on a command.
+func (f *Witness) AddTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.witnesses, "witness", nil, "the URL of a witness that has to answer with its latest checkpoint; may be repeated")
 	cmd.Flags().StringArrayVar(&f.witnessKeys, "witness-key", nil, "a file with a witness's verifier key, in place of the listed witnesses; may be repeated")
 	cmd.Flags().StringArrayVar(&f.checkpoints, "checkpoint", nil, "a checkpoint that you kept or got from a witness; may be repeated")
@@ -28,8 +29,8 @@ func (f *witnessFlags) addTo(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("offline", "witness")
 }
 
-// options says what to check the log against, and puts any --witness-key into keys.
-func (f *witnessFlags) options(cmd *cobra.Command, dir string, keys *trust.Keys, fromConfig bool) (verify.Options, error) {
+// Options says what to check the log against, and puts any --witness-key into keys.
+func (f *Witness) Options(cmd *cobra.Command, dir string, keys *trust.Keys, fromConfig bool) (verify.Options, error) {
 	o := verify.Options{Ask: !f.offline && f.witnesses == nil, Checkpoints: f.checkpoints, Progress: progress(cmd)}
 	o.Witnesses = make([]checkpoint.URL, len(f.witnesses))
 	for i, text := range f.witnesses {
@@ -58,8 +59,8 @@ func replaceWitnesses(keys *trust.Keys, paths []string) (err error) {
 	return keys.SetWitnesses(witnesses, nil)
 }
 
-// warn prints what a report leaves open, for a command that goes on in spite of it.
-func warn(cmd *cobra.Command, report verify.Report) {
+// Warn prints what a report leaves open, for a command that goes on in spite of it.
+func Warn(cmd *cobra.Command, report verify.Report) {
 	if report.Gapped() {
 		cmd.PrintErrf("warning: %v\n", report.Fault)
 	}

@@ -1,4 +1,0 @@
-package server
-
-// Config is config.yaml, for those that read or describe it with no service running.
-type Config = config
