@@ -55,7 +55,7 @@ test-faults: ## Kill and cut off each replica under load; needs Docker
 	DATAPRISM_DOCKER=1 go test -count=1 -timeout 25m -v -run '^TestFaults$$' ./test/compose
 
 eval: ## Print the detectors' precision and recall; needs the public data sets
-	@CI=true go test -count=1 -run '^TestEval$$' -v ./services/privacy/internal/detect
+	@CI=true go test -count=1 -run '^TestEval$$' -v ./internal/protect/text/detect
 
 .PHONY: witness-tools test-witness
 witness-tools: ## Build torchwood's litewitness into bin/, to test against

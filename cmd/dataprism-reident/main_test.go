@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dataprism-go/dataprism/internal/cli/clitest"
+	"github.com/dataprism-go/dataprism/internal/platform/cli/clitest"
 )
 
 func TestEveryCommandHasAnExampleThatParses(t *testing.T) { clitest.Examples(t, command, examples) }

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/dataprism-go/dataprism/internal/cli"
+import "github.com/dataprism-go/dataprism/internal/platform/cli"
 
 const tour = `  dataprism demo
   dataprism init ./deployment

@@ -7,17 +7,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/examples/shop"
-	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/internal/completion"
-	"github.com/dataprism-go/dataprism/internal/compose"
-	"github.com/dataprism-go/dataprism/internal/deployment"
-	"github.com/dataprism-go/dataprism/internal/devclient"
-	"github.com/dataprism-go/dataprism/internal/devissuer"
-	"github.com/dataprism-go/dataprism/internal/operator"
-	"github.com/dataprism-go/dataprism/internal/proofs"
-	"github.com/dataprism-go/dataprism/internal/schema"
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/supervisor"
+	auditcommand "github.com/dataprism-go/dataprism/internal/command/audit"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/offline"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/completion"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/compose"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/doctor"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/schema"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/supervisor"
+	"github.com/dataprism-go/dataprism/internal/command/dev/devclient"
+	"github.com/dataprism-go/dataprism/internal/command/dev/devissuer"
+	"github.com/dataprism-go/dataprism/internal/command/oversight"
+	"github.com/dataprism-go/dataprism/internal/command/proofs"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/audit"
 	"github.com/dataprism-go/dataprism/services/bus"
 	"github.com/dataprism-go/dataprism/services/gateway"
@@ -30,13 +34,16 @@ func main() { os.Exit(cli.Main(command())) }
 func command() *cobra.Command {
 	root := cli.Group("dataprism", "Let AI agents investigate business data without learning who it is about",
 		shop.DemoCommand(), deployment.InitCommand(shop.Files()), supervisor.Command(),
-		deployment.TokenCommand(), devclient.Command(), deployment.KeygenCommand(), deployment.CertCommand(), operator.Command(),
-		bus.Command(), service.HealthCommand(), orchestrator.DoctorCommand(), audit.Command(),
+		deployment.TokenCommand(), devclient.Command(), deployment.KeygenCommand(), deployment.CertCommand(), oversight.Command(),
+		bus.Command(), service.HealthCommand(), doctor.Command(orchestrator.ProbeSources), auditcommand.Command(),
 		cli.Group("serve", "Run one service",
 			gateway.ServeCommand(), orchestrator.ServeCommand(), privacy.ServeCommand(),
 			audit.ServeCommand(), bus.ServeCommand(), devissuer.ServeCommand(), shop.ServeCommand()))
-	root.AddCommand(privacy.Commands(audit.DriftCommand())...)
-	root.AddCommand(proofs.Commands(audit.ProofCommands()...)...)
+	catalog := cli.Group("catalog", "Work on the catalogue",
+		offline.CheckCommand(), offline.DiffCommand(), offline.ReportCommand(), auditcommand.DriftCommand())
+	catalog.AddCommand(draft.Commands()...)
+	root.AddCommand(catalog, offline.PreviewCommand())
+	root.AddCommand(proofs.Commands()...)
 	root.AddCommand(compose.Command())
 	root.AddCommand(devclient.ConnectCommand(), schema.Command())
 	root.Example = tour

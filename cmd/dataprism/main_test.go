@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/dataprism-go/dataprism/examples/shop"
-	"github.com/dataprism-go/dataprism/internal/cli/clitest"
-	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/platform/cli/clitest"
 )
 
 func TestEveryCommandHasAnExampleThatParses(t *testing.T) { clitest.Examples(t, command, examples) }

@@ -12,10 +12,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/internal/deployment"
-	"github.com/dataprism-go/dataprism/internal/devclient"
-	"github.com/dataprism-go/dataprism/internal/supervisor"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/supervisor"
+	"github.com/dataprism-go/dataprism/internal/command/dev/devclient"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
 const tokenLife = 7 * 24 * time.Hour

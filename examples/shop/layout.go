@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 )
 
 const rawWidth, shownWidth = 36, 44

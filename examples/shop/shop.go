@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
 
 //go:embed deployment data

@@ -16,9 +16,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/dataprism-go/dataprism/internal/deployment"
-	"github.com/dataprism-go/dataprism/internal/devclient"
-	"github.com/dataprism-go/dataprism/internal/tool"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/command/dev/devclient"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
 const firstCase, secondCase = "CASE-1", "CASE-2"

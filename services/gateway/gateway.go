@@ -4,7 +4,7 @@ package gateway
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/gateway/internal/server"
 )
 

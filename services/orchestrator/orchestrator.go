@@ -2,10 +2,11 @@
 package orchestrator
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
-	"github.com/dataprism-go/dataprism/internal/doctor"
-	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/server"
 )
 
@@ -14,8 +15,12 @@ func ServeCommand() *cobra.Command {
 	return service.Command("orchestrator", "Fetch what a grant permits from the sources", server.Run)
 }
 
-// DoctorCommand returns doctor. It is mounted from here, since only this service may reach a source.
-func DoctorCommand() *cobra.Command { return doctor.Command(server.ProbeSources) }
+// ProbeSources asks each source of an orchestrator's config about an id that names
+// nobody, and tells what is wrong with the source, or nil. It is here, and not in
+// doctor, because only this service may reach a source.
+func ProbeSources(ctx context.Context, configPath string, tell func(source string, problem error)) error {
+	return server.ProbeSources(ctx, configPath, tell)
+}
 
 // Config is config.yaml, for the JSON Schema that is derived from it.
 type Config = server.Config

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/reident/internal/admin"
 	"github.com/dataprism-go/dataprism/services/reident/internal/config"
 	"github.com/dataprism-go/dataprism/services/reident/internal/remote"

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/dataprism-go/dataprism/internal/workload"
+	"github.com/dataprism-go/dataprism/internal/testing/workload"
 )
 
 const toolName = "get_entity_context"

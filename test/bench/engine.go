@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 )
 
 // results holds what `go test -bench` printed: the runs of each benchmark, by unit.
@@ -19,7 +19,7 @@ func (r results) median(name, unit string) float64 { return median(r[name][unit]
 // measureEngine runs the engine's own benchmarks, since only privacy can import it.
 func measureEngine(ctx context.Context, s *site) ([]row, error) {
 	binary := filepath.Join(filepath.Dir(s.binary), "engine.test")
-	build := exec.CommandContext(ctx, "go", "test", "-c", "-o", binary, "./services/privacy/internal/engine")
+	build := exec.CommandContext(ctx, "go", "test", "-c", "-o", binary, "./internal/protect/engine")
 	build.Dir = testenv.Root()
 	if out, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, out)

@@ -15,13 +15,13 @@ import (
 
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/coalesce"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/rpc"
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/coalesce"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
 
 // hollow is the floor: the product's processes, SDK, gRPC calls and two synced

@@ -16,8 +16,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 )
 
 func main() {

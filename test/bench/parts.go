@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/workload"
+	"github.com/dataprism-go/dataprism/internal/testing/workload"
 )
 
 // part is some rows of the table, measured on a site of their own.

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
 
 // roleEnv tells a copy of this program which of the baselines' processes it is.

@@ -13,10 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/deployment"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/supervisor"
-	"github.com/dataprism-go/dataprism/internal/workload"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/supervisor"
+	"github.com/dataprism-go/dataprism/internal/testing/workload"
 )
 
 // benchPolicy has every budget counted. It raises the limits that the load could reach.

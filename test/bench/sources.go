@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/workload"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/internal/testing/workload"
 )
 
 // shape is an entity type, and the sources that hold it.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/durable"
+	"github.com/dataprism-go/dataprism/internal/base/durable"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

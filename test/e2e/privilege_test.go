@@ -18,9 +18,9 @@ import (
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

@@ -12,12 +12,12 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/proofs/delivery"
-	"github.com/dataprism-go/dataprism/internal/proofs/ledger"
-	"github.com/dataprism-go/dataprism/internal/proofs/observation"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/command/proofs/delivery"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/observation"
+	"github.com/dataprism-go/dataprism/internal/format/prooflog"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 
@@ -66,7 +66,7 @@ func proveTrust(h *host) {
 	inside.workspace = h.s.Dir
 	inside.expect("begin", 0, "warning: namespace_protected")
 	h.expect("begin", 0, "warning: namespace_protected")
-	var captured ledger.Record
+	var captured prooflog.Record
 	stack.Check(h.t, json.Unmarshal([]byte(h.expect("capture --json", 0)), &captured))
 	h.s.AwaitRecord("privacy's start, with the captured digests", func(e auditlog.Event) bool {
 		return e.Kind == auditlog.Start && e.PolicyDigest == captured.Files.PolicyDigest && e.CatalogDigest == captured.Files.CatalogDigest

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/deployment"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

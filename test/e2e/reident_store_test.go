@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

@@ -18,10 +18,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	connectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/connector/v1"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/rpc"
-	"github.com/dataprism-go/dataprism/internal/testenv"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

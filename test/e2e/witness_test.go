@@ -15,8 +15,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 

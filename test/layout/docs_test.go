@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 )
 
 // filesEnding returns the content of the repository's files whose names end so.

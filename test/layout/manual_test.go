@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 )
 
 // constantsOf returns the values of a package's string constants of one type.
@@ -76,12 +76,12 @@ func TestTheManualListsEveryCodeAndNoOther(t *testing.T) {
 		// borrowed are the codes that this surface takes from another package.
 		borrowed []string
 	}{
-		{"tools", "Tool", "internal/tool", "Name", nil},
-		{"tools", "Code", "internal/refusal", "Code", nil},
-		{"tools", "Status", "internal/source", "Status", nil},
-		{"tools", "Reason", "internal/source", "Reason", nil},
-		{"tools", "Kind", "services/privacy/internal/findings", "Kind", nil},
-		{"tools", "Rejection", "internal/oauth", "Failure", nil},
+		{"tools", "Tool", "internal/model/tool", "Name", nil},
+		{"tools", "Code", "internal/model/refusal", "Code", nil},
+		{"tools", "Status", "internal/model/source", "Status", nil},
+		{"tools", "Reason", "internal/model/source", "Reason", nil},
+		{"tools", "Kind", "internal/protect/findings", "Kind", nil},
+		{"tools", "Rejection", "internal/platform/oauth", "Failure", nil},
 		{"reidentification", "Codes", "services/reident/internal/outcome", "Code", []string{"HOST_OR_ORIGIN_REFUSED"}},
 		{"oversight", "Code", "services/privacy/internal/oversight", "code", []string{"AUDIT_UNAVAILABLE", "UNAVAILABLE"}},
 	} {

@@ -12,15 +12,15 @@ import (
 	"reflect"
 
 	"github.com/dataprism-go/dataprism/examples/shop"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/compose"
-	"github.com/dataprism-go/dataprism/internal/deployment"
-	"github.com/dataprism-go/dataprism/internal/policy"
-	proofs "github.com/dataprism-go/dataprism/internal/proofs/config"
-	"github.com/dataprism-go/dataprism/internal/relay"
-	"github.com/dataprism-go/dataprism/internal/schema"
-	"github.com/dataprism-go/dataprism/internal/testenv"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/compose"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/schema"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/tcprelay"
+	proofs "github.com/dataprism-go/dataprism/internal/command/proofs/config"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/services/audit"
 	"github.com/dataprism-go/dataprism/services/bus"
 	"github.com/dataprism-go/dataprism/services/gateway"
@@ -53,7 +53,7 @@ var documents = []struct {
 	{"obligations", "obligations", reflect.TypeFor[obligations]()},
 	{"issuer", "development issuer config", reflect.TypeFor[deployment.Issuer]()},
 	{"example", "example service config", reflect.TypeFor[shop.Config]()},
-	{"relay", "relay config", reflect.TypeFor[relay.Config]()},
+	{"relay", "relay config", reflect.TypeFor[tcprelay.Config]()},
 	{"container", "plugin container", reflect.TypeFor[compose.PluginConfig]()},
 }
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/policy"
-	"github.com/dataprism-go/dataprism/internal/tool"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
 const (
@@ -36,45 +36,45 @@ func suggesting[T any](others *node, values ...T) *node {
 // special returns what a type that reads its own text accepts, or nil.
 func special(name string) *node {
 	switch name {
-	case "internal/yamlconf.Version":
+	case "internal/base/yamlconf.Version":
 		return &node{Enum: []any{1}}
-	case "internal/yamlconf.Duration":
+	case "internal/base/yamlconf.Duration":
 		return matching(`[0-9]+d|([0-9]*\.?[0-9]+(ns|us|µs|ms|s|m|h))+`, "2s", "12h", "90d")
-	case "internal/yamlconf.Bytes":
+	case "internal/base/yamlconf.Bytes":
 		return &node{AnyOf: []*node{matching(`[1-9][0-9]{0,11} ?(B|KiB|MiB|GiB)?`, "48KiB", "8MiB"), {Type: "integer", Minimum: new(1.0)}}}
-	case "internal/catalog.Class":
+	case "internal/model/catalog.Class":
 		return oneOf(catalog.Classes()...)
-	case "internal/catalog.Action":
+	case "internal/model/catalog.Action":
 		return oneOf(catalog.Actions()...)
-	case "internal/catalog.Namespace":
+	case "internal/model/catalog.Namespace":
 		return suggesting(matching(upperName), catalog.Namespaces()...)
-	case "internal/catalog.EntityType":
+	case "internal/model/catalog.EntityType":
 		return matching(upperName)
-	case "internal/catalog.Op":
+	case "internal/model/catalog.Op":
 		return oneOf(catalog.Ops()...)
-	case "internal/catalog.PagingStyle":
+	case "internal/model/catalog.PagingStyle":
 		return oneOf(catalog.PagingStyles()...)
-	case "internal/catalog.DateOrder":
+	case "internal/model/catalog.DateOrder":
 		return oneOf(catalog.DayFirst, catalog.MonthFirst)
-	case "internal/policy.ScopeKind":
+	case "internal/model/policy.ScopeKind":
 		return oneOf(policy.CaseScope, policy.PrincipalScope)
-	case "internal/policy.Edge":
+	case "internal/model/policy.Edge":
 		return &node{AnyOf: []*node{{Type: "number"}, matching(`-?(0|[1-9][0-9]*)(\.[0-9]+)?`)}}
-	case "internal/tool.Name":
+	case "internal/model/tool.Name":
 		return oneOf(tool.Names()...)
-	case "internal/tool.Tier":
+	case "internal/model/tool.Tier":
 		return oneOf(tool.Describe, tool.Read, tool.Search, tool.Marked, tool.Reidentify)
-	case "internal/service.Mode":
+	case "internal/platform/service.Mode":
 		return oneOf("production", "development")
-	case "internal/service.Address":
+	case "internal/platform/service.Address":
 		return matching(hostAndPort)
-	case "internal/service.Peer":
+	case "internal/platform/service.Peer":
 		return matching(`(dns:///)?` + hostAndPort)
-	case "internal/checkpoint.Name":
+	case "internal/format/checkpoint.Name":
 		return matching(`[!-*,-~]{1,255}`)
-	case "internal/checkpoint.URL":
+	case "internal/format/checkpoint.URL":
 		return matching(`https?://[^?#]+`)
-	case "internal/privacyconfig.off":
+	case "internal/platform/privacyconfig.off":
 		return oneOf("off")
 	case "github.com/go-jose/go-jose/v4.SignatureAlgorithm":
 		return oneOf(strings.Fields("RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA")...)
@@ -90,44 +90,44 @@ func narrowKey(id string, s *node) {
 	}
 	between := func(least, most float64) { s.Minimum, s.Maximum = &least, &most }
 	switch id {
-	case "internal/catalog.Source source":
+	case "internal/model/catalog.Source source":
 		s.Pattern = `^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`
-	case "internal/catalog.Source tier":
+	case "internal/model/catalog.Source tier":
 		s.Enum = words(tool.Describe, tool.Read, tool.Search, tool.Marked)
-	case "internal/catalog.Source region":
+	case "internal/model/catalog.Source region":
 		becomes(matching(`[A-Z]{2}`, "GB", "US"))
-	case "internal/catalog.Source entities", "internal/policy.Detectors patterns", "internal/policy.Detectors words":
+	case "internal/model/catalog.Source entities", "internal/model/policy.Detectors patterns", "internal/model/policy.Detectors words":
 		s.PropertyNames = matching(`[A-Z0-9_]{1,64}`)
-	case "internal/catalog.Rule text":
+	case "internal/model/catalog.Rule text":
 		s.Enum = []any{true}
-	case "internal/catalog.Rule safe", "internal/catalog.Rule drop":
+	case "internal/model/catalog.Rule safe", "internal/model/catalog.Rule drop":
 		s.Pattern = `\S`
-	case "internal/catalog.Rule todo":
+	case "internal/model/catalog.Rule todo":
 		s.Extra = map[string]any{"deprecationMessage": "Not reviewed yet; replace todo with the field's rule."}
-	case "internal/catalog.Filter ops":
+	case "internal/model/catalog.Filter ops":
 		s.AnyOf[0].PropertyNames = oneOf(catalog.Ops()...)
-	case "internal/catalog.HTTP retries":
+	case "internal/model/catalog.HTTP retries":
 		between(0, 5)
-	case "internal/catalog.Limits max_concurrent", "internal/catalog.Paging max_pages":
+	case "internal/model/catalog.Limits max_concurrent", "internal/model/catalog.Paging max_pages":
 		between(1, 10_000)
-	case "internal/catalog.Breaker failures", "internal/catalog.Elasticsearch max_hits":
+	case "internal/model/catalog.Breaker failures", "internal/model/catalog.Elasticsearch max_hits":
 		between(1, 1_000_000)
-	case "internal/policy.yearsSpec years":
+	case "internal/model/policy.yearsSpec years":
 		between(1, 100)
-	case "internal/policy.Role profile", "internal/policy.profileSpec extends":
+	case "internal/model/policy.Role profile", "internal/model/policy.profileSpec extends":
 		becomes(suggesting(&node{Types: s.Types}, policy.Default, policy.Strict))
-	case "internal/policy.profileSpec actions":
+	case "internal/model/policy.profileSpec actions":
 		s.PropertyNames = matching("(" + strings.Trim(strings.ReplaceAll(fmt.Sprint(catalog.Classes()), " ", "|"), "[]") + ")(/" + upperName + ")?")
 		offer(s, words(catalog.Classes()...), "What the profile does to this class.")
 		s.Properties[string(catalog.Credential)].Enum = words(catalog.Actions()[slices.Index(catalog.Actions(), catalog.Synthesize):]...)
-	case "internal/policy.profileSpec buckets":
+	case "internal/model/policy.profileSpec buckets":
 		s.PropertyNames = matching(upperName)
 		offer(s, words(catalog.FinancialValue, catalog.BirthDate, catalog.Date), "Rising edges for numbers, or {years: N} for dates.")
-	case "internal/policy.profileSpec unclassified":
+	case "internal/model/policy.profileSpec unclassified":
 		becomes(oneOf("refuse", "redact"))
-	case "internal/policy.profileSpec text":
+	case "internal/model/policy.profileSpec text":
 		becomes(oneOf("scrub", "withhold"))
-	case "internal/oauth.Config provider":
+	case "internal/platform/oauth.Config provider":
 		becomes(oneOf("entra", "keycloak", "okta", "auth0"))
 	case "services/reident/internal/config.Config max_pending":
 		between(1, 1000)
@@ -154,7 +154,7 @@ func needing[T ~string](keys ...T) (each []*node) {
 // narrowRecord adds which keys need or exclude each other.
 func narrowRecord(name string, s *node) {
 	switch name {
-	case "internal/catalog.Rule":
+	case "internal/model/catalog.Rule":
 		s.OneOf = needing(catalog.Kinds()...)
 		besides := map[string][]catalog.Kind{}
 		for _, kind := range catalog.Kinds() {
@@ -166,13 +166,13 @@ func narrowRecord(name string, s *node) {
 		for option, kinds := range besides {
 			s.DependencySchemas[option] = &node{AnyOf: needing(kinds...)}
 		}
-	case "internal/catalog.Connector":
+	case "internal/model/catalog.Connector":
 		s.OneOf = needing(s.PropertyOrder...)
-	case "internal/catalog.KeyFrom":
+	case "internal/model/catalog.KeyFrom":
 		s.OneOf = []*node{{Required: []string{"from", "field"}}, {Required: []string{"plugin"}}}
-	case "internal/catalog.OAuth2":
+	case "internal/model/catalog.OAuth2":
 		s.OneOf = needing("client_secret", "client_secret_file")
-	case "internal/catalog.HTTP", "internal/catalog.Elasticsearch", "internal/catalog.Postgres":
+	case "internal/model/catalog.HTTP", "internal/model/catalog.Elasticsearch", "internal/model/catalog.Postgres":
 		s.DependencyStrings = map[string][]string{"cert_file": {"key_file"}, "key_file": {"cert_file"}}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/testenv"
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 )
 
 // patience bounds every wait. Only a failing test takes this long.

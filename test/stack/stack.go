@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dataprism-go/dataprism/internal/supervisor"
+	"github.com/dataprism-go/dataprism/internal/command/deploy/supervisor"
 )
 
 // Stack is a deployment that belongs to one test.

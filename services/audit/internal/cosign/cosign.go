@@ -15,10 +15,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
-	"github.com/dataprism-go/dataprism/internal/durable"
-	"github.com/dataprism-go/dataprism/services/audit/internal/store"
-	"github.com/dataprism-go/dataprism/services/audit/internal/trust"
+	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/store"
+	"github.com/dataprism-go/dataprism/internal/format/trust"
 )
 
 // lastRoundTime is how long a stopping sink waits for its witnesses.

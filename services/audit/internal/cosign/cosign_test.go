@@ -12,9 +12,9 @@ import (
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
-	"github.com/dataprism-go/dataprism/services/audit/internal/store"
-	"github.com/dataprism-go/dataprism/services/audit/internal/trust"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/store"
+	"github.com/dataprism-go/dataprism/internal/format/trust"
 )
 
 func TestOnlyGoodCosignaturesMakeAQuorum(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/durable"
+	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 )
 
 // recoverAtOnce is how many messages one commit recovers.

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
-	"github.com/dataprism-go/dataprism/services/audit/internal/store"
-	"github.com/dataprism-go/dataprism/services/audit/internal/tree"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/segments"
+	"github.com/dataprism-go/dataprism/internal/format/store"
+	"github.com/dataprism-go/dataprism/internal/format/tree"
 )
 
 // open continues the tree of the last checkpoint, repairs what a crash left, and

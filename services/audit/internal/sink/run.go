@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/filelock"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/services/audit/internal/config"
+	"github.com/dataprism-go/dataprism/internal/base/filelock"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/auditconfig"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/audit/internal/cosign"
 )
 
@@ -23,7 +23,7 @@ const storeInterval, storeBurst = 100 * time.Millisecond, 128
 
 // Run stores records until ctx ends.
 func Run(ctx context.Context, configPath string) error {
-	cfg, setup, err := config.Load(configPath)
+	cfg, setup, err := auditconfig.Load(configPath)
 	if err != nil {
 		return err
 	}

@@ -7,13 +7,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/mod/sumdb/note"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
-	"github.com/dataprism-go/dataprism/internal/durable"
-	"github.com/dataprism-go/dataprism/internal/proofs/ledger"
-	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
-	"github.com/dataprism-go/dataprism/services/audit/internal/store"
-	"github.com/dataprism-go/dataprism/services/audit/internal/tree"
+	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/prooflog"
+	"github.com/dataprism-go/dataprism/internal/format/segments"
+	"github.com/dataprism-go/dataprism/internal/format/store"
+	"github.com/dataprism-go/dataprism/internal/format/tree"
 )
 
 // settings is what a sink is given.
@@ -128,7 +128,7 @@ func (s *sink) parse(message []byte) (b batch, genuine bool) {
 		line, whole := bytes.CutSuffix(line, []byte{'\n'})
 		link, err := auditlog.ParseLink(line)
 		switch {
-		case err != nil || !whole || !jsontext.Value(line).IsValid() || !ledger.MayWrite(link.Service(), line):
+		case err != nil || !whole || !jsontext.Value(line).IsValid() || !prooflog.MayWrite(link.Service(), line):
 			return b, false
 		case b.first.Writer == "":
 			b.first = link

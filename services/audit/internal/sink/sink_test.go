@@ -10,15 +10,15 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/services/audit/internal/archive"
-	"github.com/dataprism-go/dataprism/services/audit/internal/receipt"
-	"github.com/dataprism-go/dataprism/services/audit/internal/segments"
-	"github.com/dataprism-go/dataprism/services/audit/internal/store"
-	"github.com/dataprism-go/dataprism/services/audit/internal/trust"
-	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/command/audit/archive"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/receipt"
+	"github.com/dataprism-go/dataprism/internal/format/segments"
+	"github.com/dataprism-go/dataprism/internal/format/store"
+	"github.com/dataprism-go/dataprism/internal/format/trust"
+	"github.com/dataprism-go/dataprism/internal/format/verify"
 )
 
 var key = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))

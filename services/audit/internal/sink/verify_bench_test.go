@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/tag"
-	"github.com/dataprism-go/dataprism/services/audit/internal/verify"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/verify"
+	"github.com/dataprism-go/dataprism/internal/model/tag"
 )
 
 // BenchmarkVerifyMillion verifies the worst case, in which every record is a

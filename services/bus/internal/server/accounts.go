@@ -5,7 +5,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nkeys"
 
-	"github.com/dataprism-go/dataprism/internal/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 // admins holds a user for each account, which creates its streams. The keys

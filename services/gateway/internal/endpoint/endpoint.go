@@ -13,10 +13,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/oauth"
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/telemetry"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/oauth"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 	"github.com/dataprism-go/dataprism/services/gateway/internal/tools"
 )
 

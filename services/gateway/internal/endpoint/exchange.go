@@ -15,10 +15,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/jsontree"
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/internal/service"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/gateway/internal/tools"
 )
 

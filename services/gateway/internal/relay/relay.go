@@ -16,12 +16,12 @@ import (
 
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/grant"
-	"github.com/dataprism-go/dataprism/internal/keys"
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/internal/telemetry"
-	"github.com/dataprism-go/dataprism/internal/tool"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/grant"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 )
 
 const admitTime = 10 * time.Second

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 )
 
 // The limits that the input schemas state.

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/jsontree"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 )
 
 // The limits that the schema of a search states.

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/secret"
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/base/secret"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
 const maxConditions = 64

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/secret"
-	"github.com/dataprism-go/dataprism/internal/source"
-	"github.com/dataprism-go/dataprism/internal/telemetry"
+	"github.com/dataprism-go/dataprism/internal/base/secret"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 )
 

@@ -19,11 +19,11 @@ import (
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/jsontree"
-	"github.com/dataprism-go/dataprism/internal/source"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/fanout"
 )

@@ -5,9 +5,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/elasticsearch"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/plugin"

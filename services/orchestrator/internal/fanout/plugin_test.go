@@ -16,8 +16,8 @@ import (
 
 	connectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/connector/v1"
 	resolverv1 "github.com/dataprism-go/dataprism/gen/dataprism/resolver/v1"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 )
 
 // scripted is a plugin that does what the id tells it to.

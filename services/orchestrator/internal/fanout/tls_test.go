@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
 )
 
 // selfSigned writes NAME.crt and NAME.key, a private authority of one certificate for loopback.

@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
 
 // probeID names nobody. A source that rejects it has still been reached.

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/lenprefix"
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/internal/tool"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/base/lenprefix"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
 
 // interpret turns the arguments into a subject or a search, its sources and a page.

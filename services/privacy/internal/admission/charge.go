@@ -6,9 +6,9 @@ import (
 	"time"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/internal/tool"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
 )
 
 // Context returns the half of a grant that only privacy can read.

@@ -7,10 +7,10 @@ import (
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/searchable"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 )
 
 const defaultHits = 25

@@ -17,10 +17,10 @@ import (
 	"time"
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/coalesce"
-	"github.com/dataprism-go/dataprism/internal/lenprefix"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/base/coalesce"
+	"github.com/dataprism-go/dataprism/internal/base/lenprefix"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 const (

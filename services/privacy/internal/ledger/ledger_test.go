@@ -20,9 +20,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 func must[T any](value T, err error) T {

@@ -11,8 +11,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 // parallel bounds the requests that one task has on the bus at a time.

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 // shortBook is the most pages that are read while other accounts' calls wait.

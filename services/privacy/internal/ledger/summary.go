@@ -8,8 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 // The bus loads a whole block of its store for each page that is read, so a book

@@ -14,12 +14,12 @@ import (
 	"google.golang.org/grpc/status"
 
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/internal/rpc"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
 )
 
 const (

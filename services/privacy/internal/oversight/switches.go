@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/scope"
-	"github.com/dataprism-go/dataprism/internal/tool"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 

@@ -14,11 +14,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/coalesce"
-	"github.com/dataprism-go/dataprism/internal/reverseindex"
-	"github.com/dataprism-go/dataprism/internal/scope"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/base/coalesce"
+	"github.com/dataprism-go/dataprism/internal/format/reverseindex"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
 
 const (

@@ -6,11 +6,11 @@ import (
 	"sync/atomic"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/policy"
-	"github.com/dataprism-go/dataprism/internal/privacyconfig"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/platform/privacyconfig"
+	"github.com/dataprism-go/dataprism/internal/protect/detectors"
 )
 
 // live gives each step of a call to the server that is current when it begins.

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	detectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/detector/v1"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/privacyconfig"
-	"github.com/dataprism-go/dataprism/internal/rpc"
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/detect"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/detectors"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/platform/privacyconfig"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/internal/protect/detectors"
+	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 )
 
 const pluginTimeout = 5 * time.Second

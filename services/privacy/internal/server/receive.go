@@ -7,11 +7,11 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/internal/source"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
 
 // framing is what a stream may carry beyond the records themselves.

@@ -6,11 +6,11 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/source"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/engine"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
 )
 
 // reporter tells the operator of sources that do not fit their catalogue, in its words alone.

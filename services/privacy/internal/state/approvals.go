@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/bus"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 // ApprovalStatus is how far an approval has come.

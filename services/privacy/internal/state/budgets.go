@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/refusal"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/ledger"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/bus"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 const (

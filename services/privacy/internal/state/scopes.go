@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/bus"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/ledger"
 )
 

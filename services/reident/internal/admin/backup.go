@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/internal/durable"
-	"github.com/dataprism-go/dataprism/internal/plain"
+	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/internal/base/plain"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
 	"github.com/dataprism-go/dataprism/services/reident/internal/config"
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 )

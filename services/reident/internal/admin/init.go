@@ -22,11 +22,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spiffe/go-spiffe/v2/spiffeid"
 
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
-	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/internal/durable"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
 //go:embed templates

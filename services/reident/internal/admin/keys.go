@@ -7,7 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 
-	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
 )
 
 // pair is the PEM of a new key. A symmetric key has no public part.

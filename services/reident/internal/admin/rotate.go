@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dataprism-go/dataprism/internal/cli"
-	"github.com/dataprism-go/dataprism/internal/durable"
+	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
 // rotation is how one kind of key is replaced.

@@ -5,9 +5,9 @@ package console
 import (
 	"net/http"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/service"
-	"github.com/dataprism-go/dataprism/internal/telemetry"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
 	"github.com/dataprism-go/dataprism/services/reident/internal/login"
 	"github.com/dataprism-go/dataprism/services/reident/internal/lookout"

@@ -3,7 +3,7 @@ package console
 import (
 	"strings"
 
-	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/dataprism-go/dataprism/internal/tag"
+	"github.com/dataprism-go/dataprism/internal/model/tag"
 )
 
 const (

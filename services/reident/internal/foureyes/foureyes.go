@@ -11,8 +11,8 @@ import (
 	"time"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/auditlog"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"

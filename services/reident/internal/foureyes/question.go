@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/scope"
-	"github.com/dataprism-go/dataprism/internal/tag"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/model/tag"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/keys"
-	"github.com/dataprism-go/dataprism/internal/oauth"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
+	"github.com/dataprism-go/dataprism/internal/platform/oauth"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 )

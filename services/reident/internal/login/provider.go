@@ -20,8 +20,8 @@ import (
 	"golang.org/x/oauth2"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/oauth"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/platform/oauth"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 )
 

@@ -8,7 +8,7 @@ import (
 	cosignature "github.com/transparency-dev/formats/note"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 )
 
 // Reporter counts every step, and records those that are refused.

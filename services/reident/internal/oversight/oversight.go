@@ -13,7 +13,7 @@ import (
 
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
-	"github.com/dataprism-go/dataprism/internal/scope"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 )

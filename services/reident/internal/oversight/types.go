@@ -4,7 +4,7 @@ import (
 	"time"
 
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
-	"github.com/dataprism-go/dataprism/internal/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 )
 
 // Approval is a call that waits for a second person.

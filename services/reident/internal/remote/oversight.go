@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dataprism-go/dataprism/internal/cli"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
 	"github.com/dataprism-go/dataprism/services/reident/internal/api"
 	"github.com/dataprism-go/dataprism/services/reident/internal/lookout"
 	"github.com/dataprism-go/dataprism/services/reident/internal/oversight"

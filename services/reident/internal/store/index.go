@@ -10,8 +10,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
-	"github.com/dataprism-go/dataprism/internal/scope"
-	"github.com/dataprism-go/dataprism/internal/tag"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/model/tag"
 	"github.com/dataprism-go/dataprism/services/reident/internal/pages"
 )
 

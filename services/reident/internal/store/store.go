@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/dataprism-go/dataprism/internal/keys"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/services/reident/internal/pages"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dataprism-go/dataprism/internal/durable"
+	"github.com/dataprism-go/dataprism/internal/base/durable"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/mod/sumdb/note"
 
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 )
 
 // witness serves the protocol. Requests need no credential but the log's signature.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/dataprism-go/dataprism/internal/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 )
 
 func TestProtocol(t *testing.T) {

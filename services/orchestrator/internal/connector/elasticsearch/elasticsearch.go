@@ -7,10 +7,10 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/jsontree"
-	"github.com/dataprism-go/dataprism/internal/reply"
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/records"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/httpsource"
 )
@@ -54,7 +54,7 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 	} else if res.NotFound { // the index is missing, not the record
 		return connector.Result{}, source.SchemaMismatch
 	}
-	documents, err := reply.Parse(res.Body)
+	documents, err := records.Parse(res.Body)
 	if err != nil {
 		return connector.Result{}, err
 	} else if len(documents) != 1 {

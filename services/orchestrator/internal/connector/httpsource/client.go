@@ -19,10 +19,10 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/reply"
-	"github.com/dataprism-go/dataprism/internal/source"
-	"github.com/dataprism-go/dataprism/internal/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/records"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 )
 
@@ -223,9 +223,9 @@ func (c *Client) exchange(req *http.Request, limit int64) (*Response, *failure) 
 	} else if failed := statusFailure(res); failed != nil {
 		return nil, failed
 	}
-	body, err := reply.ReadAll(res.Body, limit)
+	body, err := records.ReadAll(res.Body, limit)
 	if err == nil {
-		body, err = reply.Decode(body, charsetOf(res.Header.Get("Content-Type")), limit)
+		body, err = records.Decode(body, charsetOf(res.Header.Get("Content-Type")), limit)
 	}
 	if err != nil {
 		return nil, &failure{reason: connector.ReasonOr(err, source.Unreachable)}

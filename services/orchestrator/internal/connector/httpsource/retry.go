@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
 const firstBackoff = 50 * time.Millisecond

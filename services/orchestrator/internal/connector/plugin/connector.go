@@ -9,10 +9,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	connectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/connector/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/jsontree"
-	"github.com/dataprism-go/dataprism/internal/reply"
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/records"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 )
 
@@ -38,12 +38,12 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 	if err != nil {
 		return connector.Result{}, reasonFor(err, req.Invalid())
 	}
-	var records []*jsontree.Node
+	var fetched []*jsontree.Node
 	var truncated bool
 	for room := req.MaxBytes; ; {
 		res, err := stream.Recv()
-		if errors.Is(err, io.EOF) || status.Code(err) == codes.NotFound && len(records) == 0 {
-			return req.Result(records, truncated)
+		if errors.Is(err, io.EOF) || status.Code(err) == codes.NotFound && len(fetched) == 0 {
+			return req.Result(fetched, truncated)
 		} else if err != nil {
 			return connector.Result{}, reasonFor(err, req.Invalid())
 		}
@@ -52,14 +52,14 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 			if room -= int64(len(text)); room < 0 {
 				return connector.Result{}, source.ResponseTooLarge
 			}
-			documents, err := reply.Parse(text)
+			documents, err := records.Parse(text)
 			if err != nil {
 				return connector.Result{}, err
 			} else if len(documents) != 1 || documents[0].Kind != jsontree.Object {
 				return connector.Result{}, source.UnexpectedShape
 			}
-			if records = append(records, &documents[0]); len(records) > req.MaxRecords {
-				return req.Result(records, true)
+			if fetched = append(fetched, &documents[0]); len(fetched) > req.MaxRecords {
+				return req.Result(fetched, true)
 			}
 		}
 	}

@@ -12,11 +12,11 @@ import (
 
 	connectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/connector/v1"
 	resolverv1 "github.com/dataprism-go/dataprism/gen/dataprism/resolver/v1"
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/identity"
-	"github.com/dataprism-go/dataprism/internal/rpc"
-	"github.com/dataprism-go/dataprism/internal/secret"
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/secret"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 )
 

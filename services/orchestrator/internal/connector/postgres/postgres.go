@@ -14,9 +14,9 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/dataprism-go/dataprism/internal/jsontree"
-	"github.com/dataprism-go/dataprism/internal/reply"
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/records"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 )
 
@@ -39,7 +39,7 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 	if err != nil {
 		return connector.Result{}, reasonFor(err, req)
 	}
-	documents, err := reply.Parse(rows)
+	documents, err := records.Parse(rows)
 	if err != nil {
 		return connector.Result{}, err
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
 // The grammar of RFC 8288, section 3.

@@ -4,10 +4,10 @@ package rest
 import (
 	"context"
 
-	"github.com/dataprism-go/dataprism/internal/catalog"
-	"github.com/dataprism-go/dataprism/internal/jsontree"
-	"github.com/dataprism-go/dataprism/internal/reply"
-	"github.com/dataprism-go/dataprism/internal/source"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/records"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/httpsource"
 )
@@ -70,10 +70,10 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 }
 
 func readPage(res *httpsource.Response, path []string, entity *catalog.Entity) (*page, error) {
-	documents, err := reply.Parse(res.Body)
+	documents, err := records.Parse(res.Body)
 	if err != nil {
 		return nil, err
 	}
-	records, err := reply.Records(documents, path, &catalog.Entity{Optional: entity.Optional})
+	records, err := records.Records(documents, path, &catalog.Entity{Optional: entity.Optional})
 	return &page{res, documents, records}, err
 }

@@ -1,0 +1,54 @@
+package audit
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/base/plain"
+	"github.com/dataprism-go/dataprism/internal/command/audit/archive"
+	"github.com/dataprism-go/dataprism/internal/command/audit/logflags"
+	"github.com/dataprism-go/dataprism/internal/platform/auditconfig"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+)
+
+func archiveCommand() *cobra.Command {
+	var f logflags.Witness
+	var to string
+	var keep int
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "archive DIR --to FOLDER", Short: "Move old segments away, so that the rest still verifies", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if keep < 1 || to == "" {
+				return cli.Usage("--to must name a folder, and --keep must be at least 1")
+			}
+			cfg, setup, err := auditconfig.Load(logflags.ConfigPath(args[0]))
+			if err != nil {
+				return err
+			}
+			signer, _ := cfg.Signer(setup)
+			if err := setup.Err(); err != nil {
+				return err
+			}
+			o, err := f.Options(cmd, args[0], cfg.Log.Keys, true)
+			if err != nil {
+				return err
+			}
+			result, err := archive.Run(cmd.Context(), cfg.Log, signer, to, keep, o)
+			if err != nil {
+				return err
+			}
+			if logflags.Warn(cmd, result.Report); asJSON {
+				return cli.PrintJSON(cmd.OutOrStdout(), result)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "moved %s; the archive now ends after %s\n", plain.Count(result.Segments, "segment"), plain.Count(result.Archived, "record"))
+			return nil
+		},
+	}
+	f.AddTo(cmd)
+	cmd.Flags().StringVar(&to, "to", "", "the folder that takes the segments")
+	cmd.Flags().IntVar(&keep, "keep", 1, "how many of the newest segments stay")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	return cmd
+}

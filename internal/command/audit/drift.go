@@ -1,0 +1,61 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/command/audit/drift"
+	"github.com/dataprism-go/dataprism/internal/command/audit/logflags"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/segments"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+)
+
+// DriftCommand returns catalog drift, which reads the log.
+func DriftCommand() *cobra.Command {
+	var f logflags.Read
+	var sinceText string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "drift DIR", Short: "Show where sources have sent fields that the catalogue lacks; exit 1 if any is still open", Args: cobra.ExactArgs(1),
+		Example: "  dataprism catalog drift ./deployment --since 2026-03-01",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			since, err := logflags.ParseTime("since", sinceText)
+			if err != nil {
+				return err
+			}
+			log, _, size, err := f.Verified(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			var tally drift.Tally
+			err = log.Events(cmd.Context(), size, func(_ segments.Line, e *auditlog.Event) error {
+				if e.Kind != auditlog.Release || !e.Time.Before(since) {
+					tally.Add(e)
+				}
+				return nil
+			})
+			findings := tally.Findings()
+			switch {
+			case err != nil:
+			case asJSON:
+				err = cli.PrintJSON(cmd.OutOrStdout(), findings)
+			case len(findings) == 0:
+				fmt.Fprintln(cmd.OutOrStdout(), "ok: no source has gone beyond the catalogue")
+			default:
+				err = drift.Print(cmd.OutOrStdout(), findings)
+				cmd.PrintErrln("A new key is not shown, since it could be data. To learn it, run `dataprism catalog draft --sample` on a saved reply.")
+			}
+			if err == nil && slices.ContainsFunc(findings, func(f drift.Finding) bool { return f.Open }) {
+				return cli.ErrReported
+			}
+			return err
+		},
+	}
+	f.AddTo(cmd)
+	cmd.Flags().StringVar(&sinceText, "since", "", "only calls from this date or time")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
+	return cmd
+}

@@ -1,0 +1,55 @@
+package audit
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/base/plain"
+	"github.com/dataprism-go/dataprism/internal/command/audit/export"
+	"github.com/dataprism-go/dataprism/internal/command/audit/logflags"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+)
+
+// maxIndex keeps an offset in the file of hashes within 63 bits.
+const maxIndex = 1 << 56
+
+func exportCommand() *cobra.Command {
+	var f logflags.Log
+	var cursorPath string
+	var from int64
+	cmd := &cobra.Command{
+		Use: "export DIR", Short: "Print the records as JSON Lines, for a SIEM", Args: cobra.ExactArgs(1),
+		Example: "  dataprism audit export ./deployment --cursor siem.cursor >> audit.jsonl",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if from < 0 || from > maxIndex {
+				return cli.Usage("--from must be a record's index, from 0 to 2^56")
+			}
+			log, err := f.Open(args[0])
+			if err != nil {
+				return err
+			}
+			var cursor export.Cursor
+			resumed := false
+			if cursorPath != "" {
+				cursor, resumed, err = export.ReadCursor(cursorPath)
+			}
+			if !resumed && err == nil {
+				cursor, err = export.CursorAt(log, from)
+			}
+			if err != nil {
+				return err
+			}
+			next, err := export.Run(cmd.Context(), log, cursor, cmd.OutOrStdout())
+			if err == nil && cursorPath != "" {
+				err = next.Save(cursorPath)
+			}
+			if err == nil {
+				cmd.PrintErrf("exported %s; the next index is %d\n", plain.Count(next.Tree.Size-cursor.Tree.Size, "record"), next.Tree.Size)
+			}
+			return err
+		},
+	}
+	f.AddTo(cmd)
+	cmd.Flags().StringVar(&cursorPath, "cursor", "", "a file that keeps the place between runs")
+	cmd.Flags().Int64Var(&from, "from", 0, "the index of the first record, unless the cursor's file exists")
+	return cmd
+}

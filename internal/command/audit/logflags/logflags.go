@@ -1,0 +1,103 @@
+// Package logflags has the flags by which a command finds the audit log and verifies it.
+package logflags
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/format/store"
+	"github.com/dataprism-go/dataprism/internal/format/trust"
+	"github.com/dataprism-go/dataprism/internal/format/verify"
+	"github.com/dataprism-go/dataprism/internal/platform/auditconfig"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+)
+
+// ConfigPath returns the audit service's config in a deployment.
+func ConfigPath(dir string) string { return filepath.Join(dir, "audit", "config.yaml") }
+
+// Log holds the flags that say which log a command reads, and by whose keys.
+type Log struct{ keys, archive string }
+
+// AddTo declares the flags on a command.
+func (f *Log) AddTo(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.keys, "keys", "", "your own file of public keys, in place of the deployment's config")
+	cmd.Flags().StringVar(&f.archive, "archive", "", "the folder of the archived segments, to read them too")
+}
+
+// FromConfig reports whether the keys come from the deployment's config, and not from the verifier.
+func (f *Log) FromConfig() bool { return f.keys == "" }
+
+// Open, given a verifier's keys, takes nothing from the operator's config.
+func (f *Log) Open(dir string) (log store.Log, err error) {
+	if f.keys != "" {
+		log = store.Log{Dir: filepath.Join(dir, "audit", "log"), CheckpointDir: filepath.Join(dir, "audit", "checkpoints"), ArchiveDir: f.archive}
+		log.Keys, err = trust.Load(f.keys)
+		return log, err
+	}
+	cfg, _, err := auditconfig.Load(ConfigPath(dir))
+	if err != nil {
+		return log, err
+	}
+	cfg.Log.ArchiveDir = f.archive
+	return cfg.Log, nil
+}
+
+// Read holds the flags of the commands that draw conclusions from the whole log.
+type Read struct {
+	Log
+	Witness
+	unverified bool
+}
+
+// AddTo declares the flags on a command.
+func (f *Read) AddTo(cmd *cobra.Command) {
+	f.Log.AddTo(cmd)
+	f.Witness.AddTo(cmd)
+	cmd.Flags().BoolVar(&f.unverified, "unverified", false, "read the log without verifying it first")
+	for _, name := range []string{"witness", "witness-key", "checkpoint"} {
+		cmd.MarkFlagsMutuallyExclusive("unverified", name)
+	}
+}
+
+// Verified returns the log, and the indexes of the records that can be relied on.
+func (f *Read) Verified(cmd *cobra.Command, dir string) (log store.Log, from, to int64, err error) {
+	if log, err = f.Open(dir); err != nil {
+		return log, 0, 0, err
+	}
+	if f.unverified {
+		log.SkipUnreadable = true
+		_, mark, err := log.Segments()
+		return log, mark.Tree.Size, math.MaxInt64, err
+	}
+	o, err := f.Options(cmd, dir, log.Keys, f.FromConfig())
+	if err != nil {
+		return log, 0, 0, err
+	}
+	report, err := verify.Log(cmd.Context(), log, o)
+	switch {
+	case err != nil:
+	case report.OK || report.Gapped():
+		Warn(cmd, report)
+	default:
+		err = fmt.Errorf("%w; pass --unverified to read the log all the same", report.Fault)
+	}
+	return log, report.Archived, report.Records, err
+}
+
+func progress(cmd *cobra.Command) func(done, total int64) {
+	return func(done, total int64) { cmd.PrintErrf("verified %d of %d records\n", done, total) }
+}
+
+// ParseTime reads a time flag. An empty one is the zero time.
+func ParseTime(flag, text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil || text == "" {
+			return t, nil
+		}
+	}
+	return time.Time{}, cli.Usage("--%s must be a UTC date or a time, such as 2026-03-01 or 2026-03-01T12:00:00Z", flag)
+}

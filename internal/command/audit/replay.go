@@ -1,0 +1,50 @@
+package audit
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/command/audit/logflags"
+	"github.com/dataprism-go/dataprism/internal/command/audit/replay"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/segments"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+)
+
+func replayCommand() *cobra.Command {
+	var f logflags.Read
+	var untilText string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "replay DIR", Short: "Rebuild scopes, budgets spent, approvals and pauses from the log alone", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			until, err := logflags.ParseTime("until", untilText)
+			if err != nil {
+				return err
+			}
+			log, archived, size, err := f.Verified(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			state := replay.New()
+			state.Archived = archived
+			err = log.Events(cmd.Context(), size, func(_ segments.Line, e *auditlog.Event) error {
+				if until.IsZero() || e.Time.Before(until) {
+					state.Apply(e)
+				}
+				return nil
+			})
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return cli.PrintJSON(cmd.OutOrStdout(), state)
+			}
+			state.Print(cmd.OutOrStdout())
+			return nil
+		},
+	}
+	f.AddTo(cmd)
+	cmd.Flags().StringVar(&untilText, "until", "", "the state just before this date or time")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the state as JSON")
+	return cmd
+}

@@ -1,0 +1,56 @@
+package replay
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/base/plain"
+)
+
+// Print writes the state for a person.
+func (s *State) Print(out io.Writer) {
+	fmt.Fprintf(out, "replayed %s\n", plain.Count(s.Records, "record"))
+	for _, id := range slices.Sorted(maps.Keys(s.Scopes)) {
+		s.Scopes[id].print(out, id)
+	}
+	for _, day := range s.Days {
+		fmt.Fprintf(out, "day %s principal=%s subjects=%d\n", day.Date, plain.Word(day.Principal), day.Subjects)
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.Approvals)) {
+		fmt.Fprintf(out, "approval %s %s\n", plain.Word(id), s.Approvals[id].Status)
+	}
+	for _, call := range s.Bypasses {
+		fmt.Fprintf(out, "bypass call=%s\n", plain.Word(call))
+	}
+	for _, act := range slices.Concat(s.Pauses, s.IndexActs) {
+		fmt.Fprintf(out, "%s %s principal=%s", act.Kind, act.Time.Format(time.RFC3339), plain.Word(act.Principal))
+		if act.Target.Kind != "" {
+			fmt.Fprintf(out, " target=%s", plain.Word(string(act.Target.Kind)+":"+act.Target.Name))
+		}
+		fmt.Fprintln(out)
+	}
+	if s.Unattributed > 0 {
+		fmt.Fprintf(out, "%s may have spent budgets of scopes that the log does not name\n", plain.Count(s.Unattributed, "refused call"))
+	}
+}
+
+func (sc *Scope) print(out io.Writer, id string) {
+	var reads int64
+	for _, n := range sc.Reads {
+		reads += n
+	}
+	fmt.Fprintf(out, "scope %s subjects=%d reads=%d realIds=%d answers=%d bytes=%d refused=%d",
+		plain.Word(id), sc.Subjects, reads, len(sc.realIDs), sc.Answers, sc.Bytes, sc.Refused)
+	if sc.Case != "" {
+		fmt.Fprintf(out, " case=%s", plain.Word(sc.Case))
+	}
+	if sc.Closed != nil {
+		fmt.Fprintf(out, " closed=%s", sc.Closed.Time.Format(time.RFC3339))
+	} else if !sc.Ends.IsZero() {
+		fmt.Fprintf(out, " ends=%s", sc.Ends.Format(time.RFC3339))
+	}
+	fmt.Fprintln(out)
+}

@@ -1,0 +1,48 @@
+package trace
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/segments"
+	"github.com/dataprism-go/dataprism/internal/format/store"
+)
+
+const records = `{"event":"approval.approve","approvalId":"a","principal":"bob"}
+{"event":"approval.approve","approvalId":"other"}
+{"event":"release","callId":"c","case":"C","approvalId":"a","scope":"s","subjects":["T"]}
+{"event":"pause","target":{"kind":"principal","name":"ada"}}
+{"event":"scope.close","target":{"kind":"scope","name":"s"}}
+{"event":"reident.purge","scope":"s"}
+{"event":"release","case":"D","scope":"s"}
+`
+
+func TestOversightAndSearchesAreTraced(t *testing.T) {
+	log := store.Log{Dir: t.TempDir()}
+	if err := os.WriteFile(filepath.Join(log.Dir, segments.Name(0)), []byte(records), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		query Query
+		want  []int64
+	}{
+		{Query{CallID: "c"}, []int64{0, 2}},
+		{Query{Principal: "ada"}, []int64{3}},
+		{Query{Scope: "s"}, []int64{0, 2, 4, 5, 6}},
+		{Query{Case: "C"}, []int64{0, 2, 4, 5}},
+		{Query{Pairs: map[Pair]bool{{"s", "T"}: true}}, []int64{0, 2}},
+		{Query{Pairs: map[Pair]bool{{"elsewhere", "T"}: true}}, nil},
+	} {
+		var got []int64
+		err := c.query.Find(t.Context(), log, 7, func(line segments.Line, _ *auditlog.Event) error {
+			got = append(got, line.Index)
+			return nil
+		})
+		if err != nil || !slices.Equal(got, c.want) {
+			t.Errorf("%+v: got %v, %v", c.query, got, err)
+		}
+	}
+}

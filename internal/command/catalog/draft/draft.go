@@ -1,0 +1,211 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/base/plain"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/openapi"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/sample"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/saved"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+)
+
+// drafter holds the flags of catalog draft.
+type drafter struct {
+	source, entity string
+
+	sample, resource   string
+	dataKeys, nameKeys []string
+
+	openapi, path      string
+	params             map[string]string
+	list, acceptOwners bool
+
+	table, dsnVariable, dsnFile string
+
+	records                       []string
+	key, baseURL, get, bearerFile string
+	noAuth                        bool
+}
+
+func (d *drafter) run(cmd *cobra.Command) error {
+	if err := d.checkFlags(cmd); err != nil {
+		return err
+	}
+	var o *origin
+	var err error
+	switch {
+	case d.table != "":
+		o, err = d.fromTable(cmd.Context())
+	case d.sample != "":
+		o, err = d.fromSample(cmd)
+	default:
+		o, err = d.fromDescription(cmd)
+	}
+	if err != nil || d.list {
+		return err
+	}
+	p := &page{acceptOwners: d.acceptOwners}
+	if err := p.write(d.source, d.entity, o); err != nil {
+		return err
+	} else if d.acceptOwners && len(p.faults) > 0 {
+		return errors.New(strings.Join(p.faults, "\n"))
+	}
+	if _, err := io.WriteString(cmd.OutOrStdout(), p.String()); err != nil {
+		return err
+	}
+	for _, fault := range p.faults {
+		cmd.PrintErrln("Warning:", fault)
+	}
+	for _, note := range slices.Concat(o.records.Remarks, o.chores) {
+		cmd.PrintErrln(ruletext.Printable(note))
+	}
+	cmd.PrintErrf("%s to review. Save the draft in DIR/catalog/, and run: dataprism catalog review DIR\n", plain.Count(p.todos, "field"))
+	return nil
+}
+
+func (d *drafter) checkFlags(cmd *cobra.Command) error {
+	var inputs []string
+	for input, value := range map[string]string{"sample": d.sample, "openapi": d.openapi, "table": d.table} {
+		if value != "" {
+			inputs = append(inputs, input)
+		}
+	}
+	if len(inputs) != 1 {
+		return cli.Usage("pass exactly one of --sample, --openapi and --table")
+	}
+	for _, only := range onlyWith {
+		for _, flag := range only.flags {
+			if cmd.Flags().Changed(flag) && !slices.Contains(only.inputs, inputs[0]) {
+				return cli.Usage("--%s does not go with --%s", flag, inputs[0])
+			}
+		}
+	}
+	switch {
+	case d.list:
+		return nil
+	case d.source == "" || d.entity == "":
+		return cli.Usage("pass --source with a name for the source, and --entity with an upper-case type")
+	case d.openapi != "" && d.path == "":
+		return cli.Usage("--openapi needs --path; --list prints the paths")
+	case slices.Equal(d.records, []string{"."}), cmd.Flags().Changed("records") && len(d.records) == 0:
+		d.records = []string{}
+	}
+	return d.checkSettings()
+}
+
+// checkSettings has the catalogue judge the flags that go into the draft as they are.
+func (d *drafter) checkSettings() error {
+	flags := []string{"source", "base-url", "entity", "get"}
+	or := func(value, fallback string) string {
+		if value == "" {
+			return fallback
+		}
+		return ruletext.Quote(value)
+	}
+	// Each flag has a line of its own.
+	_, err := catalog.Parse(catalog.File{Data: fmt.Appendf(nil,
+		"{version: 1, source: %s,\n connector: {rest: {base_url: %s}},\n entities: {%s: {fields: {},\n get: %s}}}",
+		or(d.source, ""), or(d.baseURL, `"${URL}"`), or(d.entity, ""), or(d.get, `"/{id}"`))})
+	if faults, ok := errors.AsType[yamlconf.Faults](err); ok {
+		return cli.Usage("--%s: %s", flags[min(faults[0].Line, len(flags))-1], faults[0].Message)
+	}
+	return err
+}
+
+// read returns the text of a file, or for - of standard input.
+func read(cmd *cobra.Command, path string) ([]byte, error) {
+	type result struct {
+		text []byte
+		err  error
+	}
+	done := make(chan result, 1)
+	go func() { // a read from a terminal or a pipe cannot be interrupted
+		in := cmd.InOrStdin()
+		if path != "-" {
+			f, err := os.Open(path)
+			if err != nil {
+				done <- result{nil, errors.Unwrap(err)}
+				return
+			}
+			defer f.Close()
+			in = f
+		}
+		text, err := saved.Text(in)
+		done <- result{text, err}
+	}()
+	select {
+	case r := <-done:
+		return r.text, r.err
+	case <-cmd.Context().Done():
+		return nil, errors.New("interrupted")
+	}
+}
+
+// about names the input in an error. A path that is not there may be data or a URL passed by mistake.
+func about(flag, path string, err error) error {
+	if _, statErr := os.Stat(path); path == "-" {
+		path = "standard input"
+	} else if statErr != nil {
+		return fmt.Errorf("--%s takes the path of a file, or - for standard input: %w", flag, err)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+func (d *drafter) fromSample(cmd *cobra.Command) (*origin, error) {
+	options := sample.Options{Entity: d.entity, Records: d.records, Resource: d.resource, Keyed: map[string]bool{}}
+	for _, name := range slices.Concat(d.nameKeys, d.dataKeys) {
+		options.Keyed[name] = slices.Contains(d.dataKeys, name)
+	}
+	o := &origin{}
+	text, err := read(cmd, d.sample)
+	if err == nil {
+		o.records, err = sample.Read(text, options)
+	}
+	if err != nil {
+		return nil, about("sample", d.sample, err)
+	}
+	return o, d.rest(o, &openapi.Operation{})
+}
+
+func (d *drafter) fromDescription(cmd *cobra.Command) (*origin, error) {
+	var description *openapi.Description
+	text, err := read(cmd, d.openapi)
+	if err == nil {
+		description, err = openapi.Parse(text)
+	}
+	if err != nil {
+		return nil, about("openapi", d.openapi, err)
+	}
+	if d.list {
+		for _, path := range description.Paths() {
+			fmt.Fprintln(cmd.OutOrStdout(), ruletext.Printable(path))
+		}
+		return nil, nil
+	}
+	o := &origin{}
+	op, err := description.Operation(d.path)
+	if err == nil {
+		o.records, err = op.Records(d.entity, d.records)
+	}
+	if errors.Is(err, openapi.ErrNoFields) {
+		if records, noExample := sample.Read(op.Examples(), sample.Options{Entity: d.entity, Records: d.records}); noExample == nil {
+			records.Remarks = append(records.Remarks, "The reply's schema names no fields, so these are those of its examples.")
+			o.records, err = records, nil
+		}
+	}
+	if err != nil {
+		return nil, about("openapi", d.openapi, err)
+	}
+	return o, d.rest(o, op)
+}

@@ -1,0 +1,229 @@
+package review
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+)
+
+// maxVisits bounds the walk of a file whose aliases multiply it.
+const maxVisits = 200_000
+
+// todo is one rule that is not reviewed yet.
+type todo struct {
+	// paths name each field that has the rule, as ENTITY.field. An alias gives it several.
+	paths []string
+	// suggestion is nil if the hint makes none. note is the rest of the hint.
+	suggestion *ruletext.Rule
+	note       string
+
+	rule *yaml.Node
+	// key is the index of "todo" in the rule's content.
+	key int
+}
+
+// document is a catalogue file's text, with its todos in order.
+type document struct {
+	source
+	root  *yaml.Node
+	todos []*todo
+}
+
+// hints keeps parsed hints, since a file is parsed again after each answer.
+type hints map[string]todo
+
+func parseDocument(text string, known hints) (*document, error) {
+	var parsed yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &parsed); err != nil || len(parsed.Content) == 0 {
+		return nil, errors.New("it is not valid YAML")
+	}
+	w := walk{document: &document{source: newSource(text), root: parsed.Content[0]}, known: known, byRule: map[*yaml.Node]*todo{}}
+	w.pairs(w.root, 0, func(key string, entities *yaml.Node, _ *yaml.Node, _ int) {
+		if key == "entities" {
+			w.pairs(entities, 0, func(entity string, n *yaml.Node, _ *yaml.Node, _ int) { w.rule(n, entity, 0) })
+		}
+	})
+	if w.visits > maxVisits {
+		return nil, errors.New("it nests or expands too far; look for an alias that refers to itself")
+	}
+	return w.document, nil
+}
+
+type walk struct {
+	*document
+	known  hints
+	byRule map[*yaml.Node]*todo
+	visits int
+}
+
+func resolve(n *yaml.Node) *yaml.Node {
+	for n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	return n
+}
+
+// pairs calls f for each entry of a mapping, with the mapping in which it is written and its index there.
+func (w *walk) pairs(n *yaml.Node, depth int, f func(key string, value, in *yaml.Node, i int)) {
+	seen := map[string]bool{}
+	for queue := []*yaml.Node{n}; len(queue) > 0 && w.visits <= maxVisits; queue = queue[1:] {
+		in := resolve(queue[0])
+		if w.visits += 1 + len(in.Content)/2; depth > 256 {
+			w.visits = maxVisits + 1
+		}
+		for i := 0; in.Kind == yaml.MappingNode && i+1 < len(in.Content); i += 2 {
+			switch key, value := resolve(in.Content[i]), resolve(in.Content[i+1]); {
+			case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+				queue = append(queue, value.Content...)
+			case key.ShortTag() == "!!merge":
+				queue = append(queue, value)
+			case !seen[key.Value]:
+				seen[key.Value] = true
+				f(key.Value, value, in, i)
+			}
+		}
+	}
+}
+
+// rule finds the todos of a rule, or of an entity, which has fields as a rule does.
+func (w *walk) rule(n *yaml.Node, path string, depth int) {
+	w.pairs(n, depth, func(key string, value, in *yaml.Node, i int) {
+		switch key {
+		case "fields":
+			w.pairs(value, depth, func(name string, n, _ *yaml.Node, _ int) { w.rule(n, path+"."+name, depth+1) })
+		case "cases":
+			w.pairs(value, depth, func(name string, n, _ *yaml.Node, _ int) { w.rule(n, path+"["+name+"]", depth+1) })
+		case "else":
+			w.rule(value, path+"[else]", depth+1)
+		case "values":
+			w.rule(value, path+".*", depth+1)
+		case "todo":
+			if depth > 0 {
+				w.found(in, i, value.Value, path)
+			}
+		}
+	})
+}
+
+func (w *walk) found(rule *yaml.Node, key int, hint, path string) {
+	if t := w.byRule[rule]; t != nil {
+		t.paths = append(t.paths, path)
+		return
+	}
+	t, ok := w.known[hint]
+	if !ok {
+		t.suggestion, t.note = ruletext.ParseHint(hint)
+		w.known[hint] = t
+	}
+	if t.suggestion == nil && len(rule.Content) > 2 { // as in {class: PII, todo: ask legal}
+		rest := yaml.Node{Kind: yaml.MappingNode, Content: slices.Delete(slices.Clone(rule.Content), key, key+2)}
+		t.suggestion, _ = ruletext.Parse(ruletext.Flow(&rest)) // what is no rule suggests none
+	}
+	t.paths, t.rule, t.key = []string{path}, rule, key
+	w.byRule[rule], w.todos = &t, append(w.todos, &t)
+}
+
+// splice replaces a stretch of the text.
+type splice struct {
+	from, to int
+	with     string
+}
+
+// with returns the text with these rules in place of their todos, and every other byte as it was.
+func (d *document) with(rules map[*todo]*ruletext.Rule) string {
+	var splices []splice
+	for t, rule := range rules {
+		splices = append(splices, d.splices(t, rule)...)
+	}
+	slices.SortFunc(splices, func(a, b splice) int { return cmp.Or(a.from-b.from, b.to-a.to) })
+	var out strings.Builder
+	at := 0
+	for _, s := range splices {
+		if s.from >= at { // else it lies within a rule that is replaced whole
+			out.WriteString(d.text[at:s.from] + s.with)
+			at = s.to
+		}
+	}
+	return out.String() + d.text[at:]
+}
+
+// splices writes the rule where the todo stands, and takes out any keys beside it.
+func (d *document) splices(t *todo, rule *ruletext.Rule) (all []splice) {
+	flow := t.rule.Style&yaml.FlowStyle != 0
+	for i := 0; i < len(t.rule.Content); i += 2 {
+		key, value := t.rule.Content[i], t.rule.Content[i+1]
+		s := splice{from: d.start(key), to: d.pairEnd(key, value)}
+		lineStart, lineEnd := d.lines[key.Line-1], d.until(s.to, breaks)
+		switch next := d.skip(s.to); {
+		case i == t.key && flow:
+			s.with = strings.Join(rule.Pairs(), ", ")
+		case i == t.key:
+			s.with = strings.Join(rule.Pairs(), d.newline(key)+strings.Repeat(" ", key.Column-1)) + d.headerComment(value)
+		case flow && i > t.key: // with the comma before it
+			comma := d.skip(d.pairEnd(t.rule.Content[i-2], t.rule.Content[i-1]))
+			if strings.TrimSpace(d.text[comma+1:s.from]) == "" {
+				s.from = comma
+			} else {
+				all = append(all, splice{from: comma, to: comma + 1})
+			}
+		case flow:
+			all = append(all, splice{from: next, to: len(d.text) - len(strings.TrimLeft(d.text[next+1:], " "))})
+		case strings.TrimSpace(d.text[lineStart:s.from]+d.text[s.to:lineEnd]) == "":
+			s.from, s.to = lineStart, min(lineEnd+len(d.newline(key)), len(d.text))
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// spelling writes out what a document means, with these rules in place of their
+// todos. Two documents that are spelt the same differ only in layout and comments.
+func (d *document) spelling(rules map[*todo]*ruletext.Rule) string {
+	for t, rule := range rules {
+		defer func(content []*yaml.Node) { t.rule.Content = content }(t.rule.Content)
+		t.rule.Content = rule.Node().Content
+	}
+	return ruletext.Flow(d.root)
+}
+
+// faults lists what the catalogue finds wrong with a text, apart from its todos.
+func faults(text string) (messages []string) {
+	_, err := catalog.Parse(catalog.File{Data: []byte(text)})
+	all, _ := errors.AsType[yamlconf.Faults](err)
+	for _, fault := range all {
+		if !strings.Contains(fault.Message, "is not reviewed yet") {
+			messages = append(messages, fault.Message)
+		}
+	}
+	return messages
+}
+
+// objection returns a fault that giving a todo this rule would bring. One that
+// the suggestions still to be reviewed would mend, such as a subject that names
+// a later todo, is none.
+func (d *document) objection(t *todo, rule *ruletext.Rule) error {
+	fresh := faults(d.with(map[*todo]*ruletext.Rule{t: rule}))
+	if len(fresh) == 0 {
+		return nil
+	}
+	foreseen := map[*todo]*ruletext.Rule{t: rule}
+	for _, other := range d.todos {
+		if other != t && other.suggestion != nil {
+			foreseen[other] = other.suggestion
+		}
+	}
+	before, finally := faults(d.text), faults(d.with(foreseen))
+	for _, message := range fresh {
+		if !slices.Contains(before, message) && slices.Contains(finally, message) {
+			return errors.New(ruletext.Printable(message))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/shape"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/suggest"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+)
+
+// origin is all that was learnt of a source.
+type origin struct {
+	records *shape.Records
+	lookup  shape.Lookup
+	// kind is the connector's, and settings are its lines.
+	kind     string
+	settings []string
+	get      string
+	// chores say what is left for the user to supply.
+	chores []string
+}
+
+// page is a catalogue file that is being written.
+type page struct {
+	strings.Builder
+	acceptOwners bool
+	todos        int
+	// faults are those of the owners' rules.
+	faults []string
+}
+
+func (p *page) line(depth int, format string, args ...any) {
+	fmt.Fprintf(p, "%s%s\n", strings.Repeat("  ", depth), fmt.Sprintf(format, args...))
+}
+
+func (p *page) comment(depth int, text string) { p.line(depth, "# %s", ruletext.Printable(text)) }
+
+func (p *page) write(source, entity string, o *origin) error {
+	r, advice := o.records, suggest.For(entity, o.records, o.lookup)
+	p.comment(0, "Drafted by dataprism catalog draft. A todo is a suggestion, and dataprism catalog review settles each.")
+	for _, chore := range o.chores {
+		p.comment(0, chore)
+	}
+	p.line(0, "version: 1\nsource: %s\nconnector:\n  %s:", ruletext.Quote(source), o.kind)
+	for _, setting := range o.settings {
+		p.line(2, "%s", setting)
+	}
+	p.line(0, "entities:\n  %s:\n    get: %s", ruletext.Quote(entity), o.get)
+	if len(r.Path) > 0 {
+		p.line(2, "records: %s", ruletext.List(r.Path))
+	}
+	if r.Bundle {
+		p.line(2, "optional: true\n    paging: {by: fhir}")
+	}
+	if r.ResourceType != "" && (r.Bundle || r.Mixed) {
+		p.line(2, "where: {resourceType: %s}", r.ResourceType)
+	}
+	if advice.Identity {
+		p.line(2, "identity: true # this source says who the subject is, so free text is scrubbed with what it holds")
+	}
+	for _, remark := range r.Remarks {
+		p.comment(2, remark)
+	}
+	p.fields(2, advice.Fields, "")
+	return p.check()
+}
+
+func (p *page) fields(depth int, fields []*suggest.Field, prefix string) {
+	p.line(depth, "fields:")
+	for _, f := range fields {
+		name, path := ruletext.Quote(f.Name), prefix+ruletext.Printable(f.Name)
+		if f.Remark != "" {
+			p.comment(depth+1, f.Remark)
+		}
+		if f.OwnersFault != nil {
+			p.comment(depth+1, "Its x-dataprism rule is not valid, and was not taken.")
+			p.faults = append(p.faults, fmt.Sprintf("the x-dataprism rule of %s is not valid: %s", path, ruletext.Printable(f.OwnersFault.Error())))
+		}
+		switch {
+		case f.Keyed:
+			p.line(depth+1, "%s:", name)
+			p.line(depth+2, "values:")
+			p.fields(depth+3, f.Fields, path+".*.")
+		case f.Fields != nil:
+			p.line(depth+1, "%s:", name)
+			p.fields(depth+2, f.Fields, path+".")
+		case f.ByOwners && p.acceptOwners:
+			p.line(depth+1, "%s: %s # x-dataprism", name, f.Rule)
+		default:
+			p.todos++
+			p.line(depth+1, "%s: {todo: %s}", name, ruletext.Quote(ruletext.Hint(f.Rule, f.Reason)))
+		}
+	}
+}
+
+// check keeps a draft that could not be loaded from being printed.
+func (p *page) check() error {
+	if p.Len() > yamlconf.MaxFileSize {
+		return errors.New("the draft would be larger than the 4 MiB that a catalogue file may have; pass --records to describe a part of the reply")
+	}
+	if faults := yamlconf.Decode("", []byte(p.String()), &catalog.Source{}); len(faults) > 0 {
+		return fmt.Errorf("the draft cannot be written as a catalogue file, perhaps for a field's name of over 1,000 characters: %s", faults[0].Message)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package exposure
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/searchable"
+)
+
+const otherRecords = "changed, so other records may come back"
+
+func (c *comparison) sources() {
+	for _, now := range c.now.Catalog.Sources {
+		if !c.now.view.Role.MayRead(now.Name) {
+			continue
+		}
+		was := c.was.Catalog.Source(now.Name)
+		had := was != nil && c.was.view.Role.MayRead(now.Name) && len(c.was.view.Role.Tools) > 0
+		if had {
+			c.tier(was, now)
+		} else {
+			c.note(Place{Kind: KindSource, Source: now.Name}, now.Key("source"), "out of reach", "within reach", "")
+		}
+		for i := range now.Entities {
+			c.entity(c.was.Catalog.Entity(now.Name, now.Entities[i].Value.Type), &now.Entities[i].Value, had)
+		}
+	}
+}
+
+func (c *comparison) tier(was, now *catalog.Source) {
+	freed := slices.ContainsFunc(c.now.view.Role.Tools, func(name tool.Name) bool {
+		return c.was.view.NeedsApproval(name, was) && !c.now.view.NeedsApproval(name, now)
+	})
+	if now.Tier < was.Tier && (freed || c.guessing) {
+		c.note(Place{Kind: KindApproval, Source: now.Name, Setting: "tier"}, now.Key("tier"), string(was.Tier), string(now.Tier), "fewer calls wait for approval")
+	}
+}
+
+func (c *comparison) entity(was, now *catalog.Entity, hadSource bool) {
+	w := walk{comparison: c, entity: now, before: c.was.view.Reach(was), after: c.now.view.Reach(now)}
+	if was == nil && hadSource {
+		c.note(w.place(KindSource, ""), now.Pos, "out of reach", "within reach", "")
+	}
+	if w.after == Unreached {
+		return
+	}
+	if w.before != Unreached {
+		c.records(was, now)
+	}
+	c.search(was, now)
+	w.records(was, now, walk.shown)
+}
+
+// harmless are the keys that say how long, or how securely, a source is
+// asked, and not for what. Any other key counts, including one added later.
+var harmless = []string{"timeout", "max_concurrent", "failures", "open_for", "retries", "ca_file", "allow_plain_http", "allow_unencrypted", "optional"}
+
+// ceilings are the keys that fetch less when they are lowered.
+var ceilings = []string{"max_pages", "max_hits"}
+
+// differing returns the first key of each path under which two values differ,
+// other than the paths that are judged elsewhere. Values are never shown, since
+// an address or a header could hold a secret.
+func differing[T any](was, now T, elsewhere ...string) []string {
+	before, found := map[string]yamlconf.Setting{}, map[string]bool{}
+	for _, s := range yamlconf.Settings(was, elsewhere...) {
+		before[s.Key] = s
+	}
+	differs := func(s, other yamlconf.Setting) {
+		first, _, _ := strings.Cut(s.Key, "/")
+		if last := path.Base(s.Key); s.Text != other.Text && !slices.Contains(harmless, last) && (!slices.Contains(ceilings, last) || s.Number > other.Number) {
+			found[first] = true
+		}
+	}
+	for _, s := range yamlconf.Settings(now, elsewhere...) {
+		differs(s, before[s.Key])
+		delete(before, s.Key)
+	}
+	for _, s := range before {
+		differs(s, yamlconf.Setting{})
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+// fetching notes each change to what a source is asked.
+func (c *comparison) fetching(was, now *catalog.Entity, kind Kind, why string) {
+	if len(differing(was.Source.Connector, now.Source.Connector)) > 0 {
+		c.note(Place{Kind: kind, Source: now.Source.Name, Setting: "connector"}, now.Source.Key("connector"), "", "", why)
+	}
+	for _, key := range differing(was, now, "fields", "where", "search", "identity") {
+		// An order that the file does not state is that of the id, which shows nothing.
+		if key != "order_by" || now.Has(key) {
+			c.note(Place{Kind: kind, Source: now.Source.Name, Entity: now.Type, Setting: key}, now.Key(key), "", "", why)
+		}
+	}
+}
+
+func (c *comparison) records(was, now *catalog.Entity) {
+	place := func(setting string) Place {
+		return Place{Kind: KindRecords, Source: now.Source.Name, Entity: now.Type, Setting: setting}
+	}
+	c.fetching(was, now, KindRecords, otherRecords)
+	for _, condition := range was.Where {
+		// The values are left unsaid, since they are a source's data.
+		if values, kept := now.Where.Get(condition.Key); !kept {
+			c.note(place("where "+condition.Key), now.Key("where"), "some values", "any value", "")
+		} else if !within(values, condition.Value) {
+			c.note(place("where "+condition.Key), now.Key("where"), "some values", "further values", "")
+		}
+	}
+	if was.Owner != nil && whose(was.Owner) != whose(now.Owner) {
+		c.note(place("owner"), now.Key("fields"), whose(was.Owner), whose(now.Owner), "budgets are charged by the owner, and ids are checked against it")
+	}
+	if order := now.Source.DateOrder; order != "" && order != was.Source.DateOrder && slices.ContainsFunc(now.Rules, func(r *catalog.Rule) bool {
+		level := c.now.view.Treat(r, ByRead).Level
+		return level == Shifted || level == Scrubbed && c.now.view.shiftsText(now)
+	}) {
+		c.note(Place{Kind: KindRecords, Source: now.Source.Name, Setting: "date_order"}, now.Source.Key("date_order"), orNone(string(was.Source.DateOrder)), string(order),
+			"dates that could not be read, and were redacted, are now shifted")
+	}
+}
+
+func (c *comparison) search(was, now *catalog.Entity) {
+	before, after := c.was.view.Searches(was), c.now.view.Searches(now)
+	place := func(setting string) Place {
+		return Place{Kind: KindSearch, Source: now.Source.Name, Entity: now.Type, Setting: setting}
+	}
+	for _, s := range after {
+		i := slices.IndexFunc(before, func(old Search) bool { return old.Name == s.Name })
+		if i < 0 {
+			c.note(place("filter "+s.Name), s.Pos, "cannot be searched", s.String(), "")
+			continue
+		}
+		switch old := before[i]; {
+		case !within(s.Way.Ops, old.Way.Ops), s.Way.Takes != old.Way.Takes && old.Way.Takes != searchable.AnyValue:
+			c.note(place("filter "+s.Name), s.Pos, old.String(), s.String(), "")
+		case len(differing(old.Filter, s.Filter, "ops", "required", "reason")) > 0,
+			slices.ContainsFunc(s.Way.Ops, func(op catalog.Op) bool { return old.Template(op) != s.Template(op) }):
+			c.note(place("filter "+s.Name), s.Pos, "", "", otherRecords)
+		}
+	}
+	if len(before) == 0 || len(after) == 0 {
+		return
+	}
+	for _, old := range before {
+		if filter := now.Search.Filter(old.Name); old.Required && (filter == nil || !filter.Required) {
+			c.note(place("need for the filter "+old.Name), now.Key("search"), "required", "not required", "")
+		}
+	}
+	for _, key := range differing(was.Search, now.Search, "filters") {
+		c.note(place("search "+key), now.Search.Key(key), "", "", otherRecords)
+	}
+}
+
+func within[T comparable](some, all []T) bool {
+	return !slices.ContainsFunc(some, func(item T) bool { return !slices.Contains(all, item) })
+}
+
+func orNone(text string) string {
+	if text == "" {
+		return "none"
+	}
+	return text
+}

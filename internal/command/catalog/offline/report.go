@@ -1,0 +1,44 @@
+package offline
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/command/catalog/reviewpage"
+)
+
+// ReportCommand returns catalog report.
+func ReportCommand() *cobra.Command {
+	var output, title string
+	cmd := &cobra.Command{
+		Use: "report DIR", Short: "Print one HTML page for a data-protection review", Args: cobra.ExactArgs(1),
+		Long: "Print one self-contained HTML page with every source, field and class, the reason for each field that passes\n" +
+			"unchanged, and what each role sees. It holds no data, address, statement or secret.",
+		Example: "  dataprism catalog report ./deployment > review.html",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			setup, err := loadSetup(args[0], false)
+			if err != nil {
+				return err
+			}
+			if setup.Policy == nil && len(setup.Catalog.Sources) == 0 {
+				return fmt.Errorf("%s holds no catalogue file and no policy; name a deployment folder", args[0])
+			}
+			var page bytes.Buffer
+			if err := reviewpage.Write(&page, cmp.Or(title, "Data-protection review"), setup); err != nil {
+				return err
+			}
+			if output != "" {
+				return os.WriteFile(output, page.Bytes(), 0o600)
+			}
+			_, err = page.WriteTo(cmd.OutOrStdout())
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the page to this file, in place of standard output")
+	cmd.Flags().StringVar(&title, "title", "", "the page's heading")
+	return cmd
+}

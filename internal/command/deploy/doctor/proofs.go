@@ -1,0 +1,28 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	proofsconfig "github.com/dataprism-go/dataprism/internal/command/proofs/config"
+	"github.com/dataprism-go/dataprism/internal/command/proofs/nofollow"
+)
+
+// checkProofs finds what the hook cannot report, since it never fails aloud.
+func checkProofs(dir string) error {
+	cfg, err := proofsconfig.Load(dir)
+	if err != nil {
+		return err
+	}
+	if _, err := proofsconfig.LoadObligations(string(cfg.ObligationsFile)); err != nil {
+		return err
+	}
+	inbox, err := nofollow.Open(string(cfg.Namespace) + "/inbox")
+	if err == nil {
+		inbox.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the hook records nothing in %s: %w", cfg.Namespace, err)
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
+)
+
+const reidentBinary = "dataprism-reident"
+
+// kind is a service that a deployment can have.
+type kind struct {
+	name     string
+	optional bool
+	metrics  bool
+	// securityTeam is the command of dataprism-reident that runs the service, if it is theirs.
+	securityTeam string
+}
+
+// order lists the services so that each needs only those of earlier waves.
+// Audit is early so that it stops late, and stores the others' last records.
+var order = [][]kind{
+	{{name: "bus", optional: true, metrics: true}, {name: "example", optional: true}, {name: "witness", optional: true, metrics: true, securityTeam: "witness"}},
+	{{name: "audit", metrics: true}, {name: "issuer", optional: true}},
+	{{name: "privacy", metrics: true}, {name: "reident", optional: true, metrics: true, securityTeam: "serve"}},
+	{{name: "orchestrator", metrics: true}},
+	{{name: "gateway", metrics: true}},
+}
+
+// plan finds the services of the deployment in dir, and how to run each.
+func plan(dir string) ([][]*unit, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	waves := make([][]*unit, len(order))
+	for i, wave := range order {
+		for _, k := range wave {
+			addresses, err := deployment.AddressesOf(dir, k.name)
+			if errors.Is(err, fs.ErrNotExist) && k.optional {
+				continue
+			} else if err != nil {
+				return nil, fmt.Errorf("%w; make a deployment with `dataprism init`", err)
+			}
+			u := &unit{kind: k, addresses: addresses, program: self, args: []string{"serve", k.name}, env: environment(k.name)}
+			if k.securityTeam != "" {
+				if u.program, err = findReident(self); err != nil {
+					return nil, err
+				}
+				u.args = []string{k.securityTeam}
+			}
+			u.args = append(u.args, "--config", deployment.ConfigPath(dir, k.name))
+			waves[i] = append(waves[i], u)
+		}
+	}
+	return waves, nil
+}
+
+func findReident(self string) (string, error) {
+	for _, candidate := range []string{filepath.Join(filepath.Dir(self), reidentBinary), reidentBinary} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New(reidentBinary + " is neither beside dataprism nor on the PATH; install both with `go install ./cmd/...`")
+}
+
+// inherited is what any service may see of the environment.
+var inherited = strings.Fields(`PATH TMPDIR TZ GOGC GOMEMLIMIT GOMAXPROCS GODEBUG GORACE GOCOVERDIR
+	SSL_CERT_FILE SSL_CERT_DIR HTTPS_PROXY NO_PROXY https_proxy no_proxy`)
+
+// environment keeps the sources' credentials from all but the orchestrator.
+func environment(name string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		key, _, _ := strings.Cut(entry, "=")
+		return name != "orchestrator" && !slices.Contains(inherited, key)
+	})
+	return append(env, service.SupervisedEnv+"=1")
+}

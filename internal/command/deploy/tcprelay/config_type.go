@@ -1,0 +1,4 @@
+package tcprelay
+
+// Config is a relay's config.yaml, for the JSON Schema that is derived from it.
+type Config = config

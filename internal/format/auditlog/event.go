@@ -1,0 +1,227 @@
+// Package auditlog is the format of the audit log and the writer that every
+// service records through. docs/audit.md specifies the format.
+package auditlog
+
+import (
+	"time"
+
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+)
+
+// Kind says what an event is about.
+type Kind string
+
+// The kinds of event.
+const (
+	Start Kind = "start"
+	Stop  Kind = "stop"
+	// Reload is a changed policy or catalogue that a running service has put in force.
+	Reload         Kind = "reload"
+	Authentication Kind = "authentication"
+	// Request is a call that the gateway ended itself.
+	Request   Kind = "request"
+	Admission Kind = "admission"
+	// Fetch is a grant that the orchestrator would not act on.
+	Fetch          Kind = "fetch"
+	Release        Kind = "release"
+	ReidentRequest Kind = "reident.request"
+	ReidentView    Kind = "reident.view"
+	ReidentApprove Kind = "reident.approve"
+	ReidentReject  Kind = "reident.reject"
+	ReidentCollect Kind = "reident.collect"
+	ReidentPurge   Kind = "reident.purge"
+	ReidentExpose  Kind = "reident.expose"
+	ReidentRestore Kind = "reident.restore"
+
+	// Oversight. Each of these takes effect unless its decision is DENY.
+	ApprovalRequest Kind = "approval.request"
+	ApprovalApprove Kind = "approval.approve"
+	ApprovalReject  Kind = "approval.reject"
+	Pause           Kind = "pause"
+	Resume          Kind = "resume"
+	ScopeClose      Kind = "scope.close"
+
+	// ConfigChange and KeyRotation are the sink's findings that a start differs
+	// from the same service's previous one.
+	ConfigChange Kind = "config.change"
+	KeyRotation  Kind = "key.rotation"
+	// Incident is something wrong with what reached the log or the reverse index.
+	Incident Kind = "incident"
+	// Recovery is a message that was set aside, and is now in the log.
+	Recovery Kind = "recovery"
+)
+
+// Decision is what came of an event.
+type Decision string
+
+// The decisions. Only the release of an answer is ALLOW, so that each answer has
+// exactly one such record.
+const (
+	Allow  Decision = "ALLOW"
+	Accept Decision = "ACCEPT"
+	Deny   Decision = "DENY"
+)
+
+// Code is the reason for a denial or an incident, from one of the closed
+// vocabularies: never text from a caller or an error.
+type Code string
+
+// The codes that are neither a public refusal nor a failed authentication.
+const (
+	// InvalidGrant is a grant that was forged, altered or expired.
+	InvalidGrant Code = "INVALID_GRANT"
+	// UnsealedAnswer is a reply from the orchestrator that privacy did not seal.
+	UnsealedAnswer Code = "UNSEALED_ANSWER"
+	// ForeignOrigin is a request with a Host or Origin that is not allowed.
+	ForeignOrigin Code = "HOST_OR_ORIGIN_REFUSED"
+	// JunkMessage is a message on the bus without a valid signature.
+	JunkMessage Code = "JUNK_MESSAGE"
+	// ChainGap is a signed batch that does not continue its writer's chain.
+	ChainGap Code = "CHAIN_GAP"
+	// ChainFork is a signed batch that differs from what the log holds at its place.
+	ChainFork Code = "CHAIN_FORK"
+	// TornTail is the remains of a write that a crash cut short.
+	TornTail Code = "TORN_TAIL"
+	// LogDamaged is a log that no longer holds what its checkpoint covers.
+	LogDamaged Code = "LOG_DAMAGED"
+)
+
+// Event is what a service records. No field may hold a value from a source or
+// an argument; names come from the catalogue, and people from verified tokens.
+type Event struct {
+	Time     time.Time `json:"time"`
+	Kind     Kind      `json:"event"`
+	Decision Decision  `json:"decision,omitempty"`
+	Code     Code      `json:"code,omitempty"`
+	// Repeats counts the like denials that this record stands for.
+	Repeats int `json:"repeats,omitzero"`
+
+	CallID        string `json:"callId,omitempty"`
+	CorrelationID string `json:"correlationId,omitempty"`
+	Actor
+	Role       string    `json:"role,omitempty"`
+	Purpose    string    `json:"purpose,omitempty"`
+	Case       string    `json:"case,omitempty"`
+	Scope      string    `json:"scope,omitempty"`
+	Tool       tool.Name `json:"tool,omitempty"`
+	EntityType string    `json:"entityType,omitempty"`
+	// Subject is the tag of the subject that was asked about.
+	Subject tag.Tag `json:"subject,omitempty"`
+	// Subjects are the owners of a search's hits, which are charged as subjects.
+	Subjects []tag.Tag `json:"subjects,omitempty"`
+	// RealIDs are keyed markers of the real ids or values that the caller tried.
+	RealIDs []string `json:"realIds,omitempty"`
+	// ScopeKeyID and ScopeEnds are what the scope pinned, on an admission.
+	ScopeKeyID string    `json:"scopeKeyId,omitempty"`
+	ScopeEnds  time.Time `json:"scopeEnds,omitzero"`
+	// Fingerprint is an HMAC of the arguments under the scope's key.
+	Fingerprint       string         `json:"argumentFingerprint,omitempty"`
+	RejectedArguments []string       `json:"rejectedArguments,omitempty"`
+	Sources           []SourceRecord `json:"sources,omitempty"`
+	// Tags are those of every subject in the answer.
+	Tags          []tag.Tag `json:"tags,omitempty"`
+	AnswerDigest  string    `json:"answerDigest,omitempty"`
+	AnswerBytes   int64     `json:"answerBytes,omitzero"`
+	PolicyDigest  string    `json:"policyDigest,omitempty"`
+	CatalogDigest string    `json:"catalogDigest,omitempty"`
+
+	// ApprovalID names an approval. On an admission or a release, the call used it.
+	ApprovalID string    `json:"approvalId,omitempty"`
+	Tier       tool.Tier `json:"tier,omitempty"`
+	// Note is the reason that an overseer gave.
+	Note string `json:"note,omitempty"`
+	// Bypass is set on a call that went ahead without the approval that it needed.
+	Bypass bool `json:"bypass,omitzero"`
+	// Target is what was paused, resumed or closed.
+	Target Target `json:"target,omitzero"`
+
+	// RequestID names a re-identification request.
+	RequestID string `json:"requestId,omitempty"`
+	// Release is the version of the program, on a start.
+	Release string `json:"release,omitempty"`
+	// ConfigDigest and KeyIDs are what a service started with. KeyIDs has the ids
+	// of its keys under what they are for.
+	ConfigDigest string            `json:"configDigest,omitempty"`
+	KeyIDs       map[string]string `json:"keyIds,omitempty"`
+	// Change says how a start differs from the one before.
+	Change *ChangeRecord `json:"change,omitempty"`
+	// Message describes the message that an incident is about.
+	Message *MessageRecord `json:"message,omitempty"`
+}
+
+// Actor is the person or agent behind an event.
+type Actor struct {
+	Issuer    string `json:"issuer,omitempty"`
+	Tenant    string `json:"tenant,omitempty"`
+	Principal string `json:"principal,omitempty"`
+	Client    string `json:"client,omitempty"`
+}
+
+// ActorOf returns the actor that a caller is.
+func ActorOf(c *privacyv1.Caller) Actor {
+	return Actor{Issuer: c.GetIssuer(), Tenant: c.GetTenant(), Principal: c.GetPrincipal(), Client: c.GetClient()}
+}
+
+// TargetKind says what a target's name names.
+type TargetKind string
+
+// The kinds of target.
+const (
+	TargetAll       TargetKind = "all"
+	TargetTool      TargetKind = "tool"
+	TargetSource    TargetKind = "source"
+	TargetPrincipal TargetKind = "principal"
+	TargetScope     TargetKind = "scope"
+)
+
+// Target is what an act of oversight applies to. TargetAll has no name.
+type Target struct {
+	Kind TargetKind `json:"kind"`
+	Name string     `json:"name,omitempty"`
+}
+
+// ChangeRecord compares the start of Writer with that of Previous.
+type ChangeRecord struct {
+	Writer   string `json:"writer"`
+	Previous string `json:"previous"`
+	// What names the members of the start, or of its keyIds, that differ.
+	What []string `json:"what"`
+}
+
+// SourceRecord is what one source contributed to a call.
+type SourceRecord struct {
+	Name string `json:"name"`
+	source.Outcome
+	// Records counts those that were released.
+	Records int `json:"records,omitzero"`
+	// Field is the catalogue field at which the source was refused.
+	Field string `json:"field,omitempty"`
+	// Fields lists the released catalogue fields under what was done to them.
+	Fields map[string][]string `json:"fields,omitempty"`
+	// Unclassified has the first few places where the reply went beyond the catalogue.
+	Unclassified []Drift `json:"unclassified,omitempty"`
+}
+
+// Drift is a place where a source sent something that no rule covers.
+type Drift struct {
+	// Field is the catalogue's object that has a new member, or its field that has another shape.
+	Field string `json:"field"`
+	// New is set for a new member, and After is then the last classified key before it.
+	New   bool   `json:"new,omitzero"`
+	After string `json:"after,omitempty"`
+	// Found is the JSON type of what was there.
+	Found string `json:"found"`
+}
+
+// MessageRecord identifies a message on the bus without repeating it.
+type MessageRecord struct {
+	Digest string `json:"digest"`
+	Bytes  int    `json:"bytes"`
+	// Writer, Expected and Got are set where the message's signature was good.
+	Writer   string `json:"writer,omitempty"`
+	Expected uint64 `json:"expectedSeq,omitzero"`
+	Got      uint64 `json:"seq,omitzero"`
+}

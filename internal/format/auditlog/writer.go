@@ -1,0 +1,75 @@
+package auditlog
+
+import (
+	"context"
+	"crypto/ed25519"
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/base/coalesce"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+)
+
+// recordTime is how long a call waits for its record before it is refused.
+const recordTime = 3 * time.Second
+
+// Publish makes a batch durable. It returns an error only once its context has
+// ended, because a batch that was skipped would leave a gap in the chain.
+type Publish func(ctx context.Context, batch []byte) error
+
+// Writer records the events of one run of one service.
+type Writer struct {
+	queue   *coalesce.Queue[[]byte]
+	repeats *repeats
+}
+
+// Open starts a chain, and returns once its first record, start, is durable.
+func Open(ctx context.Context, service identity.Name, key ed25519.PrivateKey, publish Publish, start Event) (*Writer, error) {
+	chain := NewChain(service, key)
+	w := &Writer{queue: coalesce.New(MaxBatch, func(ctx context.Context, events [][]byte) error {
+		return publish(ctx, chain.Append(events...))
+	})}
+	w.repeats = newRepeats(w.submit)
+	start.Kind = Start
+	if err := w.submit(ctx, start); err != nil {
+		w.queue.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Record returns nil once the event is durable. After an error the event may
+// still reach the log, so a record shows what was allowed, not what was done.
+func (w *Writer) Record(ctx context.Context, event Event) error {
+	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	defer cancel()
+	return w.submit(ctx, event)
+}
+
+// Deny records a refusal. The first of its kind is written at once, and its
+// repeats as one record a minute. While the bus is down they wait in memory.
+func (w *Writer) Deny(event Event, code Code) { w.deny(event, code, false) }
+
+// DenyAdmitted is Deny for a call whose ACCEPT may be in the log, and so has to be named.
+func (w *Writer) DenyAdmitted(event Event, code Code) { w.deny(event, code, true) }
+
+func (w *Writer) deny(event Event, code Code, admitted bool) {
+	event.Time, event.Decision, event.Code = time.Now(), Deny, code
+	w.repeats.add(event, admitted)
+}
+
+// Close writes the counted repeats and a last record, as far as the bus allows.
+func (w *Writer) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	w.repeats.flush(ctx)
+	_ = w.submit(ctx, Event{Kind: Stop}) // a chain without one shows as an unclean stop
+	w.queue.Close()
+}
+
+func (w *Writer) submit(ctx context.Context, event Event) error {
+	body, err := Encode(event)
+	if err != nil {
+		return err
+	}
+	return w.queue.Submit(ctx, body, len(body)+overhead)
+}

@@ -1,0 +1,133 @@
+// Package store is the layout of a log on disk: its segments, its checkpoints,
+// and the mark that stands in for archived segments.
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/segments"
+	"github.com/dataprism-go/dataprism/internal/format/trust"
+)
+
+// The files of the checkpoint folder.
+const (
+	// Latest is rewritten after every append, before the bus is acknowledged.
+	Latest = "latest"
+	// Witnessed is the last checkpoint that a quorum cosigned.
+	Witnessed = "witnessed"
+	// Archived is the signed Mark.
+	Archived = "archived"
+)
+
+// Log is where a log is, and the keys that it is judged by.
+type Log struct {
+	Dir, CheckpointDir string
+	// ArchiveDir, if set, holds the segments that were moved out of Dir.
+	ArchiveDir string
+	Keys       *trust.Keys
+	// SkipUnreadable has Events pass over lines that are not records.
+	SkipUnreadable bool
+}
+
+// Path returns the path of a file of the checkpoint folder.
+func (l Log) Path(name string) string { return filepath.Join(l.CheckpointDir, name) }
+
+// Checkpoint reads Latest or Witnessed, and returns it as it was stored too.
+func (l Log) Checkpoint(name string) (trust.Checkpoint, []byte, error) {
+	data, err := checkpoint.ReadFile(l.Path(name), checkpoint.MaxSize)
+	if err != nil {
+		return trust.Checkpoint{}, nil, err
+	}
+	c, err := l.Keys.OpenOwn(data)
+	if err != nil {
+		return c, nil, fmt.Errorf("%s: %w", l.Path(name), err)
+	}
+	return c, data, nil
+}
+
+// Segments returns the segments to read, in order, and the mark of what comes
+// before them, which is empty if they are to start at the first record.
+func (l Log) Segments() ([]segments.Segment, Mark, error) {
+	all, err := segments.List(l.Dir)
+	if err != nil {
+		return nil, Mark{}, err
+	}
+	if l.ArchiveDir != "" {
+		archived, err := segments.List(l.ArchiveDir)
+		all = append(all, archived...)
+		slices.SortStableFunc(all, func(a, b segments.Segment) int { return cmp.Compare(a.First, b.First) })
+		// Archiving copies a segment before it removes it.
+		return slices.CompactFunc(all, func(a, b segments.Segment) bool { return a.First == b.First }), Mark{}, err
+	}
+	if len(all) == 0 || all[0].First <= 0 {
+		return all, Mark{}, nil
+	}
+	mark, err := l.Mark()
+	return slices.DeleteFunc(all, func(s segments.Segment) bool { return s.First < mark.Tree.Size }), mark, err
+}
+
+// Skipped returns the files of Dir that Segments leaves out, since the mark stands for them.
+func (l Log) Skipped(mark Mark) (paths []string, err error) {
+	all, err := segments.List(l.Dir)
+	for _, s := range all {
+		if s.First >= 0 && s.First < mark.Tree.Size {
+			paths = append(paths, s.Path)
+		}
+	}
+	return paths, err
+}
+
+// Records yields the lines whose index is at least from and less than to. It
+// checks nothing.
+func (l Log) Records(ctx context.Context, from, to int64) iter.Seq2[segments.Line, error] {
+	return func(yield func(segments.Line, error) bool) {
+		all, _, err := l.Segments()
+		if err != nil {
+			yield(segments.Line{}, err)
+			return
+		}
+		for i, segment := range all {
+			if segment.First < 0 || i+1 < len(all) && all[i+1].First <= from {
+				continue
+			}
+			for line, err := range segment.Lines() {
+				if err = cmp.Or(err, ctx.Err()); err != nil {
+					yield(line, err)
+					return
+				}
+				if line.Index >= to || line.Index >= from && !yield(line, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Events passes visit each of the first size records, decoded.
+func (l Log) Events(ctx context.Context, size int64, visit func(segments.Line, *auditlog.Event) error) error {
+	for line, err := range l.Records(ctx, 0, size) {
+		if err != nil {
+			return err
+		}
+		var e auditlog.Event
+		if json.Unmarshal(line.Bytes, &e) != nil {
+			if l.SkipUnreadable {
+				continue
+			}
+			return fmt.Errorf("%s: this release cannot read the record's members", line.Place)
+		}
+		if err := visit(line, &e); err != nil {
+			return err
+		}
+	}
+	return nil
+}

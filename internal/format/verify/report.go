@@ -1,0 +1,134 @@
+package verify
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/netip"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/base/plain"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/segments"
+)
+
+// Report is the result of a verification. After a fault, its figures cover only
+// what came before.
+type Report struct {
+	OK bool `json:"ok"`
+	// Fault is the first thing found wrong.
+	Fault *Fault `json:"fault,omitempty"`
+	// Records includes the Archived ones, which were not read.
+	Records  int64 `json:"records"`
+	Archived int64 `json:"archived"`
+	Writers  int   `json:"writers"`
+	// Checkpointed counts the records under the log's own checkpoint, Witnessed
+	// those that a quorum has seen, and Unwitnessed those that no witness has.
+	Checkpointed int64           `json:"checkpointed"`
+	Witnessed    int64           `json:"witnessed"`
+	Unwitnessed  int64           `json:"unwitnessed"`
+	Witnesses    []WitnessReport `json:"witnesses"`
+	Answers      []Answer        `json:"answers"`
+
+	Incidents map[auditlog.Code]int `json:"incidents"`
+	// Unrecovered counts the messages that were set aside and are not in the log.
+	Unrecovered int `json:"unrecovered"`
+	// Skipped lists the files in the log's folder that lie below the archive mark.
+	Skipped []string `json:"skipped,omitempty"`
+
+	gapped bool
+}
+
+// WitnessReport is how far one witness has seen the log.
+type WitnessReport struct {
+	Name    string    `json:"name"`
+	Records int64     `json:"records"`
+	Time    time.Time `json:"time,omitzero"`
+	// Confirmed is set if a checkpoint came from the witness or the verifier. Without
+	// one, the operator could be holding back a later checkpoint.
+	Confirmed bool `json:"confirmed"`
+	// Problem says why asking the witness did not work.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Answer is a cosignature as a URL served it. Whoever controls the URL can serve
+// an old one, which only its time gives away.
+type Answer struct {
+	URL     string    `json:"url"`
+	Witness string    `json:"witness"`
+	Records int64     `json:"records"`
+	Time    time.Time `json:"time"`
+}
+
+// exposed reports whether the answer crossed a network without TLS.
+func (a Answer) exposed() bool {
+	u, err := url.Parse(a.URL)
+	if err != nil || u.Scheme != "http" || u.Hostname() == "localhost" {
+		return false
+	}
+	ip, err := netip.ParseAddr(u.Hostname())
+	return err != nil || !ip.IsLoopback()
+}
+
+// Fault is a part of the log that is not as it was written.
+type Fault struct {
+	segments.Place
+	Problem string `json:"problem"`
+}
+
+func (f *Fault) Error() string { return fmt.Sprintf("%s: %s", f.Place, f.Problem) }
+
+func fileFault(path, format string, args ...any) *Fault {
+	return &Fault{segments.Place{File: path, Index: -1}, fmt.Sprintf(format, args...)}
+}
+
+// Warnings lists what a log that is not at fault still leaves open.
+func (r Report) Warnings() []string {
+	var all []string
+	if r.Archived > 0 {
+		all = append(all, fmt.Sprintf("%s archived and not checked; name their folder with --archive", plain.Count(r.Archived, "record")))
+	}
+	for _, path := range r.Skipped {
+		all = append(all, fmt.Sprintf("%s lies below the archive mark and was not checked; it was planted, or left by an archive that did not finish", plain.Word(path)))
+	}
+	for _, code := range slices.Sorted(maps.Keys(r.Incidents)) {
+		all = append(all, fmt.Sprintf("%s of the kind %q", plain.Count(r.Incidents[code], "incident"), code))
+	}
+	if r.Unrecovered > 0 {
+		all = append(all, fmt.Sprintf("%s set aside and not in the log; if a service has a new key, add it to writer_keys and restart audit",
+			plain.Count(r.Unrecovered, "message")))
+	}
+	for _, w := range r.Witnesses {
+		if !w.Confirmed && w.Problem != "" {
+			all = append(all, fmt.Sprintf("only the log's own copy of %s's cosignature was checked: %s", w.Name, w.Problem))
+		}
+	}
+	for _, a := range r.Answers {
+		if a.exposed() {
+			all = append(all, fmt.Sprintf("%s answered over plain HTTP, so anyone on the way could have served an old checkpoint of %s; use https", plain.Word(a.URL), a.Witness))
+		}
+	}
+	return all
+}
+
+// Print writes the report for a person.
+func (r Report) Print(out io.Writer) {
+	if r.Fault != nil {
+		fmt.Fprintf(out, "failed: %v\n", r.Fault)
+		return
+	}
+	verdict := "ok"
+	if !r.OK {
+		verdict = "failed: --strict allows no warning and no record short of a quorum"
+	}
+	fmt.Fprintf(out, "%s: %s from %s, every chain whole and signed\n", verdict, plain.Count(r.Records-r.Archived, "record"), plain.Count(r.Writers, "writer"))
+	fmt.Fprintf(out, "the checkpoint covers %d, a quorum of witnesses has seen %d, and no witness has seen the last %d\n", r.Checkpointed, r.Witnessed, r.Unwitnessed)
+	for _, a := range r.Answers {
+		fmt.Fprintf(out, "%s answered that %s cosigned %s at %s\n", plain.Word(a.URL), a.Witness, plain.Count(a.Records, "record"), a.Time.Format(time.RFC3339))
+	}
+	for _, warning := range r.Warnings() {
+		fmt.Fprintln(out, "warning:", warning)
+	}
+}

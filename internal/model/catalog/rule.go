@@ -1,0 +1,138 @@
+package catalog
+
+import (
+	"strings"
+
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+)
+
+// Kind is which of the rules a field has, named by its key in the file.
+type Kind string
+
+// The rules.
+const (
+	KindID     Kind = "id"
+	KindRef    Kind = "ref"
+	KindClass  Kind = "class"
+	KindSafe   Kind = "safe"
+	KindText   Kind = "text"
+	KindDrop   Kind = "drop"
+	KindFields Kind = "fields"
+	KindValues Kind = "values"
+	KindBy     Kind = "by"
+	KindTodo   Kind = "todo"
+)
+
+// MaxID limits a subject's id, in bytes.
+const MaxID = 512
+
+// Requested, as a rule's subject, is the subject that the caller asked for.
+const Requested = "$requested"
+
+// Rule says what one field means.
+type Rule struct {
+	yamlconf.Pos
+	ID     EntityType `yaml:"id"`
+	Ref    EntityType `yaml:"ref"`
+	Prefix string     `yaml:"prefix"`
+	Owner  bool       `yaml:"owner"`
+
+	Classes   yamlconf.List[Class]  `yaml:"class"`
+	Namespace Namespace             `yaml:"namespace"`
+	Subject   yamlconf.List[string] `yaml:"subject"`
+	Action    Action                `yaml:"action"`
+	Compare   bool                  `yaml:"compare"`
+
+	Safe   string             `yaml:"safe"`
+	Text   bool               `yaml:"text"`
+	Drop   string             `yaml:"drop"`
+	Fields yamlconf.Map[Rule] `yaml:"fields"`
+	Values *Rule              `yaml:"values"`
+	By     string             `yaml:"by"`
+	Cases  yamlconf.Map[Rule] `yaml:"cases"`
+	Else   *Rule              `yaml:"else"`
+	Todo   string             `yaml:"todo"`
+
+	Kind Kind
+	// Path is the field's keys joined by dots, with * for a key that is data.
+	// It comes from the catalogue alone, so it is safe to log.
+	Path string
+	// Object describes the nested object of a fields rule.
+	Object *Object
+	// Anchor finds whose value this is. It is nil where nothing says.
+	Anchor *Anchor
+}
+
+// Object is the rules for the members of one JSON object.
+type Object struct {
+	Fields yamlconf.Map[Rule]
+	// Anchors are those whose path starts at this object.
+	Anchors []*Anchor
+	// Depth counts the objects around this one within the record.
+	Depth int
+
+	byKey map[string]*Rule
+}
+
+// Rule returns the rule for a key, or nil.
+func (o *Object) Rule(key string) *Rule { return o.byKey[key] }
+
+// For returns the rule that applies to the field within this object: r itself,
+// or for a by rule the case that the sibling selects.
+func (r *Rule) For(object *jsontree.Node) *Rule {
+	for r.Kind == KindBy {
+		chosen := r.Else
+		if sibling := object.Member(r.By); sibling != nil && sibling.IsScalar() {
+			for i := range r.Cases {
+				if r.Cases[i].Key == sibling.Scalar() {
+					chosen = &r.Cases[i].Value
+				}
+			}
+		}
+		r = chosen
+	}
+	return r
+}
+
+// Branches returns every rule that For can return.
+func (r *Rule) Branches() []*Rule {
+	if r.Kind != KindBy {
+		return []*Rule{r}
+	}
+	var all []*Rule
+	for i := range r.Cases {
+		all = append(all, r.Cases[i].Value.Branches()...)
+	}
+	if r.Else != nil {
+		all = append(all, r.Else.Branches()...)
+	}
+	return all
+}
+
+// Identifies reports whether the rule is an id or a ref.
+func (r *Rule) Identifies() bool { return r.Kind == KindID || r.Kind == KindRef }
+
+// Type returns the entity type of an id or a ref.
+func (r *Rule) Type() EntityType { return r.ID + r.Ref }
+
+// IDIn returns the id that a value of an id or ref field holds. A value that
+// lacks the rule's prefix may name a subject of another type, so it is no id.
+func (r *Rule) IDIn(value *jsontree.Node) (string, bool) {
+	if value.Kind != jsontree.String && value.Kind != jsontree.Number {
+		return "", false
+	}
+	id, ok := strings.CutPrefix(strings.TrimSpace(value.Scalar()), r.Prefix)
+	return id, ok && id != "" && len(id) <= MaxID
+}
+
+// Compared reports whether the field takes part in findings.
+func (r *Rule) Compared() bool {
+	for _, class := range r.Classes {
+		if class == Credential {
+			return false
+		}
+	}
+	return r.Kind == KindClass && (r.Compare || !r.Has("compare")) &&
+		r.Namespace != "" && r.Namespace != Date && r.Namespace != FinancialValue
+}

@@ -1,0 +1,76 @@
+package policy
+
+import (
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+)
+
+// The ceilings that other parts of the system are sized for.
+const (
+	// MaxScopeLifetime is shorter than the bus keeps a counter, so that no
+	// budget is forgotten while its scope lives.
+	MaxScopeLifetime = 730 * 24 * time.Hour
+	// MaxCallTimeout is shorter than the bus remembers a message id, which is
+	// what makes a grant single-use.
+	MaxCallTimeout = 90 * time.Second
+	// MaxApprovalLifetime is shorter than the bus keeps an approval.
+	MaxApprovalLifetime = 7 * 24 * time.Hour
+	MaxPageBytes        = 16 << 20
+	MaxCallBytes        = 1 << 30
+	minPageBytes        = 1 << 10
+)
+
+// Limits bound what one call, scope and principal can take.
+type Limits struct {
+	yamlconf.Pos
+	ReadsPerSubject             int64             `yaml:"reads_per_subject"`
+	SubjectsPerScope            int64             `yaml:"subjects_per_scope"`
+	SubjectsPerPrincipalPerDay  int64             `yaml:"subjects_per_principal_per_day"`
+	BytesPerScope               yamlconf.Bytes    `yaml:"bytes_per_scope"`
+	CallsPerMinute              int               `yaml:"calls_per_minute"`
+	PageBytes                   yamlconf.Bytes    `yaml:"page_bytes"`
+	MaxRecords                  int64             `yaml:"max_records"`
+	MaxSourceBytes              yamlconf.Bytes    `yaml:"max_source_bytes"`
+	MaxCallBytes                yamlconf.Bytes    `yaml:"max_call_bytes"`
+	CallTimeout                 yamlconf.Duration `yaml:"call_timeout"`
+	ScopeLifetime               yamlconf.Duration `yaml:"scope_lifetime"`
+	ApprovalLifetime            yamlconf.Duration `yaml:"approval_lifetime"`
+	ApprovalsPerPrincipalPerDay int64             `yaml:"approvals_per_principal_per_day"`
+}
+
+func defaultLimits() Limits {
+	return Limits{
+		ReadsPerSubject:             100,
+		SubjectsPerScope:            1000,
+		SubjectsPerPrincipalPerDay:  5000,
+		BytesPerScope:               64 << 20,
+		CallsPerMinute:              600,
+		PageBytes:                   48 << 10,
+		MaxRecords:                  5000,
+		MaxSourceBytes:              8 << 20,
+		MaxCallBytes:                32 << 20,
+		CallTimeout:                 yamlconf.Duration(15 * time.Second),
+		ScopeLifetime:               yamlconf.Duration(90 * 24 * time.Hour),
+		ApprovalLifetime:            yamlconf.Duration(24 * time.Hour),
+		ApprovalsPerPrincipalPerDay: 100,
+	}
+}
+
+func (l *Limits) check(faults *yamlconf.Faults) {
+	if l.PageBytes < minPageBytes || l.PageBytes > MaxPageBytes {
+		faults.Add(l.Key("page_bytes"), "page_bytes must be from 1KiB to 16MiB")
+	}
+	if l.MaxCallBytes > MaxCallBytes {
+		faults.Add(l.Key("max_call_bytes"), "max_call_bytes must be 1GiB at most")
+	}
+	if l.CallTimeout.Std() > MaxCallTimeout {
+		faults.Add(l.Key("call_timeout"), "call_timeout must be 90s at most")
+	}
+	if l.ApprovalLifetime.Std() > MaxApprovalLifetime {
+		faults.Add(l.Key("approval_lifetime"), "approval_lifetime must be 7d at most")
+	}
+	if l.ScopeLifetime.Std() > MaxScopeLifetime {
+		faults.Add(l.Key("scope_lifetime"), "scope_lifetime must be 730d at most")
+	}
+}

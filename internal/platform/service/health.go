@@ -1,0 +1,120 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v4"
+	"google.golang.org/grpc"
+	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
+	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
+)
+
+const probeTime = 4 * time.Second
+
+// need is a condition without which the service cannot do its job.
+type need struct {
+	problem string
+	met     func(context.Context) bool
+}
+
+// Need adds a condition for being ready. It must be called before Run.
+func (p *Process) Need(problem string, met func(context.Context) bool) {
+	p.needs = append(p.needs, need{problem, met})
+}
+
+func (p *Process) ready(ctx context.Context) error {
+	if !p.running.Load() {
+		return errors.New("starting or stopping")
+	}
+	for _, n := range p.needs {
+		if !n.met(ctx) {
+			return errors.New(n.problem)
+		}
+	}
+	return nil
+}
+
+// Ready is the body of /readyz. It names the process, so that a supervisor
+// cannot mistake another deployment on the same port for its own.
+func Ready(pid int) string { return fmt.Sprintf("ready, pid %d\n", pid) }
+
+func (p *Process) readiness(w http.ResponseWriter, r *http.Request) {
+	if err := p.ready(r.Context()); err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, Ready(os.Getpid()))
+}
+
+// GRPCServer returns a server that is traced, and whose health check says what /readyz does.
+func (p *Process) GRPCServer() *grpc.Server {
+	server := rpc.NewServer(p.Identity, p.Log, telemetry.ServerOptions(p.Tracer)...)
+	healthv1.RegisterHealthServer(server, grpcHealth{process: p})
+	return server
+}
+
+type grpcHealth struct {
+	healthv1.UnimplementedHealthServer
+	process *Process
+}
+
+func (h grpcHealth) Check(ctx context.Context, _ *healthv1.HealthCheckRequest) (*healthv1.HealthCheckResponse, error) {
+	if h.process.ready(ctx) != nil {
+		return &healthv1.HealthCheckResponse{Status: healthv1.HealthCheckResponse_NOT_SERVING}, nil
+	}
+	return &healthv1.HealthCheckResponse{Status: healthv1.HealthCheckResponse_SERVING}, nil
+}
+
+// Probe asks the service that a config file describes, on this machine, whether it is ready.
+func Probe(ctx context.Context, configPath string) error {
+	data, err := yamlconf.Read(configPath)
+	if err != nil {
+		return err
+	}
+	var cfg struct {
+		Ops string `yaml:"ops_listen"`
+	}
+	_ = yaml.Unmarshal(data, &cfg) // the service itself says what is wrong with its config
+	host, port, err := net.SplitHostPort(cfg.Ops)
+	if err != nil {
+		return fmt.Errorf("%s has no valid ops_listen", configPath)
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort(host, port)+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	res, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+	if err != nil {
+		return fmt.Errorf("not running here: %w", err)
+	}
+	defer res.Body.Close()
+	if reason, _ := io.ReadAll(io.LimitReader(res.Body, 200)); res.StatusCode != http.StatusOK {
+		return fmt.Errorf("%w: %s", ErrNotReady, strings.TrimSpace(string(reason)))
+	}
+	return nil
+}
+
+// ErrNotReady is from a service that runs, and cannot do its job.
+var ErrNotReady = errors.New("not ready")
+
+// HealthCommand returns health, for containers that have no shell.
+func HealthCommand() *cobra.Command {
+	return Command("health", "Succeed if the service of a config file is ready", Probe)
+}

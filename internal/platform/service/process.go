@@ -1,0 +1,220 @@
+// Package service is what every service process has: a strict config, an
+// identity, a logger, metrics, health checks and an orderly end.
+package service
+
+import (
+	"context"
+	"crypto/ed25519"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
+	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
+)
+
+// Process is one running service.
+type Process struct {
+	Log      *slog.Logger
+	Identity *identity.Identity
+	Metrics  promauto.Factory
+	Tracer   trace.Tracer
+
+	config  *Config
+	digest  string
+	running atomic.Bool
+	stale   *prometheus.GaugeVec
+	// These change only before Run.
+	background []func(context.Context)
+	needs      []need
+	closers    []func()
+}
+
+// Start ends the setup: it returns every fault found, or else a process whose
+// health endpoints are up. The caller closes it.
+func (s *Setup) Start(name identity.Name) (*Process, error) {
+	id := s.Identity(name)
+	if s.Err() != nil {
+		return nil, s.Err()
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	p := &Process{Log: telemetry.NewLogger(string(name)), Identity: id, Metrics: promauto.With(registry), config: s.config, digest: hex.EncodeToString(s.digest[:])}
+
+	if err := p.observe(s); err != nil {
+		return nil, err
+	}
+	listener, err := p.Listen("ops_listen", s.config.Ops)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("GET /readyz", p.readiness)
+	serveProfiles(mux)
+	ctx, stop := context.WithCancel(context.Background())
+	p.OnClose(stop)
+	go func() {
+		if err := ServeHTTP(ctx, listener, mux, nil); err != nil && ctx.Err() == nil {
+			p.Log.Error("health and metrics are no longer served", "error", err)
+		}
+	}()
+	return p, nil
+}
+
+// observe sets up tracing, and the renewal of certificates.
+func (p *Process) observe(s *Setup) error {
+	p.stale = p.Metrics.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "dataprism_reload_failed", Help: "1 while a changed file is not accepted and the old one is in force.",
+	}, []string{"what"})
+	p.Metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "dataprism_certificate_expiry_timestamp_seconds", Help: "When the service's own certificate expires.",
+	}, func() float64 { return float64(p.Identity.Certificate().NotAfter.Unix()) })
+	p.OnChange("identity", s.idFiles, func(context.Context) error { return p.Identity.Reload() })
+	if s.site != nil && s.site.TLS != nil {
+		p.OnChange("tls", s.site.files, func(context.Context) error { return s.site.loadCertificate() })
+	}
+
+	tracing := s.config.Tracing
+	if p.Tracer = noop.NewTracerProvider().Tracer(""); tracing.Endpoint == "" {
+		return nil
+	}
+	endpoint, err := url.Parse(tracing.Endpoint)
+	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return p.Fault("tracing", errors.New("endpoint must be a URL such as http://collector:4318"))
+	}
+	if strings.Trim(endpoint.Path, "/") == "" {
+		endpoint.Path = "/v1/traces"
+	}
+	tracer, stop, err := telemetry.NewTracer(string(p.Identity.Name), endpoint.String(), tracing.OneIn, p.Log)
+	if err != nil {
+		return p.Fault("tracing", err)
+	}
+	p.Tracer = tracer
+	p.OnClose(stop)
+	return nil
+}
+
+// Counter registers a counter. Its labels must come from closed sets.
+func (p *Process) Counter(name, help string, labels ...string) *prometheus.CounterVec {
+	return p.Metrics.NewCounterVec(prometheus.CounterOpts{Namespace: "dataprism", Name: name, Help: help}, labels)
+}
+
+// OnClose registers a function for Close, which runs them in reverse order.
+func (p *Process) OnClose(f func()) { p.closers = append(p.closers, f) }
+
+// Close releases all that the process opened.
+func (p *Process) Close() {
+	for _, f := range slices.Backward(p.closers) {
+		f()
+	}
+}
+
+// Fault returns an error that points at a top-level key of the config.
+func (p *Process) Fault(key string, err error) error {
+	s := Setup{config: p.config}
+	s.Check(p.config.Pos, key, err)
+	return s.Err()
+}
+
+// Listen opens the address that a key of the config gives.
+func (p *Process) Listen(key string, address Address) (net.Listener, error) {
+	listener, err := net.Listen("tcp", string(address))
+	if err != nil {
+		return nil, p.Fault(key, fmt.Errorf("%w; stop what uses the address, or choose another", err))
+	}
+	p.OnClose(func() { _ = listener.Close() })
+	return listener, nil
+}
+
+// Dial connects to a peer, whose addresses are under the key of its name.
+func (p *Process) Dial(peer identity.Name, replicas Peers) (*grpc.ClientConn, error) {
+	addresses := make([]string, len(replicas))
+	for i, replica := range replicas {
+		addresses[i] = string(replica)
+	}
+	conn, err := rpc.Dial(p.Identity, peer, addresses...)
+	if err != nil {
+		return nil, p.Fault(string(peer), err)
+	}
+	p.Need("cannot reach "+string(peer), func(ctx context.Context) bool { return rpc.Connected(ctx, conn) })
+	p.OnClose(func() { _ = conn.Close() })
+	return conn, nil
+}
+
+// JoinBus connects to the bus.
+func (p *Process) JoinBus(r Recording) (*bus.Conn, error) {
+	conn, err := r.Connect(p.Identity, p.Log)
+	if err != nil {
+		return nil, p.Fault("bus", err)
+	}
+	p.Need("cannot reach the bus", conn.Connected)
+	p.OnClose(conn.Close)
+	return conn, nil
+}
+
+// StartEvent adds to a service's start record what every service starts with.
+func (p *Process) StartEvent(key ed25519.PrivateKey, start auditlog.Event) auditlog.Event {
+	ids := map[string]string{"audit": auditlog.KeyID(key.Public().(ed25519.PublicKey))}
+	maps.Copy(ids, start.KeyIDs)
+	start.Kind, start.Release, start.ConfigDigest, start.KeyIDs = auditlog.Start, cli.Version(), p.digest, ids
+	return start
+}
+
+// OpenAudit joins the bus and waits until the service's start is recorded.
+func (p *Process) OpenAudit(ctx context.Context, r Recording, key ed25519.PrivateKey, start auditlog.Event) (*auditlog.Writer, *bus.Conn, error) {
+	conn, err := p.JoinBus(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	publish := func(ctx context.Context, batch []byte) error {
+		return conn.Enqueue(ctx, bus.AuditSubject(p.Identity.Name), batch)
+	}
+	writer, err := auditlog.Open(ctx, p.Identity.Name, key, publish, p.StartEvent(key, start))
+	if err != nil {
+		return nil, nil, err
+	}
+	p.OnClose(writer.Close)
+	return writer, conn, nil
+}
+
+// Run reports ready, and runs the tasks until one fails or ctx ends.
+func (p *Process) Run(ctx context.Context, tasks ...func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, task := range tasks {
+		group.Go(func() error { return task(ctx) })
+	}
+	for _, task := range p.background {
+		group.Go(func() error {
+			task(ctx)
+			return nil
+		})
+	}
+	p.running.Store(true)
+	p.Log.Info("started", "development", p.config.Mode == Development)
+	<-ctx.Done()
+	p.running.Store(false)
+	return group.Wait()
+}

@@ -1,0 +1,122 @@
+// Package detectors sets up the built-in detectors from the policy, and calls
+// the detector plugins.
+package detectors
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"regexp"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	detectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/detector/v1"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
+)
+
+// BuiltIn returns the detectors with a policy's additions, or its faults.
+func BuiltIn(p *policy.Policy) (*detect.Detector, error) {
+	var faults yamlconf.Faults
+	options := detect.Options{Regions: p.Detectors.Regions}
+	for _, entry := range p.Detectors.Patterns {
+		if _, err := regexp.Compile(entry.Value); err != nil {
+			faults.Add(entry.At, "this is not a regular expression in RE2 syntax, which has no look-around or back-reference")
+		}
+		options.Patterns = append(options.Patterns, detect.Pattern{Type: detect.Type(entry.Key), Regexp: entry.Value})
+	}
+	for _, entry := range p.Detectors.Words {
+		options.WordLists = append(options.WordLists, detect.WordList{Type: detect.Type(entry.Key), Words: entry.Value})
+	}
+	detector, err := detect.New(options)
+	if len(faults) == 0 {
+		faults.Check(p.Pos, "detectors", err)
+	}
+	return detector, faults.Err()
+}
+
+const (
+	maxTexts = 256
+	// maxBytes is where a request is closed; its last text can double that.
+	maxBytes = 1 << 20
+)
+
+var errMalformed = errors.New("malformed response")
+
+// Plugin is a detector in another process.
+type Plugin struct {
+	Name    string
+	Client  detectorv1.DetectorServiceClient
+	Timeout time.Duration
+}
+
+// Plugins asks every plugin about every text.
+type Plugins struct {
+	All []Plugin
+	Log *slog.Logger
+	// Failed is told the name of a plugin that did not answer properly.
+	Failed func(name string)
+}
+
+// Detect returns the spans of each text, or false if any plugin failed.
+func (ps Plugins) Detect(ctx context.Context, texts []string) ([][]detect.Span, bool) {
+	found := make([][][]detect.Span, len(ps.All))
+	var calls errgroup.Group
+	for i, plugin := range ps.All {
+		calls.Go(func() (err error) {
+			if found[i], err = plugin.detect(ctx, texts); err != nil {
+				// Only the code: the message is the plugin's, and it has seen the text.
+				ps.Log.Warn("a detector plugin failed, so free text is withheld", "plugin", plugin.Name,
+					"status", min(status.Code(err), codes.Unauthenticated+1).String(), "malformed", errors.Is(err, errMalformed))
+				ps.Failed(plugin.Name)
+			}
+			return err
+		})
+	}
+	if calls.Wait() != nil {
+		return nil, false
+	}
+	spans := make([][]detect.Span, len(texts))
+	for _, byText := range found {
+		for i := range spans {
+			spans[i] = slices.Concat(spans[i], byText[i])
+		}
+	}
+	return spans, true
+}
+
+func (p Plugin) detect(ctx context.Context, texts []string) (spans [][]detect.Span, err error) {
+	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
+	defer cancel()
+	for len(texts) > 0 {
+		n := 0
+		for size := 0; n < min(len(texts), maxTexts) && size < maxBytes; n++ {
+			size += len(texts[n])
+		}
+		res, err := p.Client.Detect(ctx, &detectorv1.DetectRequest{Texts: texts[:n]})
+		if err != nil {
+			return nil, err
+		}
+		if len(res.GetDetections()) != n {
+			return nil, errMalformed
+		}
+		for i, detection := range res.GetDetections() {
+			var own []detect.Span
+			for _, span := range detection.GetSpans() {
+				// A plugin that miscounts is not redacting what it means to.
+				if span.GetStart() < 0 || span.GetStart() > span.GetEnd() || span.GetEnd() > int64(len(texts[i])) {
+					return nil, errMalformed
+				}
+				own = append(own, detect.Span{Start: int(span.GetStart()), End: int(span.GetEnd())})
+			}
+			spans = append(spans, own)
+		}
+		texts = texts[n:]
+	}
+	return spans, nil
+}

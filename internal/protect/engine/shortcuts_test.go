@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+)
+
+func TestABucketIsExactWhereAFloatIsNot(t *testing.T) {
+	var b bucketing
+	for _, text := range []string{"0.1", "9007199254740993"} {
+		value, _ := new(big.Rat).SetString(text)
+		b.Edges = append(b.Edges, policy.Edge{Text: text, Value: value})
+	}
+	for text, want := range map[string]int{
+		"0.09999999999999999999999": 0, "0.1": 1, "1e-1": 1, "9007199254740992": 1, "9007199254740992.9": 1, "9007199254740993": 2, "-0": 0,
+		"1.": -1, ".5": -1, "1.2.3": -1, "": -1, "0x10": -1, "1_000": -1, "Inf": -1,
+	} {
+		if got, ok := b.of(text); ok != (want >= 0) || ok && got != want {
+			t.Errorf("%q is in bucket %d, %v; want %d", text, got, ok, want)
+		}
+	}
+}
+
+func TestARepeatedValueFollowsItsSubjectAndItsRecord(t *testing.T) {
+	one(id+name, `{"id":1,"name":["Ann Rowe","Ann Lee"]},{"id":1,"name":"Ann Lee"},{"id":2,"name":"Ann Lee"},{"name":"Ann Lee"},{"name":"Ann Lee","id":2}`).run(t).want(t, "a",
+		`{"id":"<id 1>","name":["<PERSON_NAME 1>","<PERSON_NAME 1> #2"]},{"id":"<id 1>","name":"<PERSON_NAME 1>"},`+
+			`{"id":"<id 2>","name":"<PERSON_NAME 2>"},{"name":"[REDACTED]"},{"name":"<PERSON_NAME 2>","id":"<id 2>"}`)
+}
+
+func TestManyVariantsKeepTheirNumbers(t *testing.T) {
+	var vs variants
+	groups := []variantGroup{{namespace: "A"}, {namespace: "B"}}
+	for range 2 {
+		for n := range 40 {
+			if got := vs.number(variant{groups[n%2], fmt.Sprint(n)}); got != 1+n/2 {
+				t.Fatalf("variant %d has number %d", n, got)
+			}
+		}
+	}
+}
+
+func TestCallsThatShareMemoryShareNothingElse(t *testing.T) {
+	var calls sync.WaitGroup
+	for n := range 8 {
+		record := fmt.Sprintf(`{"id":1,"name":"Ann Rowe","s":["%d","kind %d"],"note":"Ann Rowe rang"}`, n, n)
+		e, call, replies := one(id+name+safe+note, strings.Repeat(record+",", 30*n)+record).prepare(t)
+		first := e.Protect(t.Context(), call, replies)
+		want := string(first.Answer)
+		calls.Go(func() {
+			for range 20 {
+				if got := e.Protect(t.Context(), call, replies); string(got.Answer) != want || string(first.Answer) != want || !strings.Contains(want, fmt.Sprint("kind ", n)) {
+					t.Errorf("call %d got %s", n, got.Answer)
+				}
+			}
+		})
+	}
+	calls.Wait()
+}
+
+func TestRecordsThatLookLikeTheFrameStayWithTheirSource(t *testing.T) {
+	s := scenario{sources: []src{{fields: "records: {safe: x}", records: `{"records":[]}`}, {fields: safe, records: `{"s":"\"records\":["}`}, {fields: safe, records: `{"s":3}`}}}
+	out := s.run(t)
+	out.want(t, "a", `{"records":[]}`)
+	out.want(t, "b", `{"s":"\"records\":["}`)
+	out.want(t, "c", `{"s":3}`)
+}
+
+func TestDriftIsReportedByPlaceAlone(t *testing.T) {
+	for _, profile := range []string{"", "unclassified: redact"} {
+		s := one(id+safe+"box: {fields: {size: {safe: x}}}", `{"ann@example.org":1,"id":1,"s":{"Ann":2},"box":{"size":1,"Rowe":[3]}},{"bo@example.org":1}`)
+		s.profile = profile
+		want := []auditlog.Drift{{Field: topLevel, New: true, Found: "number"}, {Field: "s", Found: "object"}, {Field: "box", New: true, After: "size", Found: "array"}}
+		if got := s.run(t).Result.Sources[0].Unclassified; !slices.Equal(got, want) {
+			t.Errorf("with %q: %+v", profile, got)
+		}
+	}
+}

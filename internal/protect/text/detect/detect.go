@@ -1,0 +1,163 @@
+// Package detect finds personal data and secrets in text by their form, their
+// checksums and the words around them.
+//
+// Certain reports only what cannot be coincidence, for a check that refuses
+// data. A Detector reports everything likely, for redaction. Both are scanners
+// that take time linear in the text, whatever it holds.
+package detect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/nyaruka/phonenumbers"
+
+	"github.com/dataprism-go/dataprism/internal/protect/text/textview"
+)
+
+// Limits on Options.
+const (
+	MaxRegions      = 16
+	MaxPatterns     = 64
+	MaxPatternBytes = 1024
+	MaxWords        = 100_000 // in all lists together
+	MaxWordBytes    = 256
+)
+
+// Options adds to the built-in detectors. The zero value is usable.
+type Options struct {
+	// Regions are ISO 3166 codes, such as GB. A number that is valid in one of them
+	// needs no calling code and no word such as "phone" beside it, if it is written
+	// in groups or with its leading zero.
+	Regions   []string
+	Patterns  []Pattern
+	WordLists []WordList
+}
+
+// Pattern reports every match of an RE2 expression, or only the part that a
+// group named "value" matched.
+type Pattern struct {
+	Type   Type
+	Regexp string
+}
+
+// WordList reports its words and phrases as whole words, in any case and with
+// or without accents.
+type WordList struct {
+	Type  Type
+	Words []string
+}
+
+// Detector finds sensitive values in text. It is safe for concurrent use.
+type Detector struct {
+	regions  []region
+	patterns []pattern
+	phrases  phrases
+	lexicon  *lexicon
+	buffers  sync.Pool // of *buffers
+}
+
+type buffers struct {
+	sites []site
+	words []word
+	spans []Span
+}
+
+// New checks the options. An error gives the position of the fault, never a value.
+func New(o Options) (*Detector, error) {
+	if len(o.Regions) > MaxRegions {
+		return nil, fmt.Errorf("more than %d phone regions", MaxRegions)
+	}
+	d := &Detector{lexicon: sharedLexicon()}
+	for i, name := range o.Regions {
+		name = strings.ToUpper(name)
+		code := phonenumbers.GetCountryCodeForRegion(name)
+		if code == 0 {
+			return nil, fmt.Errorf("phone region %d is not a two-letter country code such as GB or US", i+1)
+		}
+		d.regions = append(d.regions, region{name, countryLengths()[code]})
+	}
+	var err error
+	if d.patterns, err = compilePatterns(o.Patterns); err != nil {
+		return nil, err
+	}
+	if d.phrases, err = indexPhrases(o.WordLists); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Find returns the likely sensitive values in text, sorted and without overlaps.
+// It reads through escapes and look-alike characters; offsets are into text.
+func (d *Detector) Find(text string) []Span {
+	var (
+		spans   []Span
+		decoded map[spanEnd]int // where each value of the first reading starts
+		buf     [1]textview.View
+	)
+	buffer, ok := d.buffers.Get().(*buffers)
+	if !ok {
+		buffer = new(buffers)
+	}
+	defer d.buffers.Put(buffer)
+	views := textview.Readings(buf[:0], text)
+	for i, view := range views {
+		found := d.search(view.Text, buffer)
+		spans = slices.Grow(spans, len(found))
+		for _, s := range found {
+			s.Start, s.End = view.Original(s.Start, s.End)
+			if i == 0 && len(views) > 1 {
+				if decoded == nil {
+					decoded = map[spanEnd]int{}
+				}
+				decoded[spanEnd{s.End, s.Type}] = s.Start
+			} else if start, ok := decoded[spanEnd{s.End, s.Type}]; ok && s.Start < start && isEscapeTail(text, s.Start, start) {
+				continue
+			}
+			spans = append(spans, s)
+		}
+	}
+	return merge(spans)
+}
+
+type spanEnd struct {
+	end  int
+	kind Type
+}
+
+// isEscapeTail reports whether text[start:end] is only the rest of an escape,
+// like the n that an undecoded reading of \nann@example.com puts in the address.
+func isEscapeTail(text string, start, end int) bool {
+	return end-start <= len("u0000") && source(text).isAny(start-1, `\%`)
+}
+
+// search returns spans that are valid until the buffers are used again.
+func (d *Detector) search(text string, buffer *buffers) []Span {
+	s := scan{source: source(text), regions: d.regions, sites: buffer.sites[:0], spans: buffer.spans[:0]}
+	s.patterns()
+	// A looser detector may have taken part of a certain value for something else.
+	if s.sawNumber || len(s.spans) > 0 {
+		s.addCertain()
+	}
+
+	p := prose{scan: &s, lexicon: d.lexicon, words: buffer.words[:0]}
+	p.split()
+	s.valueEnd = 0
+	for i, w := range p.words {
+		if w.shape == numeric {
+			p.address(i)
+		} else if w.has(isSecretWord) {
+			p.spokenSecret(i)
+		}
+	}
+	p.people()
+
+	for _, pattern := range d.patterns {
+		pattern.find(&s)
+	}
+	d.phrases.find(&s)
+	*buffer = buffers{s.sites, p.words, s.spans}
+	return s.spans
+}

@@ -1,4 +1,0 @@
-package relay
-
-// Config is a relay's config.yaml, for the JSON Schema that is derived from it.
-type Config = config
