@@ -3,10 +3,12 @@ package exposure
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
 // Setup is all that decides what is visible.
@@ -79,7 +81,7 @@ func Diff(before, after Setup) (Result, error) {
 	guessing := after.Policy == nil
 	if guessing {
 		var err error
-		if after.Policy, err = policy.Parse("", []byte(assumedPolicy)); err != nil {
+		if after.Policy, err = policy.Parse("", []byte(assumedPolicy())); err != nil {
 			return Result{}, err
 		}
 		before.Policy = after.Policy
@@ -98,8 +100,14 @@ func Diff(before, after Setup) (Result, error) {
 	return Result{more.sorted(), less.sorted()}, nil
 }
 
-const assumedPolicy = `{version: 1, purposes: [any], roles: {"` + AnyRole + `": {sources: "*", ` +
-	`tools: [get_entity_context, compare_entity_sources, search_entity_data, describe_entity_model]}}}`
+// assumedPolicy has one role, with every source and every tool.
+func assumedPolicy() string {
+	var tools []string
+	for _, name := range tool.Names() {
+		tools = append(tools, string(name))
+	}
+	return `{version: 1, purposes: [any], roles: {"` + AnyRole + `": {sources: "*", tools: [` + strings.Join(tools, ", ") + `]}}}`
+}
 
 // side is one setup as one role has it.
 type side struct {

@@ -111,7 +111,10 @@ const (
 	ByRead
 )
 
-func (v View) has(name tool.Name) bool { return slices.Contains(v.Role.Tools, name) }
+// has reports whether the role has a tool that is planned in this way.
+func (v View) has(plan tool.Plan) bool {
+	return slices.ContainsFunc(v.Role.Tools, func(name tool.Name) bool { return name.Spec().Plan == plan })
+}
 
 // Reach returns how the role gets at an entity, which may be nil. Comparing
 // counts as reading, though it shows only the fields that findings name.
@@ -119,7 +122,7 @@ func (v View) Reach(e *catalog.Entity) Reach {
 	switch {
 	case e == nil || !v.Role.MayRead(e.Source.Name):
 		return Unreached
-	case v.has(tool.GetEntityContext) || v.has(tool.CompareEntitySources):
+	case v.has(tool.PlanRead):
 		return ByRead
 	case len(v.Searches(e)) > 0:
 		return BySearch
@@ -143,7 +146,7 @@ func (s Search) String() string {
 
 // Searches returns the filters of an entity, which may be nil, that the role can use.
 func (v View) Searches(e *catalog.Entity) (usable []Search) {
-	if e == nil || e.Search == nil || !v.has(tool.SearchEntityData) || !v.Role.MayRead(e.Source.Name) {
+	if e == nil || e.Search == nil || !v.has(tool.PlanSearch) || !v.Role.MayRead(e.Source.Name) {
 		return nil
 	}
 	for i := range e.Search.Filters {
@@ -159,11 +162,13 @@ func (v View) Searches(e *catalog.Entity) (usable []Search) {
 
 // NeedsApproval reports whether a call of a tool to a source waits for a second person.
 func (v View) NeedsApproval(name tool.Name, source *catalog.Source) bool {
-	tier := name.Tier()
-	if name == tool.SearchEntityData && !slices.ContainsFunc(source.Entities, func(e yamlconf.Entry[catalog.Entity]) bool { return e.Value.Search != nil }) {
+	spec := name.Spec()
+	canBeSearched := slices.ContainsFunc(source.Entities, func(e yamlconf.Entry[catalog.Entity]) bool { return e.Value.Search != nil })
+	if spec.Plan == tool.PlanSearch && !canBeSearched {
 		return false
 	}
-	if name != tool.DescribeEntityModel {
+	tier := spec.Tier
+	if spec.Plan != tool.PlanDescribe {
 		tier = max(tier, source.Tier)
 	}
 	return tier >= v.approvalFrom()

@@ -57,7 +57,7 @@ func (c *comparison) role() {
 		note("role", "absent", "present", "")
 	}
 	for _, name := range now.Tools {
-		if !c.was.view.has(name) {
+		if !slices.Contains(c.was.view.Role.Tools, name) {
 			c.note(Place{Kind: KindRole, Setting: "tool " + string(name)}, now.Key("tools"), "not permitted", "permitted", "")
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/gateway/internal/tools"
 )
@@ -89,7 +90,7 @@ func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request, answer *tool
 	if !slices.Contains(methods, method) && !strings.HasPrefix(method, "notifications/") {
 		return fail(http.StatusOK, rpcError{Code: jsonrpc.CodeMethodNotFound}, "")
 	}
-	if name, _ := stringAt(message, "params", "name"); method == "tools/call" && !tools.Exists(name) {
+	if name, _ := stringAt(message, "params", "name"); method == "tools/call" && tool.Name(name).Spec().Plan == 0 {
 		return fail(http.StatusOK, rpcError{Code: jsonrpc.CodeInvalidParams}, auditlog.Code(refusal.ToolNotPermitted))
 	}
 
@@ -107,8 +108,8 @@ func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request, answer *tool
 	case reply.status == http.StatusAccepted:
 		w.WriteHeader(reply.status)
 	case reply.status == http.StatusOK && isResult(reply.Bytes()):
-		filled, ok := answer.Fill(reply.Bytes())
-		if !ok {
+		filled, err := answer.Fill(reply.Bytes())
+		if err != nil {
 			return fail(http.StatusInternalServerError, rpcError{Code: jsonrpc.CodeInternalError}, auditlog.Code(refusal.Unavailable))
 		}
 		service.WriteJSONBytes(w, reply.status, filled)

@@ -65,9 +65,13 @@ func Run(ctx context.Context, configPath string) error {
 		Audit: audit, Log: p.Log, Tracer: p.Tracer,
 		Seconds: p.Metrics.NewHistogramVec(prometheus.HistogramOpts{Name: "dataprism_gateway_call_seconds", Help: "How long tool calls take."}, []string{"tool"}),
 	}
+	mcpServer, err := tools.NewServer(calls, p.Counter("gateway_calls_total", "Tool calls, by refusal code or OK.", "tool", "code"))
+	if err != nil {
+		return err
+	}
 	handler := endpoint.New(endpoint.Options{
 		Site: site, Auth: cfg.Auth, Verifier: verifier, MaxInFlight: cfg.MaxInFlight, Audit: audit, Log: p.Log,
-		MCP:      tools.NewServer(calls, p.Counter("gateway_calls_total", "Tool calls, by refusal code or OK.", "tool", "code")),
+		MCP:      mcpServer,
 		Rejected: p.Counter("gateway_requests_rejected_total", "Requests that were rejected before any tool ran.", "code"),
 	})
 	return p.Run(ctx, func(ctx context.Context) error { return service.ServeHTTP(ctx, listener, handler, site.TLS) })

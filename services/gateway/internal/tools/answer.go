@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,15 +30,30 @@ func (a *Answer) result(answer []byte) *mcp.CallToolResult {
 	return &mcp.CallToolResult{StructuredContent: json.RawMessage(structuredMark), Content: []mcp.Content{&mcp.TextContent{Text: textMark}}}
 }
 
-// Fill returns the SDK's reply with the answer in it, if there is one.
-func (a *Answer) Fill(reply []byte) ([]byte, bool) {
+// Fill returns the SDK's reply with the answer in place of the marks. A reply to
+// anything but a successful call has no answer, and is returned as it is.
+func (a *Answer) Fill(reply []byte) ([]byte, error) {
 	stored := a.json.Load()
 	if stored == nil {
-		return reply, true
+		return reply, nil
 	}
 	answer := *stored
+
 	before, rest, hasText := bytes.Cut(reply, quotedTextMark)
 	between, after, hasStructured := bytes.Cut(rest, structuredMark)
-	filled, err := jsontext.AppendQuote(append(make([]byte, 0, len(reply)+len(answer)*9/4), before...), answer)
-	return append(append(append(filled, between...), answer...), after...), hasText && hasStructured && err == nil
+	if !hasText || !hasStructured {
+		return nil, errors.New("the SDK's reply lacks a mark")
+	}
+
+	// The answer goes in twice, and quoting makes one copy about a quarter longer.
+	filled := make([]byte, 0, len(reply)+len(answer)*9/4)
+	filled = append(filled, before...)
+	filled, err := jsontext.AppendQuote(filled, answer)
+	if err != nil {
+		return nil, errors.New("the answer is not UTF-8")
+	}
+	filled = append(filled, between...)
+	filled = append(filled, answer...)
+	filled = append(filled, after...)
+	return filled, nil
 }

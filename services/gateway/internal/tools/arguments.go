@@ -1,13 +1,13 @@
 package tools
 
 import (
-	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
 )
 
 // The limits that the input schemas state.
@@ -15,83 +15,79 @@ const (
 	maxName    = 64
 	maxHandle  = 1024
 	maxSources = 1000
+	maxHits    = 200
 )
 
-// CorrelationHeader carries a caller's own id for a request.
-const CorrelationHeader = "X-Correlation-Id"
+// reader checks the shape of one argument, and stores it. Its error is a refusal.
+type reader func(value *jsontree.Node, into *privacyv1.Arguments) error
 
-// reserved names what only the token and the policy may decide.
-var reserved = []string{"principalId", "scopeId", "scopeType", "purpose", "caseId", "profile", "capabilities", "correlationId"}
-
-// parameter reads one argument, and reports whether it is valid.
-type parameter struct {
-	name     string
-	required bool
-	read     func(*jsontree.Node, *privacyv1.Arguments) bool
+// readers has every argument of every tool. An argument means the same in each tool that takes it.
+var readers = map[string]reader{
+	"entityType": readEntityType,
+	"subjectId":  readSubjectID,
+	"sources":    readSources,
+	"cursor":     readCursor,
+	"filters":    readFilters,
+	"limit":      readLimit,
 }
 
-type parameters []parameter
+func readEntityType(value *jsontree.Node, into *privacyv1.Arguments) error {
+	if !isString(value, maxName) {
+		return refusal.InvalidArgument
+	}
+	into.EntityType = value.Text
+	return nil
+}
 
-func readType(n *jsontree.Node, a *privacyv1.Arguments) bool   { return text(n, maxName, &a.EntityType) }
-func readCursor(n *jsontree.Node, a *privacyv1.Arguments) bool { return text(n, maxHandle, &a.Cursor) }
+func readSubjectID(value *jsontree.Node, into *privacyv1.Arguments) error {
+	if !isString(value, maxHandle) {
+		return refusal.InvalidArgument
+	}
+	into.SubjectId = value.Text
+	return nil
+}
 
-var modelParameters = parameters{{"entityType", false, readType}}
+func readCursor(value *jsontree.Node, into *privacyv1.Arguments) error {
+	if !isString(value, maxHandle) {
+		return refusal.InvalidArgument
+	}
+	into.Cursor = value.Text
+	return nil
+}
 
-var entityParameters = parameters{
-	{"entityType", true, readType},
-	{"subjectId", true, func(n *jsontree.Node, a *privacyv1.Arguments) bool { return text(n, maxHandle, &a.SubjectId) }},
-	{"cursor", false, readCursor},
-	{"sources", false, func(n *jsontree.Node, a *privacyv1.Arguments) bool {
-		valid := n.Kind == jsontree.Array && len(n.Children) <= maxSources
-		a.Sources = make([]string, len(n.Children))
-		for i := range n.Children {
-			valid = valid && text(&n.Children[i], maxName, &a.Sources[i])
+func readSources(value *jsontree.Node, into *privacyv1.Arguments) error {
+	if !isList(value, maxSources) {
+		return refusal.InvalidArgument
+	}
+	for _, name := range value.Children {
+		if !isString(&name, maxName) {
+			return refusal.InvalidArgument
 		}
-		return valid
-	}},
+		into.Sources = append(into.Sources, name.Text)
+	}
+	return nil
 }
 
-func text(n *jsontree.Node, limit int, into *string) bool {
-	*into = n.Text
-	return n.Kind == jsontree.String && len(n.Text) <= limit && !strings.ContainsFunc(n.Text, unicode.IsControl)
+func readLimit(value *jsontree.Node, into *privacyv1.Arguments) error {
+	if value.Kind != jsontree.Number {
+		return refusal.InvalidArgument
+	}
+	limit, err := strconv.ParseInt(value.Scalar(), 10, 64)
+	if err != nil || limit < 1 || limit > maxHits {
+		return refusal.InvalidArgument
+	}
+	into.Limit = limit
+	return nil
 }
 
-// read fills a request from a tool's arguments. Reserved ones are dropped and
-// their names noted; any other unknown name could be data, so it is only refused.
-func (ps parameters) read(arguments []byte, req *privacyv1.AdmitRequest) bool {
-	req.Arguments = &privacyv1.Arguments{}
-	object, err := jsontree.Parse(arguments)
-	if len(arguments) == 0 || err == nil && object.Kind == jsontree.Null {
-		object = &jsontree.Node{Kind: jsontree.Object}
-	} else if err != nil || object.Kind != jsontree.Object {
-		return false
-	}
-	valid := true
-	for _, member := range object.Children {
-		if slices.Contains(reserved, member.Key) {
-			req.RejectedArguments = append(req.RejectedArguments, member.Key)
-		} else if !slices.ContainsFunc(ps, func(p parameter) bool { return p.name == member.Key }) {
-			valid = false
-		}
-	}
-	for _, p := range ps {
-		if member := object.Member(p.name); member == nil || member.IsAbsent() {
-			valid = valid && !p.required
-		} else {
-			valid = valid && p.read(member, req.GetArguments())
-		}
-	}
-	return valid
+func isList(value *jsontree.Node, maxItems int) bool {
+	return value.Kind == jsontree.Array && len(value.Children) <= maxItems
 }
 
-// correlationForm is a UUID, a ULID or a trace id. The header is copied into the
-// log, so it must leave no room for a name or a number that means something.
-var correlationForm = regexp.MustCompile(`^(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32}|[0-7][0-9A-HJKMNP-TV-Z]{25})$`)
+func isString(value *jsontree.Node, maxBytes int) bool {
+	return value.Kind == jsontree.String && isPlainText(value.Text, maxBytes)
+}
 
-func correlate(header string, req *privacyv1.AdmitRequest) {
-	if correlationForm.MatchString(header) {
-		req.CorrelationId = header
-	} else if header != "" {
-		req.RejectedArguments = append(req.RejectedArguments, CorrelationHeader)
-	}
+func isPlainText(text string, maxBytes int) bool {
+	return len(text) <= maxBytes && !strings.ContainsFunc(text, unicode.IsControl)
 }

@@ -1,53 +1,71 @@
 package tools
 
 import (
-	"strconv"
-
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
 )
 
-// The limits that the schema of a search states.
+// The limits that the schema of a filter states.
 const (
 	maxFilters = 8
 	maxValues  = 50
 	maxField   = 256
-	maxHits    = 200
 )
 
-var searchParameters = parameters{
-	{"entityType", true, readType},
-	{"cursor", false, readCursor},
-	{"limit", false, func(n *jsontree.Node, a *privacyv1.Arguments) bool {
-		a.Limit, _ = strconv.ParseInt(n.Scalar(), 10, 64) // not a whole number: 0
-		return n.Kind == jsontree.Number && a.GetLimit() >= 1 && a.GetLimit() <= maxHits
-	}},
-	{"filters", true, func(n *jsontree.Node, a *privacyv1.Arguments) bool {
-		valid := n.Kind == jsontree.Array && len(n.Children) <= maxFilters
-		for i := 0; valid && i < len(n.Children); i++ {
-			a.Filters = append(a.Filters, &privacyv1.Filter{})
-			valid = readFilter(&n.Children[i], a.GetFilters()[i])
+func readFilters(value *jsontree.Node, into *privacyv1.Arguments) error {
+	if !isList(value, maxFilters) {
+		return refusal.InvalidArgument
+	}
+	for _, element := range value.Children {
+		filter, err := readFilter(&element)
+		if err != nil {
+			return err
 		}
-		return valid
-	}},
+		into.Filters = append(into.Filters, filter)
+	}
+	return nil
 }
 
-// readFilter takes scalars only, so that no part of a source's query language
+func readFilter(object *jsontree.Node) (*privacyv1.Filter, error) {
+	field := object.Member("field")
+	op := object.Member("op")
+	value := object.Member("value")
+	hasExactlyThose := field != nil && op != nil && value != nil && len(object.Children) == 3
+	if !hasExactlyThose {
+		return nil, refusal.InvalidArgument
+	}
+	if !isString(field, maxField) || !isString(op, maxName) {
+		return nil, refusal.InvalidArgument
+	}
+	values, err := readOperands(catalog.Op(op.Text), value)
+	if err != nil {
+		return nil, err
+	}
+	return &privacyv1.Filter{Field: field.Text, Op: op.Text, Values: values}, nil
+}
+
+// readOperands takes scalars only, so that no part of a source's query language
 // can arrive as an object.
-func readFilter(n *jsontree.Node, f *privacyv1.Filter) bool {
-	field, op, value := n.Member("field"), n.Member("op"), n.Member("value")
-	if len(n.Children) != 3 || field == nil || op == nil || value == nil || !text(field, maxField, &f.Field) || !text(op, maxName, &f.Op) {
-		return false
+func readOperands(op catalog.Op, value *jsontree.Node) ([]string, error) {
+	operands := []jsontree.Node{*value}
+	if op == catalog.In && value.Kind == jsontree.Array {
+		operands = value.Children
 	}
-	values := []jsontree.Node{*value}
-	if value.Kind == jsontree.Array && f.GetOp() == "in" {
-		values = value.Children
+	if len(operands) == 0 || len(operands) > maxValues {
+		return nil, refusal.InvalidArgument
 	}
-	f.Values = make([]string, len(values))
-	for i, v := range values {
-		if !v.IsScalar() || v.IsAbsent() || !text(&jsontree.Node{Kind: jsontree.String, Text: v.Scalar()}, maxHandle, &f.Values[i]) {
-			return false
+	var values []string
+	for _, operand := range operands {
+		if !operand.IsScalar() || operand.IsAbsent() {
+			return nil, refusal.InvalidArgument
 		}
+		text := operand.Scalar()
+		if !isPlainText(text, maxHandle) {
+			return nil, refusal.InvalidArgument
+		}
+		values = append(values, text)
 	}
-	return len(values) > 0 && len(values) <= maxValues
+	return values, nil
 }

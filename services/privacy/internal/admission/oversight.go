@@ -45,7 +45,7 @@ func (g *Gate) Confirm(ctx context.Context, call *engine.Call, caller *privacyv1
 
 // needsApproval finds a call's tier.
 func (g *Gate) needsApproval(d *Decision) bool {
-	d.Tier = d.Tool.Tier()
+	d.Tier = d.Tool.Spec().Tier
 	for _, name := range d.Sources {
 		d.Tier = max(d.Tier, g.Catalog.Source(name).Tier)
 	}
