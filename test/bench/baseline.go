@@ -24,48 +24,48 @@ import (
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
 
-// hollow is the floor: the product's processes, SDK, gRPC calls and two synced
-// writes, with nothing verified, counted, parsed or replaced.
-type hollow struct {
+// baseline is the cost of the hops: the product's processes, SDK, gRPC calls
+// and two synced writes, with nothing verified, counted, parsed or replaced.
+type baseline struct {
 	// Dir is a deployment, for its certificates.
 	Dir                                 string
 	Sources, Bus, Privacy, Orchestrator string
 }
 
-func (h hollow) serve(ctx context.Context, name identity.Name, listener net.Listener) error {
-	file := func(base string) yamlconf.Path { return yamlconf.Path(filepath.Join(h.Dir, string(name), base)) }
+func (b baseline) serve(ctx context.Context, name identity.Name, listener net.Listener) error {
+	file := func(base string) yamlconf.Path { return yamlconf.Path(filepath.Join(b.Dir, string(name), base)) }
 	id, err := identity.Load(name, identity.Files{CA: file("ca.crt"), Cert: file("tls.crt"), Key: file("tls.key")})
 	if err != nil {
 		return err
 	}
 	server := rpc.NewServer(id, slog.Default())
 	if name == identity.Privacy {
-		conn, err := bus.Connect(name, []string{h.Bus}, id.ClientTLS(identity.Bus), slog.Default())
+		conn, err := bus.Connect(name, []string{b.Bus}, id.ClientTLS(identity.Bus), slog.Default())
 		if err != nil {
 			return err
 		}
-		privacyv1.RegisterPrivacyServiceServer(server, &hollowPrivacy{records: coalesce.New(auditlog.MaxBatch, func(ctx context.Context, records [][]byte) error {
+		privacyv1.RegisterPrivacyServiceServer(server, &baselinePrivacy{records: coalesce.New(auditlog.MaxBatch, func(ctx context.Context, records [][]byte) error {
 			return conn.Enqueue(ctx, bus.AuditSubject(name), bytes.Join(records, nil))
 		})})
 		return rpc.Serve(ctx, server, listener)
 	}
-	conn, err := rpc.Dial(id, identity.Privacy, h.Privacy)
+	conn, err := rpc.Dial(id, identity.Privacy, b.Privacy)
 	if err != nil {
 		return err
 	}
 	privacy := privacyv1.NewPrivacyServiceClient(conn)
 	if name == identity.Orchestrator {
-		orchestratorv1.RegisterOrchestratorServiceServer(server, &hollowOrchestrator{privacy: privacy, sources: newDirect(h.Sources, business())})
+		orchestratorv1.RegisterOrchestratorServiceServer(server, &baselineOrchestrator{privacy: privacy, sources: newDirect(b.Sources, business())})
 		return rpc.Serve(ctx, server, listener)
 	}
-	if conn, err = rpc.Dial(id, identity.Orchestrator, h.Orchestrator); err != nil {
+	if conn, err = rpc.Dial(id, identity.Orchestrator, b.Orchestrator); err != nil {
 		return err
 	}
-	return service.ServeHTTP(ctx, listener, hollowGateway(privacy, orchestratorv1.NewOrchestratorServiceClient(conn)), nil)
+	return service.ServeHTTP(ctx, listener, baselineGateway(privacy, orchestratorv1.NewOrchestratorServiceClient(conn)), nil)
 }
 
-func hollowGateway(privacy privacyv1.PrivacyServiceClient, orchestrator orchestratorv1.OrchestratorServiceClient) http.Handler {
-	server := mcp.NewServer(&mcp.Implementation{Name: "hollow"}, nil)
+func baselineGateway(privacy privacyv1.PrivacyServiceClient, orchestrator orchestratorv1.OrchestratorServiceClient) http.Handler {
+	server := mcp.NewServer(&mcp.Implementation{Name: "baseline"}, nil)
 	server.AddTool(&mcp.Tool{Name: toolName, InputSchema: json.RawMessage(`{"type": "object"}`)}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		var arguments struct{ SubjectID string }
 		if err := json.Unmarshal(req.Params.Arguments, &arguments); err != nil {
@@ -82,13 +82,13 @@ func hollowGateway(privacy privacyv1.PrivacyServiceClient, orchestrator orchestr
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 }
 
-type hollowOrchestrator struct {
+type baselineOrchestrator struct {
 	orchestratorv1.UnimplementedOrchestratorServiceServer
 	privacy privacyv1.PrivacyServiceClient
 	sources *direct
 }
 
-func (o *hollowOrchestrator) Gather(ctx context.Context, req *orchestratorv1.GatherRequest) (*orchestratorv1.GatherResponse, error) {
+func (o *baselineOrchestrator) Gather(ctx context.Context, req *orchestratorv1.GatherRequest) (*orchestratorv1.GatherResponse, error) {
 	bodies, err := o.sources.fetch(ctx, string(req.GetGrant()))
 	if err != nil {
 		return nil, err
@@ -107,20 +107,20 @@ func (o *hollowOrchestrator) Gather(ctx context.Context, req *orchestratorv1.Gat
 	return &orchestratorv1.GatherResponse{SealedOutcome: protected.GetSealedOutcome()}, err
 }
 
-type hollowPrivacy struct {
+type baselinePrivacy struct {
 	privacyv1.UnimplementedPrivacyServiceServer
 	records *coalesce.Queue[[]byte]
 }
 
-// hollowRecord stands in for an audit record.
-var hollowRecord = make([]byte, 256)
+// baselineRecord stands in for an audit record.
+var baselineRecord = make([]byte, 256)
 
-func (p *hollowPrivacy) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
+func (p *baselinePrivacy) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
 	admission := &privacyv1.Admission{Grant: []byte(req.GetArguments().GetSubjectId())}
-	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Admission{Admission: admission}}, p.records.Submit(ctx, hollowRecord, len(hollowRecord))
+	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Admission{Admission: admission}}, p.records.Submit(ctx, baselineRecord, len(baselineRecord))
 }
 
-func (p *hollowPrivacy) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
+func (p *baselinePrivacy) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 	var lists [][]byte
 	for {
 		part, err := stream.Recv()
@@ -132,7 +132,7 @@ func (p *hollowPrivacy) Protect(stream privacyv1.PrivacyService_ProtectServer) e
 			lists = append(lists, reply.GetRecords())
 		}
 	}
-	if err := p.records.Submit(stream.Context(), hollowRecord, len(hollowRecord)); err != nil {
+	if err := p.records.Submit(stream.Context(), baselineRecord, len(baselineRecord)); err != nil {
 		return err
 	}
 	answer := append(append([]byte(`{"sources":[`), bytes.Join(lists, []byte(","))...), "]}"...)

@@ -36,7 +36,7 @@ func exchange(c *http.Client, req *http.Request) ([]byte, error) {
 	return body.Bytes(), err
 }
 
-// direct is the other floor: the sources in parallel, with no gateway.
+// direct is the baseline of a fan-out: the sources in parallel, with no gateway.
 type direct struct {
 	http *http.Client
 	urls []string

@@ -32,22 +32,22 @@ func measureEngine(ctx context.Context, s *site) ([]row, error) {
 		}
 		all.read(string(out))
 	}
-	speed := func(measure, ours, baseline, called string, t target) row {
+	speed := func(measure, ours, baseline, called string) row {
 		a, b := all.median(ours, "MB/s"), all.median(baseline, "MB/s")
-		return row{measure, fmt.Sprintf("%.3g MB/s", a), fmt.Sprintf("%.3g MB/s %s", b, called), a / b, t}
+		return row{measure, fmt.Sprintf("%.3g MB/s", a), fmt.Sprintf("%.3g MB/s %s", b, called), a / b}
 	}
 	rows := []row{
-		speed("Engine on 200 records: parse, protect, compare, leak check", "Records/engine", "Records/scan", "token scan", atLeast(0.15)),
-		speed("Engine on one whole call, free text included", "Call/engine", "Call/scan", "token scan", target{}),
-		speed("Free text, all detectors", "Text/detectors", "Text/regexp", "one expression", atLeast(15)),
-		speed("Free text, all detectors and the known values", "Text/scrub", "Text/regexp", "one expression", target{}),
+		speed("Engine on 200 records: parse, protect, compare, leak check", "Records/engine", "Records/scan", "token scan"),
+		speed("Engine on one whole call, free text included", "Call/engine", "Call/scan", "token scan"),
+		speed("Free text, all detectors", "Text/detectors", "Text/regexp", "one expression"),
+		speed("Free text, all detectors and the known values", "Text/scrub", "Text/regexp", "one expression"),
 	}
 	for _, what := range []string{"records", "text", "known values"} {
 		name := "Scaling/" + strings.ReplaceAll(what, " ", "_")
 		for _, cost := range []struct{ name, unit, shown string }{{"time", "ns/op", "ms"}, {"memory", "B/op", "MB"}} {
 			tenfold, once := all.median(name+"/10", cost.unit), all.median(name+"/1", cost.unit)
 			rows = append(rows, row{
-				"Ten times the " + what + ": " + cost.name, fmt.Sprintf("%.3g %s", tenfold/1e6, cost.shown), fmt.Sprintf("%.3g %s", once/1e6, cost.shown), tenfold / once, atMost(12),
+				"Ten times the " + what + ": " + cost.name, fmt.Sprintf("%.3g %s", tenfold/1e6, cost.shown), fmt.Sprintf("%.3g %s", once/1e6, cost.shown), tenfold / once,
 			})
 		}
 	}

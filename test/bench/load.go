@@ -77,11 +77,11 @@ const (
 
 // compare warms two loads up and then runs them in turn, so that whatever else
 // the machine does falls on both. It returns each one's medians.
-func compare(ctx context.Context, spell time.Duration, subject, floor load) (medians [2]sample, err error) {
+func compare(ctx context.Context, spell time.Duration, subject, against load) (medians [2]sample, err error) {
 	var rates [2][]float64
 	var p50s [2][]time.Duration
 	for round := range rounds + 1 {
-		for i, l := range []load{subject, floor} {
+		for i, l := range []load{subject, against} {
 			s, err := l.run(ctx, spell)
 			if err != nil {
 				return medians, err

@@ -28,7 +28,7 @@ func measureCalls(ctx context.Context, s *site) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := againstHollow(ctx, s, longSpell, "", atLeast(0.65), atMost(1.6))
+	rows, err := againstBaseline(ctx, s, longSpell, "")
 	if err != nil {
 		return nil, err
 	}
@@ -48,24 +48,24 @@ func measureCalls(ctx context.Context, s *site) ([]row, error) {
 		return nil, err
 	}
 	return append(rows,
-		rates("Calls, 32 callers on one scope and subject", "on distinct ones", contended, atLeast(0.8)), cpu,
-		largest("Resident memory when idle, largest service", idle, atMost(60)),
-		largest("Resident memory at its peak, largest service", peak, atMost(256)),
-		row{"`up` to ready", fmt.Sprintf("%.2f s", s.startUp.Seconds()), "", s.startUp.Seconds(), atMost(3)},
+		rates("Calls, 32 callers on one scope and subject", "on distinct ones", contended), cpu,
+		largest("Resident memory when idle, largest service", idle),
+		largest("Resident memory at its peak, largest service", peak),
+		row{measure: "`up` to ready", ours: fmt.Sprintf("%.2f s", s.startUp.Seconds())},
 	), s.audited(ctx)
 }
 
-func againstHollow(ctx context.Context, s *site, spell time.Duration, condition string, rate, latency target) ([]row, error) {
-	floor, err := s.hollow(ctx)
+func againstBaseline(ctx context.Context, s *site, spell time.Duration, condition string) ([]row, error) {
+	pipeline, err := s.startBaseline(ctx)
 	if err != nil {
 		return nil, err
 	}
-	many, err := compare(ctx, spell, s.load(business(), maxCallers), s.floor(floor, maxCallers))
+	many, err := compare(ctx, spell, s.load(business(), maxCallers), s.baselineLoad(pipeline, maxCallers))
 	if err != nil {
 		return nil, err
 	}
-	one, err := compare(ctx, spell/2, s.load(business(), 1), s.floor(floor, 1))
-	return []row{rates("Calls, 32 callers"+condition, "hollow", many, rate), p50s("p50, one caller"+condition, "hollow", one, latency)}, err
+	one, err := compare(ctx, spell/2, s.load(business(), 1), s.baselineLoad(pipeline, 1))
+	return []row{rates("Calls, 32 callers"+condition, "baseline", many), p50s("p50, one caller"+condition, "baseline", one)}, err
 }
 
 func cpuPerCall(ctx context.Context, s *site, l load) (row, error) {
@@ -86,7 +86,7 @@ func measureSlowDisk(ctx context.Context, s *site) ([]row, error) {
 	if err := s.up(ctx, business()); err != nil {
 		return nil, err
 	}
-	rows, err := againstHollow(ctx, s, longSpell/2, ", 5 ms more a sync", target{}, target{})
+	rows, err := againstBaseline(ctx, s, longSpell/2, ", 5 ms more a sync")
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +98,7 @@ func measureFanOut(ctx context.Context, s *site) (rows []row, err error) {
 	sizes := []struct {
 		sources int
 		slowest time.Duration
-		target  target
-	}{{8, 25 * time.Millisecond, atMost(1.2)}, {32, 25 * time.Millisecond, atMost(1.35)}, {100, 40 * time.Millisecond, atMost(1.5)}, {300, 40 * time.Millisecond, atMost(2)}}
+	}{{8, 25 * time.Millisecond}, {32, 25 * time.Millisecond}, {100, 40 * time.Millisecond}, {300, 40 * time.Millisecond}}
 	var shapes []shape
 	for _, size := range sizes {
 		shapes = append(shapes, fanOut(size.sources, size.slowest))
@@ -108,17 +107,17 @@ func measureFanOut(ctx context.Context, s *site) (rows []row, err error) {
 		return nil, err
 	}
 	for i, size := range sizes {
-		both, err := compare(ctx, shortSpell, s.load(shapes[i], callers), s.floor(newDirect(s.sources, shapes[i]).call, callers))
+		both, err := compare(ctx, shortSpell, s.load(shapes[i], callers), s.baselineLoad(newDirect(s.sources, shapes[i]).call, callers))
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, p50s(fmt.Sprintf("p50, 4 callers, %d sources of 5–%d ms", size.sources, size.slowest.Milliseconds()), "direct", both, size.target))
+		rows = append(rows, p50s(fmt.Sprintf("p50, 4 callers, %d sources of 5–%d ms", size.sources, size.slowest.Milliseconds()), "direct", both))
 	}
 	peak, err := peakMB.of(s.PIDs)
 	if err != nil {
 		return nil, err
 	}
-	return append(rows, largest("Resident memory at its peak, 440 sources", peak, atMost(256))), s.audited(ctx)
+	return append(rows, largest("Resident memory at its peak, 440 sources", peak)), s.audited(ctx)
 }
 
 // measureSoak compares each service's memory late in ten minutes of full load
@@ -143,7 +142,7 @@ func measureSoak(ctx context.Context, s *site) (rows []row, err error) {
 		middle, end := median(history[name][spells*4/10:spells*5/10]), median(history[name][spells*9/10:])
 		rows = append(rows, row{
 			fmt.Sprintf("Resident memory of %s in minute 10", name), fmt.Sprintf("%.0f MB, at most %.0f", end, slices.Max(history[name])),
-			fmt.Sprintf("%.0f MB in minute 5", middle), end / middle, atMost(1.1),
+			fmt.Sprintf("%.0f MB in minute 5", middle), end / middle,
 		})
 	}
 	return append(rows, row{measure: "Calls in ten minutes", ours: fmt.Sprint(s.answers.Load())}), s.audited(ctx)

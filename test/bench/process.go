@@ -21,10 +21,10 @@ import (
 // roleEnv tells a copy of this program which of the baselines' processes it is.
 const roleEnv = "DATAPRISM_BENCH_ROLE"
 
-// role is a service of the hollow pipeline, or with no name the sources.
+// role is a service of the baseline pipeline, or with no name the sources.
 type role struct {
-	Name   identity.Name
-	Hollow hollow
+	Name     identity.Name
+	Baseline baseline
 }
 
 // play serves on the listener that the parent opened.
@@ -40,7 +40,7 @@ func play(encoded string) error {
 	if r.Name == "" {
 		return serveSources(ctx, listener)
 	}
-	return r.Hollow.serve(ctx, r.Name, listener)
+	return r.Baseline.serve(ctx, r.Name, listener)
 }
 
 // processes are those that one part of the benchmark has started.

@@ -101,39 +101,39 @@ func (s *site) load(shape shape, callers int) load {
 	}
 }
 
-// floor puts the same load on a baseline.
-func (s *site) floor(baseline client, callers int) load {
-	return load{baseline, callers, func(caller int) (string, workload.Person) { return s.tokens[caller][0], newSubject() }}
+// baselineLoad puts the same load on a baseline.
+func (s *site) baselineLoad(call client, callers int) load {
+	return load{call, callers, func(caller int) (string, workload.Person) { return s.tokens[caller][0], newSubject() }}
 }
 
 var busAddress = regexp.MustCompile(`(?m)^listen: (\S+)`)
 
-// hollow starts the hollow pipeline on the same sources, with a bus of its own.
-func (s *site) hollow(ctx context.Context) (client, error) {
-	h := hollow{Dir: s.dir + "-hollow", Sources: s.sources}
-	if _, err := s.run(ctx, "init", h.Dir, "--empty", "--free-ports"); err != nil {
+// startBaseline starts the baseline pipeline on the same sources, with a bus of its own.
+func (s *site) startBaseline(ctx context.Context) (client, error) {
+	b := baseline{Dir: s.dir + "-baseline", Sources: s.sources}
+	if _, err := s.run(ctx, "init", b.Dir, "--empty", "--free-ports"); err != nil {
 		return nil, err
 	}
-	config, err := os.ReadFile(deployment.ConfigPath(h.Dir, "bus"))
+	config, err := os.ReadFile(deployment.ConfigPath(b.Dir, "bus"))
 	if err != nil {
 		return nil, err
 	}
-	h.Bus = "tls://" + string(busAddress.FindSubmatch(config)[1])
-	err = s.start(exec.Command(s.binary, "serve", "bus", "--config", deployment.ConfigPath(h.Dir, "bus")))
+	b.Bus = "tls://" + string(busAddress.FindSubmatch(config)[1])
+	err = s.start(exec.Command(s.binary, "serve", "bus", "--config", deployment.ConfigPath(b.Dir, "bus")))
 	var gateway string
 	for _, next := range []struct {
 		name    identity.Name
 		address *string
-	}{{identity.Privacy, &h.Privacy}, {identity.Orchestrator, &h.Orchestrator}, {identity.Gateway, &gateway}} {
+	}{{identity.Privacy, &b.Privacy}, {identity.Orchestrator, &b.Orchestrator}, {identity.Gateway, &gateway}} {
 		if err == nil {
-			*next.address, err = s.spawn(role{next.name, h})
+			*next.address, err = s.spawn(role{next.name, b})
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	call := mcpClient("http://"+gateway, business(), isRaw)
-	return call, await(ctx, "the hollow pipeline answers", func() bool { return call(ctx, "", newSubject()) == nil })
+	return call, await(ctx, "the baseline pipeline answers", func() bool { return call(ctx, "", newSubject()) == nil })
 }
 
 var allow = []byte(`"decision":"ALLOW"`)
