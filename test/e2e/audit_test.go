@@ -43,7 +43,11 @@ func TestVerifyNamesEachTampering(t *testing.T) {
 	at, gateway, n := find(`"event":"admission"`), find(`"writer":"gateway.`), len(lines)
 	_, key, err := ed25519.GenerateKey(nil)
 	stack.Check(t, err)
-	invented := auditlog.NewChain(identity.Privacy, key)
+	chain := auditlog.NewChain(identity.Privacy, key)
+	invented, err := chain.Append([]byte(`{"event":"start"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, c := range map[string]struct {
 		lines []string
 		bad   int
@@ -54,7 +58,7 @@ func TestVerifyNamesEachTampering(t *testing.T) {
 		"reordered":       {slices.Concat(lines[1:2], lines[:1], lines[2:]), 0},
 		"cut tail":        {lines[:n-2], n - 2},
 		"removed writer":  {slices.DeleteFunc(slices.Clone(lines), func(l string) bool { return strings.Contains(l, `"writer":"gateway.`) }), gateway},
-		"invented writer": {[]string{log, string(invented.Append([]byte(`{"event":"start"}`)))}, n},
+		"invented writer": {[]string{log, string(invented)}, n},
 	} {
 		s.Write(firstSegment, strings.Join(c.lines, ""))
 		t.Run(name, func(t *testing.T) { wantAudit(t, 1, fmt.Sprintf(":%d (record %d)", c.bad+1, c.bad), "verify", s.Dir) })

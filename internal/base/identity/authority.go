@@ -1,10 +1,10 @@
 package identity
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -25,7 +25,7 @@ type Authority struct {
 	PEM         Pair
 	trustDomain string
 	cert        *x509.Certificate
-	key         *ecdsa.PrivateKey
+	key         crypto.Signer
 }
 
 // Pair is a certificate and its key, as PEM.
@@ -46,7 +46,7 @@ func NewAuthority(trustDomain string) (*Authority, error) {
 
 // LoadAuthority reads an authority that NewAuthority made.
 func LoadAuthority(trustDomain, certFile, keyFile string) (*Authority, error) {
-	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	pair, err := keys.ReadTLSPair(certFile, keyFile)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (a *Authority) Issue(name Name) (Pair, error) {
 	return pair, err
 }
 
-func (a *Authority) sign(template *x509.Certificate) (*x509.Certificate, *ecdsa.PrivateKey, Pair, error) {
+func (a *Authority) sign(template *x509.Certificate) (*x509.Certificate, crypto.Signer, Pair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, Pair{}, err

@@ -15,6 +15,7 @@ import (
 	"github.com/spiffe/go-spiffe/v2/spiffetls/tlsconfig"
 	"github.com/spiffe/go-spiffe/v2/svid/x509svid"
 
+	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 )
 
@@ -81,7 +82,7 @@ func Load(name Name, files Files) (*Identity, error) {
 // Reload reads the files again, for connections from now on. On an error nothing changes.
 func (id *Identity) Reload() error {
 	// go-spiffe reads only PKCS #8 keys; crypto/tls reads what any CA issues.
-	pair, err := tls.LoadX509KeyPair(string(id.files.Cert), string(id.files.Key))
+	pair, err := keys.ReadTLSPair(string(id.files.Cert), string(id.files.Key))
 	if err != nil {
 		return fmt.Errorf("cert_file and key_file must be a PEM certificate and its key: %w", err)
 	}

@@ -44,7 +44,10 @@ func TestCommandsAskTheWitness(t *testing.T) {
 	defer witness.Close()
 
 	dir, chain := t.TempDir(), auditlog.NewChain(identity.Privacy, private)
-	line := chain.Append([]byte(`{"event":"start"}`))
+	line, err := chain.Append([]byte(`{"event":"start"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
 	record := line[:len(line)-1]
 	keys := trust.Keys{
 		Log: []checkpoint.Key{logKey}, Writers: auditlog.Keys{identity.Privacy: {private.Public().(ed25519.PublicKey)}},

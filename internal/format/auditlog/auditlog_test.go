@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/testing/testsigner"
 )
 
 var (
@@ -34,8 +35,8 @@ func TestGoldenLine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	chain := Chain{writer: "privacy.01ARZ3NDEKTSV4RRFFQ69G5FAV", key: key}
-	if got := string(chain.Append(body)); got != golden+"\n" {
+	chain := Chain{writer: "privacy.01ARZ3NDEKTSV4RRFFQ69G5FAV", signer: key}
+	if got, err := chain.Append(body); err != nil || string(got) != golden+"\n" {
 		t.Errorf("got  %swant %s", got, golden)
 	}
 	link, err := ParseLink([]byte(golden))
@@ -196,4 +197,23 @@ func TestADenialThatCannotBeEncodedIsStillRecorded(t *testing.T) {
 		w.Deny(event, InvalidGrant)
 		s.expect("start::0 admission:ada:0")
 	})
+}
+
+func TestARecordThatCannotBeSignedIsRefusedAndLeavesNoGap(t *testing.T) {
+	device := testsigner.New(key)
+	s := &sink{t: t}
+	w, err := Open(t.Context(), identity.Privacy, device, s.publish, Event{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	device.Down.Store(true)
+	if err := w.Record(t.Context(), Event{Kind: Release, Actor: Actor{Principal: "first"}}); !errors.Is(err, testsigner.ErrDown) {
+		t.Errorf("got %v", err)
+	}
+	device.Down.Store(false)
+	if err := w.Record(t.Context(), Event{Kind: Release, Actor: Actor{Principal: "second"}}); err != nil {
+		t.Error(err)
+	}
+	s.expect("start::0 release:second:0")
 }

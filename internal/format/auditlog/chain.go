@@ -2,6 +2,7 @@ package auditlog
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
@@ -18,6 +19,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
 )
 
 const (
@@ -50,13 +52,13 @@ type Head struct {
 // Chain numbers, links and signs the records of one writer.
 type Chain struct {
 	writer string
-	key    ed25519.PrivateKey
+	signer crypto.Signer
 	head   Head
 }
 
 // NewChain starts a writer that has never existed before.
-func NewChain(service identity.Name, key ed25519.PrivateKey) Chain {
-	return Chain{writer: string(service) + "." + NewID(), key: key}
+func NewChain(service identity.Name, signer crypto.Signer) Chain {
+	return Chain{writer: string(service) + "." + NewID(), signer: signer}
 }
 
 // NewID returns a ULID for a call, a request or a writer.
@@ -76,21 +78,29 @@ func Encode(event Event) ([]byte, error) {
 }
 
 // Append returns encoded events as lines of the chain. The last is signed, and
-// through the hashes its signature covers all that came before.
-func (c *Chain) Append(events ...[]byte) []byte {
+// through the hashes its signature covers all that came before. If it cannot be
+// signed, the chain stays where it was, so that the next batch leaves no gap.
+func (c *Chain) Append(events ...[]byte) ([]byte, error) {
 	var batch []byte
+	head := c.head
 	for i, event := range events {
 		start := len(batch)
-		batch = fmt.Appendf(batch, `{"v":1,"writer":"%s","seq":%d,"prev":"%x",%s`, c.writer, c.head.Seq+1, c.head.Hash, event[1:])
+		batch = fmt.Appendf(batch, `{"v":1,"writer":"%s","seq":%d,"prev":"%x",%s`, c.writer, head.Seq+1, head.Hash, event[1:])
 		if i == len(events)-1 {
-			batch = batch[:len(batch)-1]
-			signature := ed25519.Sign(c.key, signedBytes(batch[start:]))
-			batch = append(base64.StdEncoding.AppendEncode(append(batch, signatureOpen...), signature), signatureClose...)
+			batch = batch[:len(batch)-1] // the signature goes before the closing brace
+			signature, err := keys.Sign(c.signer, signedBytes(batch[start:]))
+			if err != nil {
+				return nil, err
+			}
+			batch = append(batch, signatureOpen...)
+			batch = base64.StdEncoding.AppendEncode(batch, signature)
+			batch = append(batch, signatureClose...)
 		}
-		c.head = Head{c.head.Seq + 1, sha256.Sum256(batch[start:])}
+		head = Head{head.Seq + 1, sha256.Sum256(batch[start:])}
 		batch = append(batch, '\n')
 	}
-	return batch
+	c.head = head
+	return batch, nil
 }
 
 // signedBytes returns what is signed for the part of a line before its signature.

@@ -67,8 +67,8 @@ func (r *repeats) add(event Event, admitted bool) {
 	r.counts[like] = 0
 	written := make(chan struct{})
 	r.running.Go(func() {
-		// Until the writer is closed, only an event that cannot be encoded fails.
-		// Its details are lost then, but not the denial.
+		// Until the writer is closed, an event fails only if it cannot be encoded or signed.
+		// The second try leaves out the details, which are what may not encode.
 		if r.write(context.Background(), event) != nil {
 			_ = r.write(context.Background(), like.event(0))
 		}

@@ -2,7 +2,7 @@ package auditlog
 
 import (
 	"context"
-	"crypto/ed25519"
+	"crypto"
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/base/coalesce"
@@ -23,10 +23,14 @@ type Writer struct {
 }
 
 // Open starts a chain, and returns once its first record, start, is durable.
-func Open(ctx context.Context, service identity.Name, key ed25519.PrivateKey, publish Publish, start Event) (*Writer, error) {
-	chain := NewChain(service, key)
+func Open(ctx context.Context, service identity.Name, signer crypto.Signer, publish Publish, start Event) (*Writer, error) {
+	chain := NewChain(service, signer)
 	w := &Writer{queue: coalesce.New(MaxBatch, func(ctx context.Context, events [][]byte) error {
-		return publish(ctx, chain.Append(events...))
+		batch, err := chain.Append(events...)
+		if err != nil {
+			return err
+		}
+		return publish(ctx, batch)
 	})}
 	w.repeats = newRepeats(w.submit)
 	start.Kind = Start

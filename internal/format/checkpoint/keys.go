@@ -74,33 +74,3 @@ func LogKey(origin Name, public ed25519.PublicKey) (Key, error) {
 	}
 	return ParseLogKey(text)
 }
-
-// LogSigner returns what signs the checkpoints of a log, and its public key.
-func LogSigner(origin Name, private ed25519.PrivateKey) (note.Signer, Key, error) {
-	key, err := LogKey(origin, private.Public().(ed25519.PublicKey))
-	if err != nil {
-		return nil, Key{}, err
-	}
-	signer, err := note.NewSigner(signerText(key, private))
-	return signer, key, err
-}
-
-// Cosigner returns what makes a witness's cosignatures, and its public key.
-func Cosigner(name Name, private ed25519.PrivateKey) (note.Signer, Key, error) {
-	plain, err := LogKey(name, private.Public().(ed25519.PublicKey))
-	if err != nil {
-		return nil, Key{}, err
-	}
-	signer, signerErr := cosignature.NewSignerForCosignatureV1(signerText(plain, private))
-	text, textErr := cosignature.VKeyToCosignatureV1(plain.Text)
-	key, err := ParseWitnessKey(text)
-	return signer, key, errors.Join(signerErr, textErr, err)
-}
-
-// signerText returns a private key in the only form that the libraries take.
-func signerText(public Key, private ed25519.PrivateKey) string {
-	const algorithmEd25519 = 1
-	parts := strings.SplitN(public.Text, "+", 3)
-	seed := base64.StdEncoding.EncodeToString(append([]byte{algorithmEd25519}, private.Seed()...))
-	return "PRIVATE+KEY+" + parts[0] + "+" + parts[1] + "+" + seed
-}

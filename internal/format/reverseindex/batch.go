@@ -3,6 +3,7 @@
 package reverseindex
 
 import (
+	"crypto"
 	"crypto/ecdh"
 	"crypto/ed25519"
 	"crypto/hpke"
@@ -53,7 +54,7 @@ func NewEnvelope(to *ecdh.PublicKey) *Envelope {
 var errUsed = errors.New("the envelope has been used")
 
 // Seal encrypts entries and signs the result, once.
-func (e *Envelope) Seal(entries []*reverseindexv1.Entry, signer ed25519.PrivateKey) ([]byte, error) {
+func (e *Envelope) Seal(entries []*reverseindexv1.Entry, signer crypto.Signer) ([]byte, error) {
 	plain, err := proto.Marshal(&reverseindexv1.Batch{Entries: entries})
 	if err = errors.Join(err, e.err); err != nil {
 		return nil, err
@@ -64,7 +65,10 @@ func (e *Envelope) Seal(entries []*reverseindexv1.Entry, signer ed25519.PrivateK
 		return nil, err
 	}
 	sealed := &reverseindexv1.SealedBatch{Version: version, Recipient: e.to.Bytes(), Ciphertext: slices.Concat(e.encapsulated, ciphertext)}
-	sealed.Signature = ed25519.Sign(signer, signedBytes(sealed))
+	sealed.Signature, err = keys.Sign(signer, signedBytes(sealed))
+	if err != nil {
+		return nil, err
+	}
 	return proto.Marshal(sealed)
 }
 

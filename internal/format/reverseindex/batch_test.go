@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
+	"github.com/dataprism-go/dataprism/internal/testing/testsigner"
 )
 
 func TestOpen(t *testing.T) {
@@ -37,5 +38,17 @@ func TestOpen(t *testing.T) {
 		if _, err := Open(altered, owns, signers[1:]); !errors.Is(err, ErrForged) {
 			t.Errorf("byte %d: got %v", i, err)
 		}
+	}
+}
+
+func TestABatchThatCannotBeSignedIsNotSealed(t *testing.T) {
+	own, err := ecdh.X25519().GenerateKey(rand.Reader)
+	if err != nil {
+		t.Fatal(err)
+	}
+	device := testsigner.New(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+	device.Down.Store(true)
+	if sealed, err := NewEnvelope(own.PublicKey()).Seal(nil, device); sealed != nil || !errors.Is(err, testsigner.ErrDown) {
+		t.Errorf("got %d bytes and %v", len(sealed), err)
 	}
 }

@@ -83,7 +83,7 @@ func Load(path string) (*Config, *service.Setup, error) {
 // Signer reads the private key of the checkpoints, and returns it with its id.
 // What is wrong goes into setup.
 func (cfg *Config) Signer(setup *service.Setup) (note.Signer, string) {
-	private := service.Read(setup, "checkpoint_key_file", cfg.CheckpointKey, keys.ReadPrivate[ed25519.PrivateKey])
+	private := service.Read(setup, "checkpoint_key_file", cfg.CheckpointKey, keys.ReadSigner)
 	if private == nil {
 		return nil, ""
 	}

@@ -2,7 +2,7 @@ package service
 
 import (
 	"bytes"
-	"crypto/ed25519"
+	"crypto"
 	"crypto/sha256"
 	"errors"
 	"log/slog"
@@ -145,12 +145,12 @@ func ReadEach[T any](s *Setup, key string, paths []yamlconf.Path, read func(stri
 }
 
 // AuditKey loads the key that signs the service's records.
-func (s *Setup) AuditKey(r Recording) ed25519.PrivateKey {
+func (s *Setup) AuditKey(r Recording) crypto.Signer {
 	s.Require(s.config.Pos, "bus", "audit_key_file")
 	if r.AuditKey == "" {
 		return nil
 	}
-	return Read(s, "audit_key_file", r.AuditKey, keys.ReadPrivate[ed25519.PrivateKey])
+	return Read(s, "audit_key_file", r.AuditKey, keys.ReadSigner)
 }
 
 // Identity loads the service's certificate, once. After a fault it is nil.

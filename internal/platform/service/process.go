@@ -4,6 +4,7 @@ package service
 
 import (
 	"context"
+	"crypto"
 	"crypto/ed25519"
 	"encoding/hex"
 	"errors"
@@ -176,7 +177,7 @@ func (p *Process) JoinBus(r Recording) (*bus.Conn, error) {
 }
 
 // StartEvent adds to a service's start record what every service starts with.
-func (p *Process) StartEvent(key ed25519.PrivateKey, start auditlog.Event) auditlog.Event {
+func (p *Process) StartEvent(key crypto.Signer, start auditlog.Event) auditlog.Event {
 	ids := map[string]string{"audit": auditlog.KeyID(key.Public().(ed25519.PublicKey))}
 	maps.Copy(ids, start.KeyIDs)
 	start.Kind, start.Release, start.ConfigDigest, start.KeyIDs = auditlog.Start, cli.Version(), p.digest, ids
@@ -184,7 +185,7 @@ func (p *Process) StartEvent(key ed25519.PrivateKey, start auditlog.Event) audit
 }
 
 // OpenAudit joins the bus and waits until the service's start is recorded.
-func (p *Process) OpenAudit(ctx context.Context, r Recording, key ed25519.PrivateKey, start auditlog.Event) (*auditlog.Writer, *bus.Conn, error) {
+func (p *Process) OpenAudit(ctx context.Context, r Recording, key crypto.Signer, start auditlog.Event) (*auditlog.Writer, *bus.Conn, error) {
 	conn, err := p.JoinBus(r)
 	if err != nil {
 		return nil, nil, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 )
 
@@ -72,7 +73,7 @@ func (s *Setup) Site(public Public) *Site {
 }
 
 func (s *Site) loadCertificate() error {
-	pair, err := tls.LoadX509KeyPair(string(s.public.Cert), string(s.public.Key))
+	pair, err := keys.ReadTLSPair(string(s.public.Cert), string(s.public.Key))
 	if err == nil {
 		s.certificate.Store(&pair)
 	}

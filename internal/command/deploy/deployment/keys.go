@@ -95,11 +95,11 @@ func (all files) addIssuer() error {
 	if all["issuer/signing.key"], err = keys.PrivatePEM(key); err != nil {
 		return err
 	}
-	jwk, err := signingKey(key)
+	signing, err := newSigningKey(key)
 	if err != nil {
 		return err
 	}
-	all["gateway/issuer.jwks"], err = json.Marshal(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{jwk.Public()}})
+	all["gateway/issuer.jwks"], err = json.Marshal(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{signing.public}})
 	all["reident/issuer.jwks"] = all["gateway/issuer.jwks"]
 	return err
 }

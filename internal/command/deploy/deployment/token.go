@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/cryptosigner"
 	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/dataprism-go/dataprism/internal/base/keys"
@@ -50,7 +51,7 @@ type Issuer struct {
 	// Clients has the one redirect URI of each client that people sign in to.
 	Clients yamlconf.Map[string] `yaml:"clients"`
 
-	key jose.JSONWebKey
+	key signingKey
 }
 
 // LoadIssuer reads an issuer's config and key.
@@ -63,12 +64,12 @@ func LoadIssuer(path string) (*Issuer, error) {
 	if err != nil {
 		return nil, err
 	}
-	issuer.key, err = signingKey(key)
+	issuer.key, err = newSigningKey(key)
 	return issuer, err
 }
 
 // PublicKey returns the key that verifies the issuer's tokens.
-func (i *Issuer) PublicKey() jose.JSONWebKey { return i.key.Public() }
+func (i *Issuer) PublicKey() jose.JSONWebKey { return i.key.public }
 
 // AccessToken signs an access token that a client holds.
 func (i *Issuer) AccessToken(who Identity, audience Audience, client string, ttl time.Duration) (string, error) {
@@ -109,11 +110,21 @@ func Token(dir string, who Identity, audience Audience, ttl time.Duration) (stri
 	return issuer.AccessToken(who, audience, "dataprism-cli", ttl)
 }
 
-func signingKey(key *ecdsa.PrivateKey) (jose.JSONWebKey, error) {
-	jwk := jose.JSONWebKey{Key: key, Algorithm: string(jose.ES256), Use: "sig"}
-	thumbprint, err := jwk.Thumbprint(crypto.SHA256)
-	if err == nil {
-		jwk.KeyID = oauth.DevelopmentKeyPrefix + hex.EncodeToString(thumbprint[:8])
-	}
-	return jwk, err
+// signingKey is a signer as go-jose takes it, with the id that tokens name it by.
+type signingKey struct {
+	jose.OpaqueSigner
+	public jose.JSONWebKey
 }
+
+func newSigningKey(signer crypto.Signer) (signingKey, error) {
+	public := jose.JSONWebKey{Key: signer.Public(), Algorithm: string(jose.ES256), Use: "sig"}
+	thumbprint, err := public.Thumbprint(crypto.SHA256)
+	if err != nil {
+		return signingKey{}, err
+	}
+	public.KeyID = oauth.DevelopmentKeyPrefix + hex.EncodeToString(thumbprint[:8])
+	return signingKey{cryptosigner.Opaque(signer), public}, nil
+}
+
+// Public is where go-jose finds the id for a token's header.
+func (k signingKey) Public() *jose.JSONWebKey { return &k.public }

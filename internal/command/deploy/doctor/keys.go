@@ -35,7 +35,7 @@ func (c *config) checkKeys() error {
 			problems = append(problems, err)
 		}
 	}
-	if _, err := keys.ReadPrivate[ed25519.PrivateKey](string(c.AuditKey)); c.AuditKey != "" {
+	if _, err := keys.ReadSigner(string(c.AuditKey)); c.AuditKey != "" {
 		problems = append(problems, err)
 	}
 	if err := errors.Join(problems...); err != nil {

@@ -37,7 +37,7 @@ type writer struct {
 }
 
 func connect(cfg *config.Config, log store.Log, timeout time.Duration) (*writer, error) {
-	key, err := keys.ReadPrivate[ed25519.PrivateKey](string(cfg.AuditKey))
+	key, err := keys.ReadSigner(string(cfg.AuditKey))
 	if err != nil {
 		return nil, fmt.Errorf("%s: audit_key_file: %w", cfg.File, err)
 	}
@@ -68,7 +68,11 @@ func (w *writer) record(ctx context.Context, records ...prooflog.Record) error {
 				return err
 			}
 		}
-		if err := w.send(ctx, w.chain.Append(bodies...)); err != nil {
+		batch, err := w.chain.Append(bodies...)
+		if err != nil {
+			return err
+		}
+		if err := w.send(ctx, batch); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,7 @@ func TestProofEventsAndTheProofsWriterGoOnlyTogether(t *testing.T) {
 		r := newRig(t, 1<<20)
 		r.Keys.Writers[identity.Proofs] = r.Keys.Writers[identity.Privacy]
 		chain := auditlog.NewChain(c.writer, key)
-		batch := chain.Append([]byte(c.event))
+		batch := r.signed(&chain, []byte(c.event))
 		if r.send(batch); c.allowed {
 			r.expect(2, "")
 			continue

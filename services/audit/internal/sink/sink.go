@@ -35,8 +35,10 @@ type sink struct {
 	// state covers the log and pending.
 	*state
 	pending []byte
-	log     *segments.Writer
-	tree    *tree.Writer
+	// unsigned holds the encoded events that what is pending calls for, until they are signed.
+	unsigned [][]byte
+	log      *segments.Writer
+	tree     *tree.Writer
 	// checkpointed is the size of the stored checkpoint.
 	checkpointed int64
 }
@@ -56,6 +58,9 @@ func (s *sink) store(messages [][]byte) error {
 }
 
 func (s *sink) commit() error {
+	if err := s.signChanges(); err != nil {
+		return err
+	}
 	if len(s.pending) > 0 {
 		if err := s.log.Append(s.pending); err != nil {
 			return err
@@ -172,7 +177,11 @@ func (s *sink) record(event auditlog.Event) error {
 	if err != nil {
 		return err
 	}
-	return s.take(s.own.Append(body))
+	lines, err := s.own.Append(body)
+	if err != nil {
+		return err
+	}
+	return s.take(lines)
 }
 
 // take appends the lines of a batch, and then what has changed if it holds a start.
@@ -183,11 +192,28 @@ func (s *sink) take(lines []byte) error {
 		changes = append(changes, s.note(line[:len(line)-1])...)
 	}
 	for _, change := range changes {
-		if err := s.record(change); err != nil {
+		body, err := auditlog.Encode(change)
+		if err != nil {
 			return err
 		}
+		s.unsigned = append(s.unsigned, body)
 	}
-	return nil
+	return s.signChanges()
+}
+
+// signChanges records the changes that take found. A batch that is delivered
+// again counts as a repeat and shows no change, so a change that cannot be
+// signed is kept for the next commit.
+func (s *sink) signChanges() error {
+	if len(s.unsigned) == 0 {
+		return nil
+	}
+	lines, err := s.own.Append(s.unsigned[0])
+	if err != nil {
+		return err
+	}
+	s.unsigned = s.unsigned[1:]
+	return s.take(lines)
 }
 
 func (s *sink) close() {

@@ -3,6 +3,7 @@ package sink
 import (
 	"bytes"
 	"crypto/ed25519"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/store"
 	"github.com/dataprism-go/dataprism/internal/format/trust"
 	"github.com/dataprism-go/dataprism/internal/format/verify"
+	"github.com/dataprism-go/dataprism/internal/testing/testsigner"
 )
 
 var key = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
@@ -61,7 +63,14 @@ func (r *rig) open(set settings) {
 
 func (r *rig) restart()                { r.close(); r.open(r.settings) }
 func (r *rig) send(messages ...[]byte) { r.t.Helper(); r.must(r.store(messages)) }
-func (r *rig) next() []byte            { return r.writer.Append([]byte(`{"event":"release"}`)) }
+func (r *rig) next() []byte            { return r.signed(&r.writer, []byte(`{"event":"release"}`)) }
+
+// signed returns an event as the next batch of a chain.
+func (r *rig) signed(chain *auditlog.Chain, event []byte) []byte {
+	batch, err := chain.Append(event)
+	r.must(err)
+	return batch
+}
 
 // rewrite changes the first segment.
 func (r *rig) rewrite(change func([]byte) []byte) {
@@ -100,7 +109,7 @@ func TestJunkAndForksAreSetAsideOnce(t *testing.T) {
 	twin := r.writer
 	good := r.next()
 	unsigned := slices.Clone(good[:bytes.Index(good, []byte(`,"sig"`))])
-	messages := [][]byte{[]byte("junk"), append(unsigned, "}\n"...), good, twin.Append([]byte(`{"event":"stop"}`)), r.next()}
+	messages := [][]byte{[]byte("junk"), append(unsigned, "}\n"...), good, r.signed(&twin, []byte(`{"event":"stop"}`)), r.next()}
 	r.send(messages...)
 	r.restart()
 	r.send(messages...)
@@ -171,7 +180,7 @@ func TestTheLargestRecordHasAReceipt(t *testing.T) {
 	r := newRig(t, 1<<20)
 	body, err := auditlog.Encode(auditlog.Event{Case: strings.Repeat("a", auditlog.MaxBatch-400)})
 	r.must(err)
-	r.send(r.writer.Append(body))
+	r.send(r.signed(&r.writer, body))
 	made, err := receipt.Make(t.Context(), r.Log, 1, false)
 	r.must(err)
 	if checked, err := receipt.Check(made, r.Keys, 0); err != nil || len(checked.Record) < len(body) || len(made) > receipt.MaxSize {
@@ -199,7 +208,7 @@ func TestAStartIsComparedWithTheLastReload(t *testing.T) {
 		record := func(e auditlog.Event) {
 			body, err := auditlog.Encode(e)
 			r.must(err)
-			r.send(r.writer.Append(body))
+			r.send(r.signed(&r.writer, body))
 		}
 		record(auditlog.Event{Kind: auditlog.Start, PolicyDigest: "old", CatalogDigest: "same"})
 		record(auditlog.Event{Kind: auditlog.Reload, PolicyDigest: "new"})
@@ -243,4 +252,26 @@ func TestASegmentBelowTheMarkIsNamed(t *testing.T) {
 	if err != nil || !strings.Contains(strings.Join(report.Warnings(), "\n"), planted) {
 		t.Errorf("got %q, %v", report.Warnings(), err)
 	}
+}
+
+func TestAChangeThatCannotBeSignedIsRecordedLater(t *testing.T) {
+	r := newRig(t, 1<<20)
+	device := testsigner.New(key)
+	r.own = auditlog.NewChain(identity.Audit, device)
+	r.must(r.record(auditlog.Event{Kind: auditlog.Start}))
+	start := func(policy string) []byte {
+		body, err := auditlog.Encode(auditlog.Event{Kind: auditlog.Start, PolicyDigest: policy})
+		r.must(err)
+		chain := auditlog.NewChain(identity.Privacy, key)
+		return r.signed(&chain, body)
+	}
+	r.send(start("old"))
+	changed := start("new")
+	device.Down.Store(true)
+	if err := r.store([][]byte{changed}); !errors.Is(err, testsigner.ErrDown) {
+		t.Fatalf("got %v", err)
+	}
+	device.Down.Store(false)
+	r.send(changed)
+	r.expect(5, "") // four starts and the change
 }

@@ -25,11 +25,11 @@ func BenchmarkVerifyMillion(b *testing.B) {
 	})
 	r.must(err)
 	for i := range records {
-		if r.must(r.take(r.writer.Append(body))); i%1000 == 999 {
+		if r.must(r.take(r.signed(&r.writer, body))); i%1000 == 999 {
 			r.must(r.commit())
 		}
 	}
-	b.SetBytes(records * int64(len(r.writer.Append(body))))
+	b.SetBytes(records * int64(len(r.signed(&r.writer, body))))
 	for b.Loop() {
 		if report, err := verify.Log(b.Context(), r.Log, verify.Options{}); err != nil || !report.OK || report.Records <= records {
 			b.Fatal(report, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/base/plain"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
@@ -61,7 +62,7 @@ func ProvisionCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			pair, err := tls.LoadX509KeyPair(cert, key)
+			pair, err := keys.ReadTLSPair(cert, key)
 			if err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
@@ -80,7 +81,7 @@ func (s Setup) TLS(in yamlconf.Pos, ca, cert, key catalog.Setting) *tls.Config {
 	}
 	certFile, keyFile := s.path(in, "cert_file", cert), s.path(in, "key_file", key)
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+		pair, err := keys.ReadTLSPair(certFile, keyFile)
 		if err != nil {
 			return nil, source.CredentialsMissing
 		}

@@ -4,8 +4,8 @@ package reversefeed
 
 import (
 	"context"
+	"crypto"
 	"crypto/ecdh"
-	"crypto/ed25519"
 	"slices"
 	"time"
 
@@ -43,7 +43,7 @@ type sentKey struct {
 }
 
 // New starts a feed that seals to reident's key and signs with privacy's.
-func New(conn *bus.Conn, to *ecdh.PublicKey, signer ed25519.PrivateKey) *Feed {
+func New(conn *bus.Conn, to *ecdh.PublicKey, signer crypto.Signer) *Feed {
 	sent, _ := lru.New[sentKey, struct{}](remembered) // only a size below one is an error
 	next := make(chan *reverseindex.Envelope, 1)
 	prepare := func() { next <- reverseindex.NewEnvelope(to) }

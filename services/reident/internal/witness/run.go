@@ -40,7 +40,7 @@ func run(ctx context.Context, configPath string) error {
 		return err
 	}
 	site, logKeys := setup.Site(cfg.Public), cfg.logKeys(setup)
-	private := service.Read(setup, "key_file", cfg.Key, keys.ReadPrivate[ed25519.PrivateKey])
+	private := service.Read(setup, "key_file", cfg.Key, keys.ReadSigner)
 	p, err := setup.Start(identity.Witness)
 	if err != nil {
 		return err

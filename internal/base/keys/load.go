@@ -1,0 +1,115 @@
+package keys
+
+import (
+	"bytes"
+	"crypto"
+	"crypto/ed25519"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"os"
+)
+
+// maxFileSize limits a key or certificate file.
+const maxFileSize = 1 << 20
+
+// loadSecret returns the PEM text of a private or symmetric key. Every such
+// key that the product reads from a file comes through here, so this is the
+// one place that knows how keys are kept at rest.
+func loadSecret(path string) ([]byte, error) { return readFile(path) }
+
+// ReadSymmetric loads a symmetric key.
+func ReadSymmetric(path string) (Symmetric, error) {
+	text, err := loadSecret(path)
+	if err != nil {
+		return Symmetric{}, err
+	}
+	raw, err := decodeBlock(path, text, symmetricBlock)
+	if err != nil {
+		return Symmetric{}, err
+	}
+	key, err := SymmetricFrom(raw)
+	if err != nil {
+		return Symmetric{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return key, nil
+}
+
+// ReadPrivate loads a PKCS #8 private key, which has to be a K.
+func ReadPrivate[K crypto.PrivateKey](path string) (key K, err error) {
+	text, err := loadSecret(path)
+	if err != nil {
+		return key, err
+	}
+	return parseKey[K](path, text, privateBlock, x509.ParsePKCS8PrivateKey)
+}
+
+// ReadSigner loads an Ed25519 key for Sign. After an error the signer is nil.
+func ReadSigner(path string) (crypto.Signer, error) {
+	key, err := ReadPrivate[ed25519.PrivateKey](path)
+	if err != nil {
+		return nil, err
+	}
+	return key, nil
+}
+
+// ReadTLSPair loads a certificate chain and its key, in any form that crypto/tls takes.
+func ReadTLSPair(certPath, keyPath string) (tls.Certificate, error) {
+	chain, err := readFile(certPath)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	key, err := loadSecret(keyPath)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(chain, key)
+}
+
+// ReadPublic loads a PKIX public key, which has to be a K.
+func ReadPublic[K crypto.PublicKey](path string) (key K, err error) {
+	text, err := readFile(path)
+	if err != nil {
+		return key, err
+	}
+	return parseKey[K](path, text, publicBlock, x509.ParsePKIXPublicKey)
+}
+
+func parseKey[K any](path string, text []byte, blockType string, parse func([]byte) (any, error)) (key K, err error) {
+	der, err := decodeBlock(path, text, blockType)
+	if err != nil {
+		return key, err
+	}
+	parsed, err := parse(der)
+	key, ok := parsed.(K)
+	if err != nil || !ok {
+		return key, fmt.Errorf("%s: the key is damaged or of the wrong kind; expected %T", path, key)
+	}
+	return key, nil
+}
+
+func decodeBlock(path string, text []byte, blockType string) ([]byte, error) {
+	block, _ := pem.Decode(text)
+	if block == nil || block.Type != blockType {
+		return nil, fmt.Errorf("%s: expected a PEM block that begins with -----BEGIN %s-----", path, blockType)
+	}
+	return block.Bytes, nil
+}
+
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s: the file is larger than 1 MiB, so it is no key or certificate", path)
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
