@@ -1,11 +1,14 @@
 // Package ledger counts budgets exactly across replicas, with one synced write
 // for all the calls that are waiting.
 //
-// Replicas append their charges to one log, and the order of the log decides
-// which fit: a replica learns the place of its message from the acknowledgement,
-// reads what others wrote before it, and posts it all to the accounts' books.
-// Now and then the log's charges are filed in pages by account, so that a replica
-// needs only the end of the log and the pages of the accounts in use.
+// Every replica appends its charges to one log, and applies the whole log in
+// order by one rule, [decide]. All replicas therefore agree on which charges fit,
+// without a lock or a leader.
+//
+// The log keeps only its latest messages. Compaction copies older charges into
+// snapshots, a chain of them for each account, so a replica needs only the tail
+// of the log and the snapshots of the accounts in use. In the stored format a
+// snapshot is called a Page, and compacted is called filed.
 package ledger
 
 import (
@@ -23,18 +26,14 @@ import (
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
-const (
-	version = 1
-	// maxMessage limits a batch and a page, unless one call's charges are larger.
-	maxMessage = 256 << 10
-	// patience is how long a call waits for its charges.
-	patience = 3 * time.Second
-)
+// callTimeout is how long a call waits for the ledger.
+const callTimeout = 3 * time.Second
 
 // Key names a budget or a member within an account.
 type Key [16]byte
 
-// KeyOf returns the key that parts name. It hides nothing: they must hold no value.
+// KeyOf returns the key that parts name. The hash has no secret, so anyone who
+// reads the bus can test guesses: parts must hold no sensitive value.
 func KeyOf(parts ...string) Key {
 	digest := sha256.Sum256(lenprefix.Join(parts...))
 	return Key(digest[:])
@@ -46,138 +45,147 @@ type Budget struct {
 	Key     Key
 }
 
-// Charge adds Amount to a budget, and one for each of some distinct Members that
-// the budget has not seen. It fits if that costs nothing or stays within Limit.
+// Charge asks a budget for its cost, which is Amount plus one for each of Members
+// that the account has not yet paid for. It fits if it costs nothing, or if the
+// budget's total stays within Limit.
 type Charge struct {
 	Budget
 	Limit, Amount int64
-	Members       []Key
-	// Lapses, if set, is when nobody will charge the budget again.
+	// Members must be distinct.
+	Members []Key
+	// Lapses, if set, is when the ledger may forget the budget. The caller must not
+	// charge it after that, since it could start again from zero.
 	Lapses time.Time
-	// Overdraws has an Amount that does not fit use up what is left.
+	// Overdraws makes a charge that does not fit use up what is left of the budget.
 	Overdraws bool
+}
+
+// encode returns the charge as it is stored.
+func (c Charge) encode() *ledgerv1.Charge {
+	encoded := &ledgerv1.Charge{
+		Account:   c.Account[:],
+		Budget:    c.Key[:],
+		Limit:     c.Limit,
+		Amount:    c.Amount,
+		Overdraws: c.Overdraws,
+	}
+	for i := range c.Members {
+		encoded.Members = append(encoded.Members, c.Members[i][:])
+	}
+	if !c.Lapses.IsZero() {
+		encoded.LapsesUnix = c.Lapses.Unix()
+	}
+	return encoded
 }
 
 // Ledger is one replica's view of the budgets. It is safe for concurrent use.
 type Ledger struct {
-	queue  *coalesce.Queue[*request]
-	keeper *keeper
-}
-
-// request is charges to make, or budgets to read.
-type request struct {
-	charges []*ledgerv1.Charge
-	fitted  int
-	// writing, if set, is closed when all the charges seem to fit and are about to be written.
-	writing chan struct{}
-	reads   []Budget
-	totals  []int64
-	// obstacle is set instead of a result.
-	obstacle
-}
-
-// obstacle is why a book is not open: an error, or a reading that ends when until is closed.
-type obstacle struct {
-	err   error
-	until <-chan struct{}
-}
-
-func (r *request) accounts() (all []scope.ID) {
-	for _, c := range r.charges {
-		all = append(all, accountOf(c))
-	}
-	for _, b := range r.reads {
-		all = append(all, b.Account)
-	}
-	return all
+	queue   *coalesce.Queue[*request]
+	replica *replica
 }
 
 // New starts a ledger. It reads nothing until it is first used.
-func New(conn *bus.Conn, log *slog.Logger) *Ledger { return start(conn, log, usualBounds()) }
+func New(conn *bus.Conn, log *slog.Logger) *Ledger { return start(conn, log, defaultBounds()) }
 
 func start(conn *bus.Conn, log *slog.Logger, b bounds) *Ledger {
-	k := &keeper{bus: conn, log: log, bounds: b}
-	return &Ledger{coalesce.New(maxMessage, k.serve), k}
+	r := &replica{bus: conn, log: log, bounds: b}
+	return &Ledger{queue: coalesce.New(maxMessage, r.serve), replica: r}
 }
 
-// Close abandons what is unwritten.
+// Close stops the ledger. Calls that are still waiting get an error, and no
+// charge that was reported to fit is lost.
 func (l *Ledger) Close() {
 	l.queue.Close()
-	l.keeper.background.Wait()
+	l.replica.background.Wait()
 }
 
-// Charge makes charges in order, as far as the first that does not fit, and
-// returns how many did. Those are durable by then, and never refunded. After an
-// error any of them may have been made.
+// Charge makes charges in order, up to the first that does not fit, and returns
+// how many fitted.
 //
-// No budget ever passes its limit. Where replicas race for the last of a budget,
-// the loser's later charges to other accounts are made all the same.
+// Durability: with a nil error, the bus has stored the charges that fitted, and
+// every replica counts them. They are never refunded, even if a later charge of
+// the same call did not fit.
+//
+// Retries: after an error, any of the charges may have been stored, or may yet
+// be. The ledger never repeats a write. A caller who repeats the call may pay an
+// Amount twice, but never pays twice for a member.
+//
+// Races: no budget ever passes its limit. If another replica takes the last of a
+// budget while these charges are being written, the later charges to that account
+// are void, but those to other accounts are still made.
 func (l *Ledger) Charge(ctx context.Context, charges ...Charge) (fitted int, err error) {
 	return l.ChargeWhile(ctx, nil, charges...)
 }
 
-// ChargeWhile is Charge, and waits for meanwhile too. That may run during the
-// write, if nothing but a race or a failure can still refuse the charges.
+// ChargeWhile is Charge, and lets the caller overlap other work with the write.
+//
+// It runs meanwhile at most once, and only when all the charges fit as far as
+// this replica knows. A race or a failure can still refuse them afterwards. It may
+// also skip meanwhile, such as when nothing has to be written, so the caller has to
+// note whether it ran. If it started, it has ended when ChargeWhile returns.
 func (l *Ledger) ChargeWhile(ctx context.Context, meanwhile func(), charges ...Charge) (fitted int, err error) {
-	r, size := &request{}, 0
-	if meanwhile != nil {
-		var running sync.WaitGroup
-		defer running.Wait()
-		ended := make(chan struct{})
-		defer close(ended)
-		r.writing = make(chan struct{})
-		running.Go(func() {
-			select {
-			case <-r.writing:
-				meanwhile()
-			case <-ended:
-			}
-		})
-	}
+	req := &request{}
 	for _, c := range charges {
-		encoded := &ledgerv1.Charge{Account: c.Account[:], Budget: c.Key[:], Limit: c.Limit, Amount: c.Amount, Overdraws: c.Overdraws}
-		for i := range c.Members {
-			encoded.Members = append(encoded.Members, c.Members[i][:])
-		}
-		if !c.Lapses.IsZero() {
-			encoded.LapsesUnix = c.Lapses.Unix()
-		}
-		r.charges, size = append(r.charges, encoded), size+sizeOf(encoded)
+		req.charges = append(req.charges, c.encode())
 	}
-	if err := l.submit(ctx, r, size); err != nil {
+	if meanwhile != nil {
+		req.writing = make(chan struct{})
+		finish := runOnSignal(req.writing, meanwhile)
+		defer finish()
+	}
+	if err := l.submit(ctx, req); err != nil {
 		return 0, err
 	}
-	return r.fitted, nil
+	return req.fitted, nil
 }
 
-// Totals returns what has been spent of each budget, by all replicas.
+// runOnSignal runs work in the background once signal is closed. The function
+// that it returns cancels work that has not started, and waits for work that has.
+func runOnSignal(signal <-chan struct{}, work func()) (finish func()) {
+	cancelled := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		select {
+		case <-signal:
+			work()
+		case <-cancelled:
+		}
+	})
+	return func() {
+		close(cancelled)
+		running.Wait()
+	}
+}
+
+// Totals returns what has been spent of each budget. It counts every charge that
+// any replica had stored before the call. It charges nothing, so it is safe to repeat.
 func (l *Ledger) Totals(ctx context.Context, budgets ...Budget) ([]int64, error) {
-	r := &request{reads: slices.Clone(budgets)}
-	if err := l.submit(ctx, r, 0); err != nil {
+	req := &request{reads: slices.Clone(budgets)}
+	if err := l.submit(ctx, req); err != nil {
 		return nil, err
 	}
-	return r.totals, nil
+	return req.totals, nil
 }
 
-func (l *Ledger) submit(ctx context.Context, r *request, size int) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// submit has the replica serve a request. After an error the replica may still be
+// writing to the request, so the caller must not read it.
+func (l *Ledger) submit(ctx context.Context, req *request) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	size := req.size()
 	for {
-		if err := l.queue.Submit(ctx, r, size); err != nil {
+		if err := l.queue.Submit(ctx, req, size); err != nil {
 			return err
-		} else if r.until == nil {
-			return r.err
 		}
+		if req.retryAfter == nil {
+			return req.err
+		}
+		// A request that is put off has had nothing written, so it is safe to submit again.
 		select {
-		case <-r.until:
-			r.obstacle = obstacle{}
+		case <-req.retryAfter:
+			req.retryAfter = nil
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 }
-
-// sizeOf returns the most bytes that a charge takes in a message.
-func sizeOf(c *ledgerv1.Charge) int { return 96 + (len(Key{})+2)*len(c.GetMembers()) }
-
-func accountOf(c *ledgerv1.Charge) scope.ID { return scope.ID(c.GetAccount()) }

@@ -32,10 +32,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// tight files after a few messages and keeps no book, so that every path is taken all the time.
-var tight = bounds{messages: fileAfter, bytes: 1 << 20}
+// tight compacts after a few messages and keeps no account, so that every path is taken all the time.
+var tight = bounds{tailMessages: compactAfter, tailBytes: 1 << 20}
 
-const fileAfter = 6
+const compactAfter = 6
 
 // rig is a real NATS, whose log keeps as little as tight allows.
 type rig struct {
@@ -71,7 +71,7 @@ func (r *rig) wipe() {
 			r.t.Fatal(err)
 		}
 		if config.DenyDelete = false; config.Name == bus.LedgerStream {
-			config.MaxMsgs = 2 * backlog * fileAfter
+			config.MaxMsgs = 2 * backlog * compactAfter
 		}
 		must(r.streams.CreateStream(r.t.Context(), config))
 	}
@@ -122,13 +122,14 @@ func (m model) charge(charges []Charge) int {
 func TestReplicasAgreeWithOneSimpleCount(t *testing.T) {
 	r, random, want := newRig(t), rand.New(rand.NewPCG(1, 2)), model{}
 	remembering := tight
-	remembering.totals, remembering.idle = 1<<20, time.Hour
+	remembering.cachedTotals = 1 << 20
+	remembering.idleTime = time.Hour
 	replicas, refusals := []*Ledger{r.replica(tight), r.replica(remembering), r.replica(remembering)}, 0
 	for step := range 1200 {
 		which := random.IntN(len(replicas))
-		if random.IntN(100) == 0 { // perhaps halfway through a filing
+		if random.IntN(100) == 0 { // perhaps halfway through a compaction
 			replicas[which].Close()
-			replicas[which] = r.replica(replicas[which].keeper.bounds)
+			replicas[which] = r.replica(replicas[which].replica.bounds)
 		}
 		account, charges := step/100+random.IntN(3), make([]Charge, 1+random.IntN(3))
 		for i := range charges {
@@ -208,13 +209,13 @@ func TestRacingReplicasSpendExactlyTheLimit(t *testing.T) {
 
 func TestWaitingCallsShareOneWriteAndARefusalNeedsNone(t *testing.T) {
 	r := newRig(t)
-	l := r.replica(usualBounds())
+	l := r.replica(defaultBounds())
 	for _, want := range []int{40, 0} {
 		b, requests, fitted := budget(1, 0), make([]*request, 50), 0
 		for i := range requests {
 			requests[i] = &request{charges: []*ledgerv1.Charge{{Account: b.Account[:], Budget: b.Key[:], Limit: 40, Amount: 1}}}
 		}
-		err := l.keeper.serve(t.Context(), requests)
+		err := l.replica.serve(t.Context(), requests)
 		for _, each := range requests {
 			fitted += each.fitted
 		}
@@ -224,10 +225,10 @@ func TestWaitingCallsShareOneWriteAndARefusalNeedsNone(t *testing.T) {
 	}
 }
 
-func TestLargeChargesAreFiledInSeveralPages(t *testing.T) {
+func TestLargeChargesAreCompactedIntoSeveralSnapshots(t *testing.T) {
 	r := newRig(t)
 	l := r.replica(tight)
-	for n := range 2 * backlog * tight.messages {
+	for n := range 2 * backlog * tight.tailMessages {
 		c := Charge{Budget: budget(1, 0), Limit: 1 << 20}
 		for i := range 1 + 20_000/(1+n*n) {
 			c.Members = append(c.Members, KeyOf(fmt.Sprint(n, "/", i)))
@@ -240,7 +241,7 @@ func TestLargeChargesAreFiledInSeveralPages(t *testing.T) {
 	}
 }
 
-func TestASummaryKeepsABookShortAndTheSame(t *testing.T) {
+func TestAFullSnapshotShortensTheChainAndKeepsTheTotals(t *testing.T) {
 	r := newRig(t)
 	l, reads, subjects := r.replica(tight), budget(1, 0), budget(1, 1)
 	once := Charge{Budget: budget(1, 2), Limit: 1, Amount: 1, Lapses: time.Now().Add(time.Hour)}
@@ -252,8 +253,8 @@ func TestASummaryKeepsABookShortAndTheSame(t *testing.T) {
 		must(l.Charge(t.Context(), member(n), Charge{Budget: reads, Limit: 1000, Amount: 2}))
 	}
 	l.Close()
-	b := newBook()
-	if err := b.readPages(t.Context(), l.keeper.bus, reads.Account, shortBook); err != nil || len(b.lapsing) != 1 || r.stream(bus.PageStream).CachedInfo().State.Msgs <= shortBook {
+	b := newBalances()
+	if err := loadSnapshots(t.Context(), l.replica.bus, reads.Account, b, shortChain); err != nil || len(b.lapsing) != 1 || r.stream(bus.PageStream).CachedInfo().State.Msgs <= shortChain {
 		t.Errorf("%d budgets lapse: %v", len(b.lapsing), err)
 	}
 	l = r.replica(tight)
@@ -271,8 +272,8 @@ func TestALedgerThatCannotBeReadWholeRefuses(t *testing.T) {
 			must(r.streams.Publish(t.Context(), bus.LedgerSubject, last.Data))
 			return r.stream(bus.LedgerStream).DeleteMsg(t.Context(), last.Sequence)
 		},
-		"a lost page": func(r *rig) error {
-			last := must(r.stream(bus.PageStream).GetLastMsgForSubject(t.Context(), pageSubject(one.Account)))
+		"a lost snapshot": func(r *rig) error {
+			last := must(r.stream(bus.PageStream).GetLastMsgForSubject(t.Context(), snapshotSubject(one.Account)))
 			must(r.streams.Publish(t.Context(), last.Subject, must(proto.Marshal(&ledgerv1.Page{Version: version, Through: 1, Previous: last.Sequence}))))
 			return r.stream(bus.PageStream).DeleteMsg(t.Context(), last.Sequence)
 		},
@@ -287,11 +288,11 @@ func TestALedgerThatCannotBeReadWholeRefuses(t *testing.T) {
 	} {
 		r := newRig(t)
 		writer := r.replica(tight)
-		for range 3 * backlog * tight.messages {
+		for range 3 * backlog * tight.tailMessages {
 			must(writer.Charge(t.Context(), one))
 		}
 		writer.Close()
-		must(r.replica(usualBounds()).Charge(t.Context(), one))
+		must(r.replica(defaultBounds()).Charge(t.Context(), one))
 		if err := damage(r); err != nil {
 			t.Fatal(err)
 		}
@@ -301,11 +302,11 @@ func TestALedgerThatCannotBeReadWholeRefuses(t *testing.T) {
 	}
 }
 
-func TestALongOrDamagedBookHoldsUpOnlyItsOwnCalls(t *testing.T) {
+func TestALongOrDamagedChainHoldsUpOnlyItsOwnCalls(t *testing.T) {
 	r := newRig(t)
 	writer, long, damaged, other := r.replica(tight), budget(1, 0), budget(2, 0), budget(3, 0)
-	const charges = 3 * shortBook * backlog * fileAfter
-	wide := Charge{Budget: budget(1, 1), Limit: 1 << 20} // too large to be summed up soon
+	const charges = 3 * shortChain * backlog * compactAfter
+	wide := Charge{Budget: budget(1, 1), Limit: 1 << 20} // so large that the next full snapshot is far off
 	for i := range 10_000 {
 		wide.Members = append(wide.Members, KeyOf(fmt.Sprint("member", i)))
 	}
@@ -314,21 +315,21 @@ func TestALongOrDamagedBookHoldsUpOnlyItsOwnCalls(t *testing.T) {
 		must(writer.Charge(t.Context(), Charge{Budget: long, Limit: 1000, Amount: 1}))
 	}
 	writer.Close()
-	must(r.streams.Publish(t.Context(), pageSubject(damaged.Account), []byte("junk")))
-	l, requests := r.replica(usualBounds()), []*request{{reads: []Budget{long}}, {reads: []Budget{damaged}}, {reads: []Budget{other}}}
-	if err := l.keeper.serve(t.Context(), requests); err != nil || requests[0].until == nil || requests[1].err == nil || len(requests[2].totals) != 1 {
+	must(r.streams.Publish(t.Context(), snapshotSubject(damaged.Account), []byte("junk")))
+	l, requests := r.replica(defaultBounds()), []*request{{reads: []Budget{long}}, {reads: []Budget{damaged}}, {reads: []Budget{other}}}
+	if err := l.replica.serve(t.Context(), requests); err != nil || requests[0].retryAfter == nil || requests[1].err == nil || len(requests[2].totals) != 1 {
 		t.Errorf("%+v, %+v, %+v: %v", requests[0], requests[1], requests[2], err)
 	}
-	for range 2 * backlog * tight.messages { // pages that the reading may not have seen
+	for range 2 * backlog * tight.tailMessages { // snapshots that the background load may not have seen
 		must(r.replica(tight).Charge(t.Context(), Charge{Budget: long, Limit: 1000, Amount: 1}))
 	}
-	if got := must(l.Totals(t.Context(), long)); got[0] != charges+2*backlog*fileAfter {
-		t.Errorf("the long book has %v", got)
+	if got := must(l.Totals(t.Context(), long)); got[0] != charges+2*backlog*compactAfter {
+		t.Errorf("the long chain has %v", got)
 	}
 }
 
 func TestOtherWorkRunsDuringTheWriteOnlyIfTheChargesSeemToFit(t *testing.T) {
-	l, one := newRig(t).replica(usualBounds()), Charge{Budget: budget(1, 0), Limit: 20, Amount: 1}
+	l, one := newRig(t).replica(defaultBounds()), Charge{Budget: budget(1, 0), Limit: 20, Amount: 1}
 	ran := 0
 	for n := range 40 {
 		before := ran
@@ -343,7 +344,7 @@ func TestOtherWorkRunsDuringTheWriteOnlyIfTheChargesSeemToFit(t *testing.T) {
 
 func TestAReplicaStartsAgainWithABusThatLostItsStore(t *testing.T) {
 	r := newRig(t)
-	l, one := r.replica(usualBounds()), Charge{Budget: budget(1, 0), Limit: 3, Amount: 1}
+	l, one := r.replica(defaultBounds()), Charge{Budget: budget(1, 0), Limit: 3, Amount: 1}
 	for range 3 {
 		must(l.Charge(t.Context(), one))
 	}
@@ -354,7 +355,7 @@ func TestAReplicaStartsAgainWithABusThatLostItsStore(t *testing.T) {
 }
 
 func TestALapsedBudgetIsForgotten(t *testing.T) {
-	l := newRig(t).replica(bounds{messages: 100, bytes: 1 << 20, totals: 1 << 20})
+	l := newRig(t).replica(bounds{tailMessages: 100, tailBytes: 1 << 20, cachedTotals: 1 << 20})
 	past, future := budget(1, 0), budget(1, 1)
 	must(l.Charge(t.Context(), Charge{Budget: past, Limit: 1, Amount: 1, Lapses: time.Now().Add(-time.Minute)},
 		Charge{Budget: future, Limit: 1, Amount: 1, Lapses: time.Now().Add(time.Minute)}))

@@ -1,0 +1,182 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
+)
+
+const (
+	// maxCompactionWaits is how many compactions calls wait for before they are refused.
+	maxCompactionWaits = 3
+	// compactionBackoff follows a failed compaction, or the next call would start another at once.
+	compactionBackoff = 200 * time.Millisecond
+	// parallelWrites is low because the stream syncs one write at a time, and reads wait behind them.
+	parallelWrites = 4
+	// maxConflicts is how often an account's compaction may lose to another replica's.
+	maxConflicts = 20
+)
+
+var errCannotCompact = errors.New("the ledger cannot be compacted")
+
+// compactIfDue starts a compaction in the background once the tail reaches its
+// bounds. If the tail reaches the backlog, it waits for the compaction, and fails
+// if that does not help. More charges could then push uncompacted ones out of the
+// log, which would refund them.
+func (r *replica) compactIfDue(ctx context.Context) error {
+	for waits := 0; r.compactionIsDue(); waits++ {
+		r.startCompaction(ctx)
+		if !r.compactionIsOverdue() {
+			return nil
+		}
+		if waits == maxCompactionWaits {
+			return errCannotCompact
+		}
+		<-r.compactionDone
+		// The tail shrinks only when it reads the compaction's marker from the log.
+		if err := r.catchUp(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *replica) compactionIsDue() bool {
+	return r.tail.reaches(r.bounds.tailMessages, r.bounds.tailBytes)
+}
+
+func (r *replica) compactionIsOverdue() bool {
+	return r.tail.reaches(backlog*r.bounds.tailMessages, backlog*r.bounds.tailBytes)
+}
+
+// startCompaction does nothing while this replica's last compaction still runs.
+func (r *replica) startCompaction(ctx context.Context) {
+	if r.compactionDone != nil && !isClosed(r.compactionDone) {
+		return
+	}
+	c := compaction{bus: r.bus, tail: r.tail.clone(), caughtUpAt: r.caughtUpAt}
+	done := make(chan struct{})
+	r.compactionDone = done
+	r.background.Go(func() {
+		defer close(done)
+		err := c.run(ctx)
+		if err != nil && ctx.Err() == nil {
+			r.log.Warn("cannot compact the ledger", "error", err)
+			time.Sleep(compactionBackoff)
+		}
+	})
+}
+
+// compaction copies one tail into snapshots.
+type compaction struct {
+	bus  *bus.Conn
+	tail *tail
+	// caughtUpAt is when the tail reached the end of the log. Later messages cannot
+	// charge a budget that had lapsed by then, so a full snapshot may leave it out.
+	caughtUpAt time.Time
+}
+
+// run writes every account's snapshots, and then a marker in the log.
+//
+// Durability: the marker is written only once all the snapshots are durable, and
+// replicas drop nothing from their tails until they read it.
+//
+// Retries: every write is a compare-and-swap on the one before, and a snapshot says
+// how much of the log it covers. So a compaction may stop at any point, be repeated,
+// or run on several replicas at once, and no charge is lost or counted twice.
+func (c compaction) run(ctx context.Context) error {
+	previous, err := lastMarker(ctx, c.bus)
+	if err != nil {
+		return err
+	}
+	if previous.through != c.tail.compacted {
+		return nil // the log has been compacted since this tail was read
+	}
+
+	writes, writeCtx := errgroup.WithContext(ctx)
+	writes.SetLimit(parallelWrites)
+	for account, entries := range c.tail.byAccount {
+		writes.Go(func() error { return c.compactAccount(writeCtx, account, entries) })
+	}
+	if err := writes.Wait(); err != nil {
+		return err
+	}
+
+	err = writeMarker(ctx, c.bus, c.tail.last, previous)
+	if errors.Is(err, bus.ErrConflict) {
+		return nil // another replica finished first
+	}
+	return err
+}
+
+// compactAccount returns nil once the account's snapshots hold all of entries.
+func (c compaction) compactAccount(ctx context.Context, account scope.ID, entries []entry) error {
+	conflicts := 0
+	for len(entries) > 0 {
+		through, err := c.extendChain(ctx, account, entries)
+		if errors.Is(err, bus.ErrConflict) {
+			conflicts++
+			if conflicts == maxConflicts {
+				return fmt.Errorf("writing a snapshot: %w", err)
+			}
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		entries = entriesAfter(through, entries)
+	}
+	return nil
+}
+
+// extendChain writes one snapshot, of the first entries that the account's chain
+// lacks, and returns how much of the log the chain then covers. It returns
+// bus.ErrConflict if another replica extends the chain first.
+func (c compaction) extendChain(ctx context.Context, account scope.ID, entries []entry) (through uint64, err error) {
+	last, lastSeq, err := lastSnapshot(ctx, c.bus, account)
+	if err != nil {
+		return 0, err
+	}
+	entries = entriesAfter(last.GetThrough(), entries)
+	if len(entries) == 0 {
+		return last.GetThrough(), nil
+	}
+	next := incrementalSnapshot(last, lastSeq, entries)
+	if fullSnapshotIsDue(next) {
+		next, err = c.mergeChain(ctx, account, last, next)
+		if err != nil {
+			return 0, err
+		}
+	}
+	if err := compareAndSwap(ctx, c.bus, snapshotSubject(account), next, lastSeq); err != nil {
+		return 0, err
+	}
+	return next.GetThrough(), nil
+}
+
+// mergeChain returns what to write in place of next: a full snapshot of the chain
+// up to last together with next, unless that would be too large.
+func (c compaction) mergeChain(ctx context.Context, account scope.ID, last, next *snapshot) (*snapshot, error) {
+	b := newBalances()
+	if err := loadSnapshots(ctx, c.bus, account, b, wholeChain); err != nil {
+		return nil, err
+	}
+	if b.snapshotThrough != last.GetThrough() {
+		return nil, bus.ErrConflict // another replica has extended the chain since last was read
+	}
+	b.applySnapshot(next)
+	b.forgetLapsed(c.caughtUpAt)
+	full, fits := fullSnapshot(account, b)
+	if !fits {
+		// An account never shrinks by much, so a later attempt would fail too.
+		next.SummaryIn = neverFull
+		return next, nil
+	}
+	return full, nil
+}

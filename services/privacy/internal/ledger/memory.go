@@ -1,0 +1,82 @@
+package ledger
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
+)
+
+// bounds limit what a replica holds in memory.
+type bounds struct {
+	// A tail of this many messages or bytes is compacted.
+	tailMessages uint64
+	tailBytes    int
+	// While the accounts hold more than cachedTotals, those unused for idleTime are evicted.
+	cachedTotals int
+	idleTime     time.Duration
+}
+
+// backlog is how many times its bounds the tail may grow before calls wait for compaction.
+const backlog = 4
+
+// defaultBounds keeps a full backlog within half of the messages that the log
+// retains, so the log never drops a charge that is not yet in a snapshot.
+func defaultBounds() bounds {
+	const (
+		maxTailMessages = bus.LedgerMessages / 2 / backlog
+		maxTailBytes    = 4 << 20
+	)
+	// The bounds differ between replicas, so that one compacts first and spares the others.
+	percent := 70 + rand.N(30) //nolint:gosec // jitter needs no secrecy
+	return bounds{
+		tailMessages: uint64(maxTailMessages * percent / 100), //nolint:gosec // positive
+		tailBytes:    maxTailBytes * percent / 100,
+		cachedTotals: 100_000,
+		idleTime:     20 * time.Second,
+	}
+}
+
+// evict frees memory, a few times in each idleTime. It loses nothing, since an
+// account can be loaded again from its snapshots and the tail.
+func (r *replica) evict(now time.Time) {
+	if now.Sub(r.evictedAt) < r.bounds.idleTime/4 {
+		return
+	}
+	r.evictedAt = now
+	for _, b := range r.accounts {
+		// Not by now: a message that is still unread may charge a budget that has lapsed
+		// since, and must find it spent.
+		b.forgetLapsed(r.caughtUpAt)
+	}
+	r.evictUnclaimedLoads(now)
+	r.evictIdleAccounts(now)
+}
+
+// evictUnclaimedLoads drops the background loads that no call came back for.
+func (r *replica) evictUnclaimedLoads(now time.Time) {
+	keepFor := max(r.bounds.idleTime, callTimeout)
+	for account, l := range r.loads {
+		if isClosed(l.done) && now.Sub(l.endedAt) >= keepFor {
+			delete(r.loads, account)
+		}
+	}
+}
+
+// evictIdleAccounts leaves an account that is in use, whatever its size. The
+// policy's limits bound that.
+func (r *replica) evictIdleAccounts(now time.Time) {
+	weight := 0
+	for _, b := range r.accounts {
+		weight += b.weight()
+	}
+	for account, b := range r.accounts {
+		if weight <= r.bounds.cachedTotals {
+			return
+		}
+		if now.Sub(b.lastUsed) >= r.bounds.idleTime {
+			weight -= b.weight()
+			delete(r.accounts, account)
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
+)
+
+// maxTailAge is how long a replica goes without looking for other replicas' messages.
+const maxTailAge = time.Second
+
+var errLogRestarted = errors.New("the ledger has started again")
+
+// replica is what one process knows of the ledger. Only the queue's goroutine
+// touches it, so it has no lock. Background work is given its own data.
+type replica struct {
+	bus    *bus.Conn
+	log    *slog.Logger
+	bounds bounds
+
+	// tail is nil before the log is first read, and whenever it cannot be trusted.
+	// The next request then rebuilds it, and starts accounts and loads afresh.
+	tail *tail
+	// caughtUpAt is when the tail was last known to reach the end of the log.
+	caughtUpAt time.Time
+	// reconnects is the bus's count of reconnections when the tail was built.
+	reconnects uint64
+
+	// accounts holds the accounts in use, each up to the end of the tail.
+	accounts map[scope.ID]*balances
+	// loads holds the accounts whose snapshots are being read in the background.
+	loads     map[scope.ID]*backgroundLoad
+	evictedAt time.Time
+
+	// compactionDone is closed when the latest compaction has ended.
+	compactionDone chan struct{}
+	background     sync.WaitGroup
+}
+
+// serve answers all the requests that were waiting, with one write at most. If it
+// returns an error, every one of them gets that error.
+func (r *replica) serve(ctx context.Context, requests []*request) error {
+	r.evict(time.Now())
+
+	// The first attempt uses the tail as it is, which saves most calls a round trip.
+	if err := r.refreshTail(ctx); err != nil {
+		return err
+	}
+	if err := r.compactIfDue(ctx); err != nil {
+		return err
+	}
+	requests = r.loadAccounts(ctx, requests)
+	proposals := propose(r.accounts, requests)
+
+	if slices.ContainsFunc(requests, (*request).needsWholeLog) {
+		if err := r.catchUp(ctx); err != nil {
+			return err
+		}
+		if err := r.compactIfDue(ctx); err != nil {
+			return err
+		}
+		// Catching up may have rebuilt the tail, which drops every account.
+		requests = r.loadAccounts(ctx, requests)
+		proposals = propose(r.accounts, requests)
+	}
+
+	if len(proposals) > 0 {
+		signalWriting(requests)
+		if err := r.commit(ctx, proposals); err != nil {
+			return err
+		}
+	}
+	for _, req := range requests {
+		for _, budget := range req.reads {
+			req.totals = append(req.totals, r.accounts[budget.Account].total(budget.Key))
+		}
+	}
+	return nil
+}
+
+// signalWriting starts the other work of each request whose charges all seem to fit.
+func signalWriting(requests []*request) {
+	for _, req := range requests {
+		if req.writing != nil && req.allFitted() {
+			close(req.writing)
+		}
+	}
+}
+
+// commit writes the proposals as one message, and lowers the count of fitted
+// charges in each request that lost a race.
+func (r *replica) commit(ctx context.Context, proposals []proposal) error {
+	batch := &ledgerv1.Batch{Version: version}
+	for _, p := range proposals {
+		batch.Charges = append(batch.Charges, p.charge())
+	}
+	fits, err := r.appendAndApply(ctx, batch)
+	if err != nil {
+		// The log may now hold messages that the tail lacks, so the next request catches up.
+		r.caughtUpAt = time.Time{}
+		return err
+	}
+	r.caughtUpAt = time.Now()
+	for i, p := range proposals {
+		if !fits[i] {
+			p.request.fitted = min(p.request.fitted, p.index)
+		}
+	}
+	return nil
+}
+
+// appendAndApply stores a batch, and returns whether each of its charges fits at
+// the place where the batch landed.
+//
+// A write that fails is never repeated, since it may have been stored and would
+// then be charged twice. If it was stored, it is later read like another replica's.
+func (r *replica) appendAndApply(ctx context.Context, batch *ledgerv1.Batch) ([]bool, error) {
+	seq, err := appendBatch(ctx, r.bus, batch)
+	if err != nil {
+		return nil, err
+	}
+	// The log only grows, so a place that was already read means that the bus lost its store.
+	if seq <= r.tail.last {
+		r.tail = nil
+		return nil, errLogRestarted
+	}
+	// What other replicas wrote before this batch has first claim on the budgets.
+	if err := r.replayThrough(ctx, seq-1); err != nil {
+		return nil, err
+	}
+	return r.applyNext(batch), nil
+}
+
+// applyNext takes in the log's next message, and returns whether each of its
+// charges fits. That is known only for accounts in memory, and is false for others.
+func (r *replica) applyNext(batch *ledgerv1.Batch) []bool {
+	r.tail.add(batch)
+	fits := make([]bool, len(batch.GetCharges()))
+	for i, c := range batch.GetCharges() {
+		b := r.accounts[accountOf(c)]
+		if b == nil {
+			continue // the tail keeps the charge until the account is loaded
+		}
+		if r.tail.last <= b.snapshotThrough {
+			continue // a snapshot that was ahead of the tail has already counted it
+		}
+		fits[i] = b.apply(c).fits
+	}
+	return fits
+}
