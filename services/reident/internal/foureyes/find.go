@@ -12,8 +12,9 @@ const (
 	// MaxText limits a text to find pseudonyms in.
 	MaxText  = 256 << 10
 	maxFound = 200
-	before   = 60
-	after    = 30
+	// An excerpt has at most these many bytes before and after its pseudonym.
+	bytesBefore = 60
+	bytesAfter  = 30
 )
 
 // Mention is a pseudonym, and the words around the first place that shows it.
@@ -41,17 +42,26 @@ func Find(text string) ([]Mention, error) {
 	return all, nil
 }
 
-// excerpt drops the words that its ends would cut.
+// excerpt returns text[start:end] with the words around it, on one line. A word
+// that the excerpt would cut in two is dropped.
 func excerpt(text string, start, end int) string {
-	left, right := text[max(0, start-before):start], text[end:min(len(text), end+after)]
-	if len(left) < start {
-		left = "…" + left[strings.IndexAny(left, " \n")+1:]
+	from := max(0, start-bytesBefore)
+	left := text[from:start]
+	if from > 0 {
+		firstSpace := strings.IndexAny(left, " \n")
+		left = "…" + left[firstSpace+1:]
 	}
-	if end+len(right) < len(text) {
-		if i := strings.LastIndexAny(right, " \n"); i >= 0 {
-			right = right[:i]
+
+	to := min(len(text), end+bytesAfter)
+	right := text[end:to]
+	if to < len(text) {
+		if lastSpace := strings.LastIndexAny(right, " \n"); lastSpace >= 0 {
+			right = right[:lastSpace]
 		}
 		right += "…"
 	}
-	return strings.Join(strings.Fields(strings.ToValidUTF8(left+text[start:end]+right, "")), " ")
+
+	// A side without a space may have been cut inside a character.
+	whole := strings.ToValidUTF8(left+text[start:end]+right, "")
+	return strings.Join(strings.Fields(whole), " ")
 }

@@ -2,12 +2,12 @@ package foureyes
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
-	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
@@ -39,57 +39,105 @@ type Question struct {
 	Purpose    string `json:"purpose"`
 }
 
-func (q Question) request(kind store.Kind, realm scope.Realm, caller *privacyv1.Caller) (store.Request, error) {
-	r := store.Request{Kind: kind, Purpose: q.Purpose, Case: q.Case, Principal: q.Principal, Day: q.Day, Tenant: q.Tenant, EntityType: q.EntityType}
-	sought := store.Subject{EntityType: q.EntityType, ID: q.SubjectID, Keyspace: q.Keyspace}
-	for _, name := range []string{q.Case, q.Principal, q.Tenant, q.EntityType, q.Keyspace} {
-		if len(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-			return r, invalid("A case, principal, tenant, entity type or keyspace is one line of 256 bytes at most.")
-		}
+// request checks a question, and returns the request that it asks for. The scope
+// is looked for in ownTenant unless the question names another.
+func (q Question) request(kind store.Kind, realm scope.Realm, ownTenant string) (store.Request, error) {
+	if err := q.check(kind); err != nil {
+		return store.Request{}, err
 	}
-	tags := tag.Find(q.Pseudonym)
-	switch {
-	case q.Purpose == "":
-		return r, invalid("State a purpose.")
-	case kind == store.Exposure && (q.Where != Where{} || q.Pseudonym != ""):
-		return r, invalid("This request is about every scope, and takes no scope or pseudonym.")
-	case kind == store.Exposure && (q.EntityType == "" || q.SubjectID == "" || len(q.SubjectID) > catalog.MaxID || !utf8.ValidString(q.SubjectID)):
-		return r, invalid("Give an entity type, and a subject id of 512 bytes at most.")
-	case kind == store.Exposure:
-		r.Sought = sought
+	r := store.Request{
+		Kind:       kind,
+		Purpose:    q.Purpose,
+		Case:       q.Case,
+		Principal:  q.Principal,
+		Day:        q.Day,
+		Tenant:     q.Tenant,
+		EntityType: q.EntityType,
+	}
+	if kind == store.Exposure {
+		r.Sought = q.sought()
 		return r, nil
-	case sought != store.Subject{}:
-		return r, invalid("This request takes no entity type, subject id or keyspace.")
-	case kind == store.Purge && q.Pseudonym != "":
-		return r, invalid("A purge is of a whole scope, and takes no pseudonym.")
-	case kind == store.Reidentification && len(tags) != 1:
-		return r, invalid("Give exactly one pseudonym, such as SUBJ-7QF2K9XA3M.")
-	case kind == store.Reidentification:
+	}
+	if kind == store.Reidentification {
+		tags := tag.Find(q.Pseudonym)
+		if len(tags) != 1 {
+			return store.Request{}, invalid("Give exactly one pseudonym, such as SUBJ-7QF2K9XA3M.")
+		}
 		r.Tag = tags[0]
 	}
-	realm.Tenant = cmp.Or(q.Tenant, caller.GetTenant())
-	id, err := q.id(realm)
+	realm.Tenant = cmp.Or(q.Tenant, ownTenant)
+	id, err := q.scopeID(realm)
+	if err != nil {
+		return store.Request{}, err
+	}
 	r.Scope = id.String()
-	return r, err
+	return r, nil
 }
 
-func (w Where) id(realm scope.Realm) (scope.ID, error) {
-	switch w {
-	case Where{Tenant: w.Tenant}:
-	case Where{Case: w.Case, Tenant: w.Tenant}:
+func (q Question) sought() store.Subject {
+	return store.Subject{EntityType: q.EntityType, ID: q.SubjectID, Keyspace: q.Keyspace}
+}
+
+// check refuses a field that the kind of request does not use. To ignore it would
+// let a person think that they had asked for less than they did.
+func (q Question) check(kind store.Kind) error {
+	names := []string{q.Case, q.Principal, q.Tenant, q.EntityType, q.Keyspace}
+	if slices.ContainsFunc(names, isBadName) {
+		return invalid("A case, principal, tenant, entity type or keyspace is one line of 256 bytes at most.")
+	}
+	if q.Purpose == "" {
+		return invalid("State a purpose.")
+	}
+	if kind == store.Exposure {
+		return q.checkExposure()
+	}
+	if q.sought() != (store.Subject{}) {
+		return invalid("This request takes no entity type, subject id or keyspace.")
+	}
+	if kind == store.Purge && q.Pseudonym != "" {
+		return invalid("A purge is of a whole scope, and takes no pseudonym.")
+	}
+	return nil
+}
+
+func (q Question) checkExposure() error {
+	namesScope := q.Where != Where{}
+	if namesScope || q.Pseudonym != "" {
+		return invalid("This request is about every scope, and takes no scope or pseudonym.")
+	}
+	validID := q.SubjectID != "" && len(q.SubjectID) <= catalog.MaxID && utf8.ValidString(q.SubjectID)
+	if q.EntityType == "" || !validID {
+		return invalid("Give an entity type, and a subject id of 512 bytes at most.")
+	}
+	return nil
+}
+
+func isBadName(name string) bool {
+	return len(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl)
+}
+
+// scopeID returns the scope that w names. Two ways of naming it could disagree, so
+// exactly one must be used.
+func (w Where) scopeID(realm scope.Realm) (scope.ID, error) {
+	byID := w.Scope != ""
+	byCase := w.Case != ""
+	byPrincipal := w.Principal != "" || w.Day != ""
+	switch {
+	case byCase && !byID && !byPrincipal:
 		return realm.OfCase(w.Case), nil
-	case Where{Scope: w.Scope}:
-		id, err := scope.Parse(w.Scope)
-		if err != nil {
-			return id, invalid("A scope id is 64 hexadecimal digits.")
-		}
-		return id, nil
-	case Where{Principal: w.Principal, Day: w.Day, Tenant: w.Tenant}:
+	case byPrincipal && !byID && !byCase:
 		day, err := time.Parse(time.DateOnly, w.Day)
 		if err != nil || w.Principal == "" {
 			return scope.ID{}, invalid("A principal's scope needs the principal and the UTC day, such as 2026-01-31.")
 		}
 		return realm.OfPrincipal(w.Principal, day), nil
+	case byID && !byCase && !byPrincipal && w.Tenant == "": // an id already fixes the tenant
+		id, err := scope.Parse(w.Scope)
+		if err != nil {
+			return scope.ID{}, invalid("A scope id is 64 hexadecimal digits.")
+		}
+		return id, nil
+	default:
+		return scope.ID{}, invalid("Name the scope in exactly one way: by case, by principal and day, or by scope id alone.")
 	}
-	return scope.ID{}, invalid("Name the scope in exactly one way: by case, by principal and day, or by scope id alone.")
 }

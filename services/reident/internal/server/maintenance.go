@@ -23,13 +23,15 @@ const backupTime = 10 * time.Minute
 
 const (
 	// After feedBurst writes to the index in quick succession, feedInterval is the time between them.
-	feedInterval, feedBurst = 2 * time.Second, 16
+	feedBurst    = 16
+	feedInterval = 2 * time.Second
 	// settleTime is how long someone who looks in the index waits for what is on its way.
 	settleTime = 5 * time.Second
 )
 
-// keeper does the vault's work that no person asks for.
-type keeper struct {
+// maintainer does the work on the vault that no person asks for: it fills the index,
+// deletes what is past its retention, and serves backups.
+type maintainer struct {
 	vault  *vault.Vault
 	bus    *bus.Conn
 	pace   *bus.Pace
@@ -38,59 +40,66 @@ type keeper struct {
 	counts *prometheus.CounterVec
 }
 
-func newKeeper(p *service.Process, v *vault.Vault, conn *bus.Conn, audit *auditlog.Writer) *keeper {
-	return &keeper{v, conn, bus.NewPace(feedInterval, feedBurst), audit, p.Log,
-		p.Counter("reident_feed_total", "Entries indexed, tags that two subjects share, entries of purged scopes, and forged messages.", "kind")}
+func newMaintainer(p *service.Process, v *vault.Vault, conn *bus.Conn, audit *auditlog.Writer) *maintainer {
+	return &maintainer{
+		vault:  v,
+		bus:    conn,
+		pace:   bus.NewPace(feedInterval, feedBurst),
+		audit:  audit,
+		log:    p.Log,
+		counts: p.Counter("reident_feed_total", "Entries indexed, tags that two subjects share, entries of purged scopes, and forged messages.", "kind"),
+	}
 }
 
 // start records a restore before anything is served from what was restored.
-func (k *keeper) start(ctx context.Context, report vault.Report) error {
-	k.count(report.Tally)
+func (m *maintainer) start(ctx context.Context, report vault.Report) error {
+	m.count(report.Tally)
 	if !report.Restored {
 		return nil
 	}
-	k.log.Warn("the store was restored, and the requests that were open in it are void")
-	if err := k.audit.Record(ctx, auditlog.Event{Kind: auditlog.ReidentRestore, Decision: auditlog.Accept}); err != nil {
+	m.log.Warn("the store was restored, and the requests that were open in it are void")
+	if err := m.audit.Record(ctx, auditlog.Event{Kind: auditlog.ReidentRestore, Decision: auditlog.Accept}); err != nil {
 		return fmt.Errorf("recording the restore: %w", err)
 	}
-	return k.vault.RestoreRecorded()
+	return m.vault.RestoreRecorded()
 }
 
-func (k *keeper) count(t store.Tally) {
+func (m *maintainer) count(t store.Tally) {
 	for kind, n := range map[string]int{"entry": t.Entries, "shared_tag": t.Shared, "purged": t.Purged, "forged": t.SetAside} {
-		k.counts.WithLabelValues(kind).Add(float64(n))
+		m.counts.WithLabelValues(kind).Add(float64(n))
 	}
 	if t.SetAside > 0 {
-		k.audit.Deny(auditlog.Event{Kind: auditlog.Incident}, auditlog.JunkMessage)
+		m.audit.Deny(auditlog.Event{Kind: auditlog.Incident}, auditlog.JunkMessage)
 	}
 }
 
 // feed fills the index from the bus.
-func (k *keeper) feed(ctx context.Context) error {
-	k.bus.Consume(ctx, bus.ReverseStream, k.pace, func(messages [][]byte) error {
-		tally, err := k.vault.Add(messages)
-		if err == nil {
-			k.count(tally)
+func (m *maintainer) feed(ctx context.Context) error {
+	m.bus.Consume(ctx, bus.ReverseStream, m.pace, func(messages [][]byte) error {
+		tally, err := m.vault.Add(messages)
+		if err != nil {
+			return err
 		}
-		return err
+		m.count(tally)
+		return nil
 	})
 	return nil
 }
 
 // settle returns nil once the index has every entry that privacy has sent.
-func (k *keeper) settle(ctx context.Context) error {
+func (m *maintainer) settle(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, settleTime)
 	defer cancel()
-	return k.bus.Settle(ctx, bus.ReverseStream, k.pace)
+	return m.bus.Settle(ctx, bus.ReverseStream, m.pace)
 }
 
 // sweep only frees space: an entry past its retention already resolves to nothing.
-func (k *keeper) sweep(ctx context.Context, retention time.Duration) error {
+func (m *maintainer) sweep(ctx context.Context, retention time.Duration) error {
 	tick := time.NewTicker(min(max(retention, time.Second), time.Hour))
 	defer tick.Stop()
 	for {
-		if err := k.vault.Sweep(); err != nil {
-			k.log.Error("cannot delete what is past its retention", "error", err)
+		if err := m.vault.Sweep(); err != nil {
+			m.log.Error("cannot delete what is past its retention", "error", err)
 		}
 		select {
 		case <-tick.C:
@@ -100,35 +109,54 @@ func (k *keeper) sweep(ctx context.Context, retention time.Duration) error {
 	}
 }
 
-// serveBackups writes a backup to whoever connects. Only the store's owner can,
-// and could read the file anyway, though not in one consistent piece.
-func (k *keeper) serveBackups(ctx context.Context, path string) error {
-	_ = os.Remove(path) // left by a crash; if it stays, Listen says so
-	listener, err := net.Listen("unix", path)
-	if err == nil {
-		defer listener.Close()
-		err = os.Chmod(path, 0o600)
-	}
+// serveBackups writes a backup to whoever connects to the socket at path. Only the
+// store's owner can connect, and that user could read the store's file anyway. The
+// socket adds only that the copy is consistent.
+func (m *maintainer) serveBackups(ctx context.Context, path string) error {
+	listener, err := listenForOwner(path)
 	if err != nil {
-		k.log.Warn("a backup will need reident stopped; a socket's path has about 100 bytes at most", "error", err)
+		m.log.Warn("a backup will need reident stopped; a socket's path has about 100 bytes at most", "error", err)
 		return nil
 	}
-	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+	defer listener.Close()
+	stop := context.AfterFunc(ctx, func() { _ = listener.Close() })
+	defer stop()
 	for {
 		conn, err := listener.Accept()
+		if err != nil && ctx.Err() != nil {
+			return nil
+		}
 		if err != nil {
-			if ctx.Err() != nil {
-				return nil
-			}
 			return err
 		}
-		if err := k.settle(ctx); err != nil {
-			k.log.Warn("a backup may lack entries that are still on the bus", "error", err)
-		}
-		stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-		if err := errors.Join(conn.SetDeadline(time.Now().Add(backupTime)), k.vault.Backup(conn), conn.Close()); err != nil {
-			k.log.Warn("a backup was cut short", "error", err)
-		}
-		stop()
+		m.sendBackup(ctx, conn)
+	}
+}
+
+func listenForOwner(path string) (net.Listener, error) {
+	_ = os.Remove(path) // left by a crash; if it stays, Listen says so
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Chmod(path, 0o600); err != nil {
+		_ = listener.Close()
+		return nil, err
+	}
+	return listener, nil
+}
+
+// sendBackup writes one backup to conn, and closes it.
+func (m *maintainer) sendBackup(ctx context.Context, conn net.Conn) {
+	if err := m.settle(ctx); err != nil {
+		m.log.Warn("a backup may lack entries that are still on the bus", "error", err)
+	}
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer stop()
+	deadlineErr := conn.SetDeadline(time.Now().Add(backupTime))
+	backupErr := m.vault.Backup(conn)
+	closeErr := conn.Close()
+	if err := errors.Join(deadlineErr, backupErr, closeErr); err != nil {
+		m.log.Warn("a backup was cut short", "error", err)
 	}
 }

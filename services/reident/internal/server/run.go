@@ -61,8 +61,8 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	keeper := newKeeper(p, index, conn, audit)
-	if err := keeper.start(ctx, report); err != nil {
+	maintainer := newMaintainer(p, index, conn, audit)
+	if err := maintainer.start(ctx, report); err != nil {
 		return err
 	}
 
@@ -70,7 +70,7 @@ func Run(ctx context.Context, configPath string) error {
 	front.Desk = &foureyes.Desk{
 		Vault: index, Record: audit.Record, Now: time.Now, Realm: scope.Realm{Deployment: cfg.Deployment, Issuer: cfg.MCPIssuer},
 		Purposes: cfg.Purposes, Lifetime: cfg.RequestLifetime.Std(), MaxPending: cfg.MaxPending,
-		Settle: keeper.settle,
+		Settle: maintainer.settle,
 	}
 	front.Report = &outcome.Reporter{
 		Deny: audit.Deny, Log: p.Log, Steps: p.Counter("reident_steps_total", "Steps taken through the API or the console, by refusal code or OK.", "step", "code"),
@@ -80,9 +80,9 @@ func Run(ctx context.Context, configPath string) error {
 		func(ctx context.Context) error {
 			return service.ServeHTTP(ctx, listener, routes(front, cfg.Console), front.Site.TLS)
 		},
-		keeper.feed,
-		func(ctx context.Context) error { return keeper.sweep(ctx, options.Retention) },
-		func(ctx context.Context) error { return keeper.serveBackups(ctx, cfg.BackupSocket()) })
+		maintainer.feed,
+		func(ctx context.Context) error { return maintainer.sweep(ctx, options.Retention) },
+		func(ctx context.Context) error { return maintainer.serveBackups(ctx, cfg.BackupSocket()) })
 }
 
 // readFront checks the settings of what people reach.
