@@ -1,30 +1,23 @@
-// Package oversight is how people approve, pause and watch calls. Each act is
-// recorded before it takes effect.
+// Package oversight is how people approve, pause and watch calls.
+//
+// Each act is recorded before it takes effect, so one that cannot be recorded has
+// no effect. If an act fails after its record, a denial follows that record.
 package oversight
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
-	"unicode"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
-	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
-)
-
-const (
-	maxNote = 2000
-	maxName = 256
 )
 
 // code is a refusal, as the contract lists them.
@@ -43,8 +36,13 @@ const (
 func (c code) Error() string { return string(c) }
 
 var grpcCodes = map[code]codes.Code{
-	invalidArgument: codes.InvalidArgument, noteRefused: codes.InvalidArgument, notFound: codes.NotFound, selfApproval: codes.FailedPrecondition,
-	alreadyDecided: codes.FailedPrecondition, expired: codes.FailedPrecondition, tooManyPauses: codes.ResourceExhausted,
+	invalidArgument: codes.InvalidArgument,
+	noteRefused:     codes.InvalidArgument,
+	notFound:        codes.NotFound,
+	selfApproval:    codes.FailedPrecondition,
+	alreadyDecided:  codes.FailedPrecondition,
+	expired:         codes.FailedPrecondition,
+	tooManyPauses:   codes.ResourceExhausted,
 }
 
 // Server implements the gRPC service.
@@ -56,34 +54,55 @@ type Server struct {
 	Log    *slog.Logger
 }
 
-// act runs one act of a person, and records it if it is refused. The note enters
-// the event only once it has been found clean.
-func (s *Server) act(ctx context.Context, kind auditlog.Kind, person *oversightv1.Person, note string, do func(*auditlog.Event) error) error {
-	event := auditlog.Event{Kind: kind, Decision: auditlog.Accept, Actor: actor(ctx, person)}
-	var err error
-	switch {
-	case event.Principal == "" || len(event.Issuer+event.Tenant+event.Principal+event.Client) > 4*maxName:
-		event.Actor, err = auditlog.Actor{}, invalidArgument
-	case len(note) > maxNote || strings.ContainsFunc(note, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
-		err = invalidArgument
-	case len(s.Engine().Detector.Find(note)) > 0:
-		err = noteRefused
-	default:
-		event.Note = note
-		err = do(&event)
+// act runs one act of a person. It checks who acts and their note, and calls do,
+// which has to record the event before it changes anything. What do has added to the
+// event by the time it fails goes into the denial, so do adds only checked values.
+func (s *Server) act(ctx context.Context, kind auditlog.Kind, stated *oversightv1.Person, note string, do func(*auditlog.Event) error) error {
+	event := auditlog.Event{Kind: kind, Decision: auditlog.Accept}
+
+	who := actor(rpc.Peer(ctx), stated)
+	if err := checkActor(who); err != nil {
+		return s.deny(ctx, event, err)
 	}
-	if err == nil {
-		return nil
+	event.Actor = who
+
+	if err := checkNote(note); err != nil {
+		return s.deny(ctx, event, err)
 	}
-	refused := s.refuse(err)
-	// On its own where it can be, since it may undo an act that was already recorded.
-	event.Decision, event.Code, event.Note = auditlog.Deny, auditlog.Code(refused.Message()), ""
-	if event.ApprovalID == "" && event.Target.Kind == "" || s.Gate().Record(ctx, event) != nil {
-		s.Gate().Audit.Deny(event, event.Code)
+	// A note goes into the audit log, which must hold no sensitive value.
+	if found := s.Engine().Detector.Find(note); len(found) > 0 {
+		return s.deny(ctx, event, noteRefused)
 	}
+	event.Note = note
+
+	if err := do(&event); err != nil {
+		return s.deny(ctx, event, err)
+	}
+	return nil
+}
+
+// deny records that an act was refused, and returns the error for the caller.
+func (s *Server) deny(ctx context.Context, event auditlog.Event, cause error) error {
+	refused := s.refuse(cause)
+	event.Decision = auditlog.Deny
+	event.Code = auditlog.Code(refused.Message())
+	event.Note = "" // the note may be why the act was refused
+
+	// An act on an approval or a target may already be recorded as accepted. Its denial
+	// has to name what it undoes, so it gets a record of its own if one can be written.
+	mayUndoRecord := event.ApprovalID != "" || event.Target.Kind != ""
+	if mayUndoRecord {
+		if err := s.Gate().Record(ctx, event); err == nil {
+			return refused.Err()
+		}
+	}
+	// This waits in memory while the bus is down, and merges repeats into a count.
+	s.Gate().Audit.Deny(event, event.Code)
 	return refused.Err()
 }
 
+// refuse turns an error into a status whose message is only a code. The text of an
+// unexpected error goes to the log, and never to the caller.
 func (s *Server) refuse(err error) *status.Status {
 	if c, ok := errors.AsType[code](err); ok {
 		return status.New(grpcCodes[c], string(c))
@@ -93,15 +112,6 @@ func (s *Server) refuse(err error) *status.Status {
 		return status.New(codes.Unavailable, string(refusal.AuditUnavailable))
 	}
 	return status.New(codes.Unavailable, string(refusal.Unavailable))
-}
-
-// actor takes reident's word for who acts, and for anyone else the certificate's.
-func actor(ctx context.Context, stated *oversightv1.Person) auditlog.Actor {
-	peer := rpc.Peer(ctx)
-	if peer == identity.Reident {
-		return auditlog.Actor{Issuer: stated.GetIssuer(), Tenant: stated.GetTenant(), Principal: stated.GetPrincipal(), Client: cmp.Or(stated.GetClient(), string(peer))}
-	}
-	return auditlog.Actor{Principal: strings.TrimPrefix(string(peer), identity.OperatorPrefix), Client: string(peer)}
 }
 
 func person(a auditlog.Actor) *oversightv1.Person {

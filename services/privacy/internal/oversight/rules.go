@@ -1,0 +1,122 @@
+package oversight
+
+// This file holds the decisions about an act. Each is a pure function.
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+)
+
+const (
+	maxNote = 2000
+	maxName = 256
+	// maxActor limits an actor's four names together.
+	maxActor = 4 * maxName
+	// maxPauses keeps all the pauses within one message on the bus.
+	maxPauses = 200
+)
+
+// actor returns who acts. Reident has verified its user's token, so its word is
+// taken. Any other peer acts as the name in its certificate, whatever it states.
+func actor(peer identity.Name, stated *oversightv1.Person) auditlog.Actor {
+	if peer != identity.Reident {
+		return auditlog.Actor{
+			Principal: strings.TrimPrefix(string(peer), identity.OperatorPrefix),
+			Client:    string(peer),
+		}
+	}
+	return auditlog.Actor{
+		Issuer:    stated.GetIssuer(),
+		Tenant:    stated.GetTenant(),
+		Principal: stated.GetPrincipal(),
+		Client:    cmp.Or(stated.GetClient(), string(peer)),
+	}
+}
+
+func checkActor(a auditlog.Actor) error {
+	size := len(a.Issuer) + len(a.Tenant) + len(a.Principal) + len(a.Client)
+	if a.Principal == "" || size > maxActor {
+		return invalidArgument
+	}
+	return nil
+}
+
+// checkNote allows line breaks and tabs, but no other control character.
+func checkNote(note string) error {
+	isForbidden := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
+	if len(note) > maxNote || strings.ContainsFunc(note, isForbidden) {
+		return invalidArgument
+	}
+	return nil
+}
+
+// checkDecide is the four-eyes rule for a call: a pending approval is decided by
+// someone other than its caller. One person can have several issuers and tenants, and
+// an email claim keeps the letter case that was typed, so all of those are ignored.
+func checkDecide(decider auditlog.Actor, a state.Approval, now time.Time) error {
+	if strings.EqualFold(decider.Principal, a.Call.Principal) {
+		return selfApproval
+	}
+	if a.Status != state.Pending {
+		return alreadyDecided
+	}
+	if !now.Before(a.Expires) {
+		return expired
+	}
+	return nil
+}
+
+// statedTarget returns a target as it was typed, with no check.
+func statedTarget(in *oversightv1.Target) auditlog.Target {
+	return auditlog.Target{Kind: auditlog.TargetKind(in.GetKind()), Name: strings.TrimSpace(in.GetName())}
+}
+
+// parseTarget checks the target of a pause, since a misspelt one would seem to
+// stop calls and stop none.
+func parseTarget(in *oversightv1.Target, cat *catalog.Catalog) (auditlog.Target, error) {
+	t := statedTarget(in)
+	valid := false
+	switch t.Kind {
+	case auditlog.TargetAll:
+		valid = t.Name == ""
+	case auditlog.TargetTool:
+		valid = new(tool.Name).UnmarshalText([]byte(t.Name)) == nil
+	case auditlog.TargetSource:
+		valid = cat.Source(t.Name) != nil
+	case auditlog.TargetPrincipal:
+		valid = t.Name != "" && len(t.Name) <= maxName && !strings.ContainsFunc(t.Name, unicode.IsControl)
+	case auditlog.TargetScope:
+		id, err := scope.Parse(t.Name)
+		valid = err == nil
+		t.Name = id.String() // targets are compared as text, so an id has one spelling
+	}
+	if !valid {
+		return auditlog.Target{}, invalidArgument
+	}
+	return t, nil
+}
+
+// withPause returns pauses with p in place of any earlier pause of its target. A
+// full list must not prevent an emergency stop, so everything can always be paused.
+func withPause(pauses []state.Pause, p state.Pause) ([]state.Pause, error) {
+	others := withoutPause(pauses, p.Target)
+	if len(others) >= maxPauses && p.Target.Kind != auditlog.TargetAll {
+		return nil, tooManyPauses
+	}
+	return append(others, p), nil
+}
+
+func withoutPause(pauses []state.Pause, target auditlog.Target) []state.Pause {
+	return slices.DeleteFunc(slices.Clone(pauses), func(p state.Pause) bool { return p.Target == target })
+}
