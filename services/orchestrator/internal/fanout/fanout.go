@@ -16,13 +16,13 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/plugin"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/plugin"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
 type guarded struct {
-	connector.Connector
+	driver.Driver
 	*guard.Guard
 }
 

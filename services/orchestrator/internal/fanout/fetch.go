@@ -8,7 +8,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 func (c *call) run(ctx context.Context, job *fetch) {
@@ -64,7 +64,7 @@ func (c *call) fetch(ctx context.Context, job *fetch) source.Outcome {
 }
 
 // requests returns the source's search, or a request for each of its keys for the subject.
-func (c *call) requests(ctx context.Context, job *fetch) ([]connector.Request, error) {
+func (c *call) requests(ctx context.Context, job *fetch) ([]driver.Request, error) {
 	if c.isSearch() && job.id == "" { // with an id, it is needed for a key
 		return c.search(ctx, job)
 	}
@@ -72,9 +72,9 @@ func (c *call) requests(ctx context.Context, job *fetch) ([]connector.Request, e
 	if job.entity.KeyFrom != nil {
 		job.keys = keys
 	}
-	requests := make([]connector.Request, len(keys))
+	requests := make([]driver.Request, len(keys))
 	for i, key := range keys {
-		requests[i] = connector.Request{Entity: job.entity, ID: secret.New(key), MaxRecords: int(c.plan.GetMaxRecords())}
+		requests[i] = driver.Request{Entity: job.entity, ID: secret.New(key), MaxRecords: int(c.plan.GetMaxRecords())}
 	}
 	return requests, err
 }

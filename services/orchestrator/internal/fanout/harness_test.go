@@ -24,7 +24,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/fanout"
 )
 
@@ -84,7 +84,7 @@ func (r *rig) tryOpen() error {
 	cat, err := catalog.Parse(r.files...)
 	check(r.t, err)
 	var faults yamlconf.Faults
-	r.fanout = fanout.Open(cat, r.limits, r.id, connector.Setup{Faults: &faults, Dir: r.dir, Development: !r.production})
+	r.fanout = fanout.Open(cat, r.limits, r.id, driver.Setup{Faults: &faults, Dir: r.dir, Development: !r.production})
 	r.fanout.Log = slog.New(slog.DiscardHandler)
 	r.fanout.Observe = func(string, source.Outcome, time.Duration) {}
 	r.t.Cleanup(r.fanout.Close)

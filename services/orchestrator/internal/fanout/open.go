@@ -8,11 +8,11 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/elasticsearch"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/plugin"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/postgres"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/rest"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/elasticsearch"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/plugin"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/postgres"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/rest"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
@@ -30,7 +30,7 @@ type Limits struct {
 
 // Open makes a connector for every source, and adds what is wrong to setup. The
 // caller sets Log and Observe, and closes the result.
-func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup connector.Setup) *Fanout {
+func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driver.Setup) *Fanout {
 	for key, value := range map[string]int{"sources_per_call": limits.SourcesPerCall, "concurrent_fetches": limits.ConcurrentFetches} {
 		if limits.Has(key) && value < 1 {
 			setup.Add(limits.Key(key), "%s must be 1 or more", key)
@@ -57,7 +57,7 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup conn
 	return f
 }
 
-func (f *Fanout) connect(spec *catalog.Connector, setup connector.Setup) (connector.Connector, catalog.Limits) {
+func (f *Fanout) connect(spec *catalog.Connector, setup driver.Setup) (driver.Driver, catalog.Limits) {
 	switch {
 	case spec.REST != nil:
 		return rest.New(spec.REST, setup), spec.REST.Limits
@@ -68,7 +68,7 @@ func (f *Fanout) connect(spec *catalog.Connector, setup connector.Setup) (connec
 		limits.MaxConcurrent = cmp.Or(limits.MaxConcurrent, postgres.DefaultConcurrency)
 		return postgres.New(spec.Postgres, setup), limits
 	}
-	return f.plugins.Connector(spec.Plugin, setup), spec.Plugin.Limits
+	return f.plugins.Driver(spec.Plugin, setup), spec.Plugin.Limits
 }
 
 // Close drops every connection. No Gather may be running.

@@ -10,11 +10,11 @@ import (
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 // search returns a source's one request, or none if it can have no hit.
-func (c *call) search(ctx context.Context, job *fetch) ([]connector.Request, error) {
+func (c *call) search(ctx context.Context, job *fetch) ([]driver.Request, error) {
 	i := slices.IndexFunc(c.plan.GetQueries(), func(q *grantv1.Query) bool { return q.GetSource() == job.entity.Source.Name })
 	if i < 0 || c.plan.GetSearchRecords() < 1 || job.entity.Search == nil {
 		return nil, source.InvalidFilter
@@ -28,9 +28,9 @@ func (c *call) search(ctx context.Context, job *fetch) ([]connector.Request, err
 			return nil, err
 		}
 	}
-	search, err := connector.NewSearch(job.entity, conditions)
+	search, err := driver.NewSearch(job.entity, conditions)
 	hits := min(c.plan.GetSearchRecords(), c.plan.GetMaxRecords())
-	return []connector.Request{{Entity: job.entity, Search: search, MaxRecords: int(hits)}}, err
+	return []driver.Request{{Entity: job.entity, Search: search, MaxRecords: int(hits)}}, err
 }
 
 // resolveCondition adds the source's own keys for the subjects that it knows by another.

@@ -16,7 +16,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/fanout"
 )
 
@@ -73,7 +73,7 @@ func Run(ctx context.Context, configPath string) error {
 }
 
 func (c *config) open(cat *catalog.Catalog, id *identity.Identity, faults *yamlconf.Faults) *fanout.Fanout {
-	return fanout.Open(cat, c.Limits, id, connector.Setup{Faults: faults, Dir: filepath.Dir(c.File), Development: c.Mode == service.Development})
+	return fanout.Open(cat, c.Limits, id, driver.Setup{Faults: faults, Dir: filepath.Dir(c.File), Development: c.Mode == service.Development})
 }
 
 // reload puts a changed catalogue in force, once that is on record.

@@ -17,31 +17,31 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 // messageSlack is room in the protocol's messages for what is not a record.
 const messageSlack = 64 << 10
 
-// Connector is one database.
-type Connector struct{ pool *pgxpool.Pool }
+// Driver is one database.
+type Driver struct{ pool *pgxpool.Pool }
 
-// Close implements connector.Connector.
-func (c *Connector) Close() {
+// Close implements driver.Driver.
+func (c *Driver) Close() {
 	if c.pool != nil {
 		c.pool.Close()
 	}
 }
 
-// Fetch implements connector.Connector.
-func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector.Result, error) {
+// Fetch implements driver.Driver.
+func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
 	rows, err := c.query(ctx, req)
 	if err != nil {
-		return connector.Result{}, reasonFor(err, req)
+		return driver.Result{}, reasonFor(err, req)
 	}
 	documents, err := records.Parse(rows)
 	if err != nil {
-		return connector.Result{}, err
+		return driver.Result{}, err
 	}
 	records := make([]*jsontree.Node, len(documents))
 	for i := range documents {
@@ -51,7 +51,7 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 }
 
 // query returns the rows as JSON, each starting on a line of its own.
-func (c *Connector) query(ctx context.Context, req connector.Request) ([]byte, error) {
+func (c *Driver) query(ctx context.Context, req driver.Request) ([]byte, error) {
 	deadline, ok := ctx.Deadline()
 	if !ok {
 		return nil, source.Internal
@@ -84,13 +84,13 @@ func (c *Connector) query(ctx context.Context, req connector.Request) ([]byte, e
 }
 
 // reasonFor reads only an error's SQLSTATE: its text quotes values.
-func reasonFor(err error, req connector.Request) error {
+func reasonFor(err error, req driver.Request) error {
 	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
 		return source.ResponseTooLarge
 	}
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
-		return connector.ReasonOr(err, source.Unreachable)
+		return driver.ReasonOr(err, source.Unreachable)
 	}
 	switch code := failure.Code; {
 	case code == "57014": // query_canceled

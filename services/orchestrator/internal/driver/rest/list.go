@@ -8,7 +8,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 // list is the request for a list's first page, and how to read the replies.
@@ -19,7 +19,7 @@ type list struct {
 	paging       *catalog.Paging
 }
 
-func newList(req connector.Request) (list, error) {
+func newList(req driver.Request) (list, error) {
 	if req.Search != nil {
 		return searchList(req.Entity.Search, req.Search.Conditions)
 	}
@@ -34,7 +34,7 @@ func newList(req connector.Request) (list, error) {
 	}, nil
 }
 
-func searchList(s *catalog.Search, conditions []connector.Condition) (list, error) {
+func searchList(s *catalog.Search, conditions []driver.Condition) (list, error) {
 	var firsts []*catalog.Filter // of each param
 	texts := map[string][]string{}
 	for _, c := range conditions {

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 var operators = map[catalog.Op]string{
@@ -15,7 +15,7 @@ var operators = map[catalog.Op]string{
 }
 
 // statement wraps the catalogue's SELECT. Nothing of a caller's is in its text.
-func statement(req connector.Request) (sql string, params [][]byte) {
+func statement(req driver.Request) (sql string, params [][]byte) {
 	inner, where := req.Entity.Get, []string{"true"}
 	if req.Search == nil {
 		params = append(params, []byte(req.ID.Reveal()))

@@ -8,20 +8,20 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/httpsource"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/httpsource"
 )
 
-// Connector is one REST source.
-type Connector struct{ client *httpsource.Client }
+// Driver is one REST source.
+type Driver struct{ client *httpsource.Client }
 
-// New returns the connector that spec describes.
-func New(spec *catalog.HTTP, setup connector.Setup) *Connector {
-	return &Connector{httpsource.New(spec, setup)}
+// New returns the driver that spec describes.
+func New(spec *catalog.HTTP, setup driver.Setup) *Driver {
+	return &Driver{httpsource.New(spec, setup)}
 }
 
-// Close implements connector.Connector.
-func (c *Connector) Close() { c.client.Close() }
+// Close implements driver.Driver.
+func (c *Driver) Close() { c.client.Close() }
 
 // page is one reply of a list.
 type page struct {
@@ -31,22 +31,22 @@ type page struct {
 	records []*jsontree.Node
 }
 
-// Fetch implements connector.Connector.
-func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector.Result, error) {
+// Fetch implements driver.Driver.
+func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
 	l, err := newList(req)
 	if err != nil {
-		return connector.Result{}, err
+		return driver.Result{}, err
 	}
 	pages := newPager(c.client, l)
 	res, err := pages.first(ctx, req.MaxBytes)
 	if err != nil || res.NotFound {
-		return connector.Result{}, err
+		return driver.Result{}, err
 	}
 	var kept []*jsontree.Node
 	for room := req.MaxBytes; ; {
 		p, err := readPage(res, l.records, req.Entity)
 		if err != nil {
-			return connector.Result{}, err
+			return driver.Result{}, err
 		}
 		for _, record := range p.records {
 			if req.Entity.Keeps(record) {
@@ -55,16 +55,16 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 		}
 		next, err := pages.after(p)
 		if err != nil {
-			return connector.Result{}, err
+			return driver.Result{}, err
 		}
 		if next == "" || len(kept) > req.MaxRecords || pages.atLimit() {
 			return req.Result(kept, next != "")
 		}
 		room -= int64(len(res.Body))
 		if res, err = pages.get(ctx, res, next, room); err != nil {
-			return connector.Result{}, err
+			return driver.Result{}, err
 		} else if res.NotFound {
-			return connector.Result{}, source.PagingBroken
+			return driver.Result{}, source.PagingBroken
 		}
 	}
 }

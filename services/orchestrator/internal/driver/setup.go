@@ -1,4 +1,4 @@
-package connector
+package driver
 
 import (
 	"crypto/tls"
@@ -18,7 +18,7 @@ import (
 const maxSecret = 64 << 10
 
 // Setup turns catalogue settings into values, and gathers what is wrong with
-// them. A connector that was made with faults must only be closed.
+// them. A driver that was made with faults must only be closed.
 type Setup struct {
 	*yamlconf.Faults
 	// Dir is where relative files are.

@@ -5,14 +5,14 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 type object = map[string]any
 
 // query returns a search's body. Values are only ever JSON strings in term,
 // terms and range, none of which has a syntax of its own.
-func query(req connector.Request, fields mapping, size int) ([]byte, error) {
+func query(req driver.Request, fields mapping, size int) ([]byte, error) {
 	e := req.Entity
 	b := builder{fields: fields, filter: []object{}}
 	if req.Search == nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/httpsource"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/httpsource"
 )
 
 const (

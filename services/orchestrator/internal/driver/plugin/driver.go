@@ -13,7 +13,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 var operators = map[catalog.Op]connectorv1.Operator{
@@ -22,21 +22,21 @@ var operators = map[catalog.Op]connectorv1.Operator{
 	catalog.Gt: connectorv1.Operator_OPERATOR_GT, catalog.Gte: connectorv1.Operator_OPERATOR_GTE,
 }
 
-// Connector is one source behind a connector plugin.
-type Connector struct {
+// Driver is one source behind a connector plugin.
+type Driver struct {
 	client connectorv1.ConnectorServiceClient
 }
 
-// Close implements connector.Connector. The connection belongs to Connections.
-func (*Connector) Close() {}
+// Close implements driver.Driver. The connection belongs to Connections.
+func (*Driver) Close() {}
 
-// Fetch implements connector.Connector.
-func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector.Result, error) {
+// Fetch implements driver.Driver.
+func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stream, err := c.client.Fetch(ctx, request(req))
 	if err != nil {
-		return connector.Result{}, reasonFor(err, req.Invalid())
+		return driver.Result{}, reasonFor(err, req.Invalid())
 	}
 	var fetched []*jsontree.Node
 	var truncated bool
@@ -45,18 +45,18 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 		if errors.Is(err, io.EOF) || status.Code(err) == codes.NotFound && len(fetched) == 0 {
 			return req.Result(fetched, truncated)
 		} else if err != nil {
-			return connector.Result{}, reasonFor(err, req.Invalid())
+			return driver.Result{}, reasonFor(err, req.Invalid())
 		}
 		truncated = truncated || res.GetTruncated()
 		for _, text := range res.GetRecords() {
 			if room -= int64(len(text)); room < 0 {
-				return connector.Result{}, source.ResponseTooLarge
+				return driver.Result{}, source.ResponseTooLarge
 			}
 			documents, err := records.Parse(text)
 			if err != nil {
-				return connector.Result{}, err
+				return driver.Result{}, err
 			} else if len(documents) != 1 || documents[0].Kind != jsontree.Object {
-				return connector.Result{}, source.UnexpectedShape
+				return driver.Result{}, source.UnexpectedShape
 			}
 			if fetched = append(fetched, &documents[0]); len(fetched) > req.MaxRecords {
 				return req.Result(fetched, true)
@@ -65,7 +65,7 @@ func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector
 	}
 }
 
-func request(req connector.Request) *connectorv1.FetchRequest {
+func request(req driver.Request) *connectorv1.FetchRequest {
 	out := &connectorv1.FetchRequest{
 		Source: req.Entity.Source.Name, EntityType: string(req.Entity.Type), Operation: req.Entity.Get,
 		Question:   &connectorv1.FetchRequest_Id{Id: req.ID.Reveal()},

@@ -11,76 +11,76 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/httpsource"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/httpsource"
 )
 
-// Connector is one cluster.
-type Connector struct {
+// Driver is one cluster.
+type Driver struct {
 	client  *httpsource.Client
 	maxHits int
 	indices map[string]*index
 }
 
-// New returns the connector that spec describes.
-func New(spec *catalog.Elasticsearch, setup connector.Setup) *Connector {
-	c := &Connector{client: httpsource.New(&spec.HTTP, setup), maxHits: spec.MaxHits, indices: map[string]*index{}}
+// New returns the driver that spec describes.
+func New(spec *catalog.Elasticsearch, setup driver.Setup) *Driver {
+	c := &Driver{client: httpsource.New(&spec.HTTP, setup), maxHits: spec.MaxHits, indices: map[string]*index{}}
 	for _, name := range spec.Indices {
 		c.indices[name] = &index{name: name}
 	}
 	return c
 }
 
-// Close implements connector.Connector.
-func (c *Connector) Close() { c.client.Close() }
+// Close implements driver.Driver.
+func (c *Driver) Close() { c.client.Close() }
 
-// Fetch implements connector.Connector. One request gets all the hits: without a
+// Fetch implements driver.Driver. One request gets all the hits: without a
 // point in time, a second would see another state of the index.
-func (c *Connector) Fetch(ctx context.Context, req connector.Request) (connector.Result, error) {
+func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
 	index := c.indices[req.Entity.Index]
 	fields, err := index.mapping(ctx, c.client)
 	if err != nil {
-		return connector.Result{}, err
+		return driver.Result{}, err
 	}
 	body, err := query(req, fields, min(req.MaxRecords+1, c.maxHits))
 	if err != nil {
-		return connector.Result{}, err
+		return driver.Result{}, err
 	}
 	res, err := c.client.Do(ctx, httpsource.Request{
 		Target: "/" + index.name + "/_search?allow_partial_search_results=false", Body: body, MaxBytes: req.MaxBytes,
 	})
 	if err != nil {
-		return connector.Result{}, err
+		return driver.Result{}, err
 	} else if res.NotFound { // the index is missing, not the record
-		return connector.Result{}, source.SchemaMismatch
+		return driver.Result{}, source.SchemaMismatch
 	}
 	documents, err := records.Parse(res.Body)
 	if err != nil {
-		return connector.Result{}, err
+		return driver.Result{}, err
 	} else if len(documents) != 1 {
-		return connector.Result{}, source.UnexpectedShape
+		return driver.Result{}, source.UnexpectedShape
 	}
 	return read(&documents[0], req)
 }
 
-func read(res *jsontree.Node, req connector.Request) (connector.Result, error) {
+func read(res *jsontree.Node, req driver.Request) (driver.Result, error) {
 	shards, total := count(res, "_shards", "total"), count(res, "hits", "total", "value")
 	if shards < 0 || total < 0 {
-		return connector.Result{}, source.UnexpectedShape
+		return driver.Result{}, source.UnexpectedShape
 	}
 	if text(res, "timed_out") != "false" || text(res, "terminated_early") == "true" || shards == 0 ||
 		count(res, "_shards", "failed") != 0 || count(res, "_shards", "successful") != shards ||
 		count(res, "_clusters", "successful") != count(res, "_clusters", "total") {
-		return connector.Result{}, source.PartialResult
+		return driver.Result{}, source.PartialResult
 	}
 	if req.Search == nil && total > req.MaxRecords {
-		return connector.Result{}, source.TooManyRecords
+		return driver.Result{}, source.TooManyRecords
 	}
 	var records []*jsontree.Node
 	for hit := range res.At([]string{"hits", "hits"}) {
 		record := hit.Member("_source")
 		if record == nil || record.Kind != jsontree.Object {
-			return connector.Result{}, source.UnexpectedShape
+			return driver.Result{}, source.UnexpectedShape
 		}
 		records = append(records, record)
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/platform/rpc"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 const maxResolution = 64 << 10
@@ -35,17 +35,17 @@ func NewConnections(id *identity.Identity) *Connections {
 	return &Connections{id, map[endpoint]*grpc.ClientConn{}}
 }
 
-// Connector returns the connector plugin that spec describes.
-func (c *Connections) Connector(spec *catalog.Plugin, setup connector.Setup) *Connector {
-	return &Connector{connectorv1.NewConnectorServiceClient(c.dial(spec, setup))}
+// Driver returns the connector plugin that spec describes.
+func (c *Connections) Driver(spec *catalog.Plugin, setup driver.Setup) *Driver {
+	return &Driver{connectorv1.NewConnectorServiceClient(c.dial(spec, setup))}
 }
 
 // Resolver returns the resolver plugin that spec describes.
-func (c *Connections) Resolver(spec *catalog.Plugin, setup connector.Setup) *Resolver {
+func (c *Connections) Resolver(spec *catalog.Plugin, setup driver.Setup) *Resolver {
 	return &Resolver{resolverv1.NewResolverServiceClient(c.dial(spec, setup))}
 }
 
-func (c *Connections) dial(spec *catalog.Plugin, setup connector.Setup) *grpc.ClientConn {
+func (c *Connections) dial(spec *catalog.Plugin, setup driver.Setup) *grpc.ClientConn {
 	address, err := spec.Address.Expand()
 	if err == nil {
 		err = catalog.CheckAddress(address)

@@ -13,20 +13,20 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 // credentials are Data Prism's own, for one source.
 type credentials struct {
-	headers          map[string]connector.SecretFile
-	bearer, password connector.SecretFile
+	headers          map[string]driver.SecretFile
+	bearer, password driver.SecretFile
 	user             string
 	tokens           *tokens
 }
 
-func newCredentials(spec *catalog.HTTP, setup connector.Setup) credentials {
+func newCredentials(spec *catalog.HTTP, setup driver.Setup) credentials {
 	auth := &spec.Auth
-	c := credentials{bearer: setup.SecretFile(spec.Pos, "auth", auth.BearerFile), headers: map[string]connector.SecretFile{}}
+	c := credentials{bearer: setup.SecretFile(spec.Pos, "auth", auth.BearerFile), headers: map[string]driver.SecretFile{}}
 	for _, header := range auth.HeaderFiles {
 		c.headers[header.Key] = setup.SecretFile(auth.Pos, "header_files", header.Value)
 	}
@@ -77,14 +77,14 @@ func (c *credentials) forget(refused *http.Request) bool {
 // cancelled, nor told that a token was revoked.
 type tokens struct {
 	current    atomic.Pointer[oauth2.Token]
-	secretFile connector.SecretFile
+	secretFile driver.SecretFile
 	http       *http.Client
 	// renewing guards config, and lets one request at a time ask the issuer.
 	renewing *semaphore.Weighted
 	config   clientcredentials.Config
 }
 
-func newTokens(spec *catalog.HTTP, setup connector.Setup) *tokens {
+func newTokens(spec *catalog.HTTP, setup driver.Setup) *tokens {
 	o := spec.Auth.OAuth2
 	params := url.Values{}
 	for _, param := range o.Params {

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 // DefaultConcurrency is low because each fetch holds a server process.
@@ -22,17 +22,17 @@ const DefaultConcurrency = 8
 
 const connectTimeout = 10 * time.Second
 
-// New returns the connector that spec describes. It connects on first use, so
+// New returns the driver that spec describes. It connects on first use, so
 // that a database that is down does not stop the others from being served.
-func New(spec *catalog.Postgres, setup connector.Setup) *Connector {
+func New(spec *catalog.Postgres, setup driver.Setup) *Driver {
 	address, err := spec.URL.Expand()
 	if setup.Check(spec.Pos, "url", err); err != nil {
-		return &Connector{}
+		return &Driver{}
 	}
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil { // its text quotes the URL
 		setup.Check(spec.Pos, "url", errors.New("must be a URL such as postgres://user@host/database, whose options are valid and whose files exist"))
-		return &Connector{}
+		return &Driver{}
 	}
 	setup.Check(spec.Pos, "url", secure(&config.ConnConfig.Config, spec, setup))
 	config.MaxConns = int32(cmp.Or(spec.MaxConcurrent, DefaultConcurrency)) //nolint:gosec // the catalogue limits it
@@ -49,12 +49,12 @@ func New(spec *catalog.Postgres, setup connector.Setup) *Connector {
 	if err != nil {
 		setup.Check(spec.Pos, "url", errors.New("has pool options that cannot be met; remove them"))
 	}
-	return &Connector{pool}
+	return &Driver{pool}
 }
 
 // secure makes every connection verify its server, whatever sslmode says,
 // unless unencrypted ones are allowed and no certificate is configured.
-func secure(config *pgconn.Config, spec *catalog.Postgres, setup connector.Setup) error {
+func secure(config *pgconn.Config, spec *catalog.Postgres, setup driver.Setup) error {
 	if (setup.Development || spec.AllowUnencrypted) && spec.CAFile == "" && spec.CertFile == "" {
 		return nil
 	}

@@ -1,5 +1,5 @@
-// Package connector is what the fan-out asks of any kind of source.
-package connector
+// Package driver is what the fan-out asks of any kind of source.
+package driver
 
 import (
 	"context"
@@ -11,8 +11,8 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
-// Connector fetches from one source. It is safe for concurrent use.
-type Connector interface {
+// Driver fetches from one source. It is safe for concurrent use.
+type Driver interface {
 	// Fetch returns no records, and no error, where the source has none. An error
 	// is a source.Reason, or context.DeadlineExceeded if the source gave up first.
 	Fetch(ctx context.Context, req Request) (Result, error)
@@ -38,7 +38,7 @@ type Result struct {
 	Truncated bool
 }
 
-// Result applies MaxRecords. A connector fetches one record more than that,
+// Result applies MaxRecords. A driver fetches one record more than that,
 // which is how a full list is told from a cut one.
 func (r Request) Result(records []*jsontree.Node, more bool) (Result, error) {
 	switch {

@@ -1,4 +1,4 @@
-// Package httpsource is the HTTP client of the connectors: credentials, retries,
+// Package httpsource is the HTTP client of the drivers: credentials, retries,
 // replicas and limits. Errors of net/http hold the URL, and with it the id, so
 // every error that leaves is a source.Reason.
 package httpsource
@@ -23,7 +23,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 const (
@@ -65,7 +65,7 @@ type Response struct {
 }
 
 // New expands a source's settings.
-func New(spec *catalog.HTTP, setup connector.Setup) *Client {
+func New(spec *catalog.HTTP, setup driver.Setup) *Client {
 	c := &Client{retries: defaultRetries, header: http.Header{"Accept": {"application/json"}, "User-Agent": {"dataprism"}}}
 	if spec.Has("retries") {
 		c.retries = spec.Retries
@@ -94,7 +94,7 @@ func New(spec *catalog.HTTP, setup connector.Setup) *Client {
 	return c
 }
 
-func address(setup connector.Setup, spec *catalog.HTTP, in yamlconf.Pos, key string, setting catalog.Setting) *url.URL {
+func address(setup driver.Setup, spec *catalog.HTTP, in yamlconf.Pos, key string, setting catalog.Setting) *url.URL {
 	text, err := setting.Expand()
 	var u *url.URL
 	if err == nil {
@@ -215,7 +215,7 @@ func charsetOf(contentType string) string {
 func (c *Client) exchange(req *http.Request, limit int64) (*Response, *failure) {
 	res, err := c.http.Do(req)
 	if err != nil {
-		return nil, &failure{reason: connector.ReasonOr(err, source.Unreachable)}
+		return nil, &failure{reason: driver.ReasonOr(err, source.Unreachable)}
 	}
 	defer res.Body.Close()
 	if res.StatusCode == http.StatusNotFound {
@@ -228,7 +228,7 @@ func (c *Client) exchange(req *http.Request, limit int64) (*Response, *failure) 
 		body, err = records.Decode(body, charsetOf(res.Header.Get("Content-Type")), limit)
 	}
 	if err != nil {
-		return nil, &failure{reason: connector.ReasonOr(err, source.Unreachable)}
+		return nil, &failure{reason: driver.ReasonOr(err, source.Unreachable)}
 	}
 	return &Response{Header: res.Header, Body: body, url: res.Request.URL}, nil
 }

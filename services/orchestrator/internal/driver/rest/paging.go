@@ -9,7 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/connector/httpsource"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/httpsource"
 )
 
 // maxPosition limits a cursor or a next URL.
