@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
@@ -50,10 +51,10 @@ func special(name string) *node {
 		return suggesting(matching(upperName), catalog.Namespaces()...)
 	case "internal/model/catalog.EntityType":
 		return matching(upperName)
-	case "internal/model/catalog.Op":
+	case "internal/model/connector.Op":
 		return oneOf(catalog.Ops()...)
-	case "internal/model/catalog.PagingStyle":
-		return oneOf(catalog.PagingStyles()...)
+	case "internal/model/connector.PagingStyle":
+		return oneOf(connector.PagingStyles()...)
 	case "internal/model/catalog.DateOrder":
 		return oneOf(catalog.DayFirst, catalog.MonthFirst)
 	case "internal/model/policy.ScopeKind":
@@ -104,13 +105,13 @@ func narrowKey(id string, s *node) {
 		s.Pattern = `\S`
 	case "internal/model/catalog.Rule todo":
 		s.Extra = map[string]any{"deprecationMessage": "Not reviewed yet; replace todo with the field's rule."}
-	case "internal/model/catalog.Filter ops":
+	case "internal/model/connector.FilterKeys ops":
 		s.AnyOf[0].PropertyNames = oneOf(catalog.Ops()...)
-	case "internal/model/catalog.HTTP retries":
+	case "internal/model/connector/httpconf.Endpoint retries":
 		between(0, 5)
-	case "internal/model/catalog.Limits max_concurrent", "internal/model/catalog.Paging max_pages":
+	case "internal/model/connector.Limits max_concurrent", "internal/model/connector.Paging max_pages":
 		between(1, 10_000)
-	case "internal/model/catalog.Breaker failures", "internal/model/catalog.Elasticsearch max_hits":
+	case "internal/model/connector.Breaker failures", "internal/model/connector/elasticconf.Settings max_hits":
 		between(1, 1_000_000)
 	case "internal/model/policy.yearsSpec years":
 		between(1, 100)
@@ -170,9 +171,10 @@ func narrowRecord(name string, s *node) {
 		s.OneOf = needing(s.PropertyOrder...)
 	case "internal/model/catalog.KeyFrom":
 		s.OneOf = []*node{{Required: []string{"from", "field"}}, {Required: []string{"plugin"}}}
-	case "internal/model/catalog.OAuth2":
+	case "internal/model/connector/httpconf.OAuth2":
 		s.OneOf = needing("client_secret", "client_secret_file")
-	case "internal/model/catalog.HTTP", "internal/model/catalog.Elasticsearch", "internal/model/catalog.Postgres":
+	}
+	if strings.HasPrefix(name, "internal/model/connector/") && s.Properties["cert_file"] != nil {
 		s.DependencyStrings = map[string][]string{"cert_file": {"key_file"}, "key_file": {"cert_file"}}
 	}
 }

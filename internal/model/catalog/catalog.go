@@ -5,6 +5,8 @@ package catalog
 import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
+	"github.com/dataprism-go/dataprism/internal/model/connector/pluginconf"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
@@ -93,22 +95,11 @@ func (s *Source) Keyspace(t EntityType) string {
 
 // Entity is what one source holds about one entity type.
 type Entity struct {
-	yamlconf.Pos
-	// Get says how to fetch by id: a path, a statement, a field of the index or
-	// an operation, as the connector has it.
-	Get    string  `yaml:"get"`
-	Body   string  `yaml:"body"`
-	Paging *Paging `yaml:"paging"`
-	Index  string  `yaml:"index"`
-	// OrderBy puts records in an order that is the same for every page.
-	OrderBy  yamlconf.List[string]               `yaml:"order_by"`
-	Records  yamlconf.List[string]               `yaml:"records"`
-	Optional bool                                `yaml:"optional"`
-	Where    yamlconf.Map[yamlconf.List[string]] `yaml:"where"`
-	KeyFrom  *KeyFrom                            `yaml:"key"`
-	Search   *Search                             `yaml:"search"`
-	Identity bool                                `yaml:"identity"`
-	Fields   yamlconf.Map[Rule]                  `yaml:"fields"`
+	connector.EntityKeys
+	KeyFrom  *KeyFrom           `yaml:"key"`
+	Search   *Search            `yaml:"search"`
+	Identity bool               `yaml:"identity"`
+	Fields   yamlconf.Map[Rule] `yaml:"fields"`
 
 	Source *Source
 	Type   EntityType
@@ -130,7 +121,7 @@ type KeyFrom struct {
 	From  string                `yaml:"from"`
 	Field yamlconf.List[string] `yaml:"field"`
 	// Plugin is a resolver, which is asked with the subject's canonical id.
-	Plugin *Plugin `yaml:"plugin"`
+	Plugin *pluginconf.Settings `yaml:"plugin"`
 }
 
 // Keeps reports whether a record passes the entity's where filter.

@@ -3,9 +3,14 @@ package catalog
 import (
 	"fmt"
 	"os"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 )
 
 // connectorFile puts the connector on line 3 and the entity on line 4.
@@ -37,6 +42,7 @@ func TestConnectorFaults(t *testing.T) {
 		`postgres: {url: "postgres://h/d?password=hunter2"}`:                                           "never inline",
 		`elasticsearch: {base_url: "https://a.invalid", indices: "a*"}`:                                "make an alias",
 		`plugin: {name: ../privacy, address: "h:1"}`:                                                   "plugin/NAME",
+		`postgres: {url: "${DB}", max_concurrent: 0}`:                                                  "from 1 to",
 		`plugin: {name: a, address: h}`:                                                                "a host and a port",
 	} {
 		expectFault(t, 3, want, connectorFile(connector, restGet))
@@ -104,5 +110,56 @@ func TestTheManualsSourcesLoad(t *testing.T) {
 	}
 	if _, err := Parse(files...); err != nil || len(files) < 4 {
 		t.Errorf("%d examples: %v", len(files), err)
+	}
+}
+
+func TestEveryListedConnectorHeedsOnlyKeysThatExist(t *testing.T) {
+	for _, key := range yamlconf.ShapeOf(reflect.TypeFor[Connector]()).Keys {
+		settings, ok := reflect.New(key.Type.Elem()).Interface().(connector.Settings)
+		if !ok {
+			t.Errorf("%s does not implement connector.Settings", key.Type)
+			continue
+		}
+		kind := settings.Kind()
+		if kind.Title == "" || !slices.Contains(kind.EntityKeys, "get") {
+			t.Errorf("%s needs a title, and has to heed get", key.Name)
+		}
+		expectKeysOf[connector.EntityKeys](t, key.Name, kind.EntityKeys)
+		expectKeysOf[connector.SearchKeys](t, key.Name, kind.SearchKeys)
+	}
+}
+
+func expectKeysOf[T any](t *testing.T, kind string, names []string) {
+	t.Helper()
+	keys := yamlconf.ShapeOf(reflect.TypeFor[T]()).Keys
+	for _, name := range names {
+		if !slices.ContainsFunc(keys, func(key yamlconf.Key) bool { return key.Name == name }) {
+			t.Errorf("%s heeds %s, which %s lacks", kind, name, reflect.TypeFor[T]())
+		}
+	}
+}
+
+func TestAKeyThatAConnectorDoesNotHeedIsAFault(t *testing.T) {
+	entityKeys := []string{"body: '{}'", "paging: {by: link}", "index: a", "order_by: i", "records: r", "optional: true", "where: {k: v}"}
+	searchKeys := []string{"path: /a", "body: '{}'", "records: r", "paging: {by: link}", "join: and", "query: TABLE a"}
+	for _, c := range []struct{ settings, inEntity, inSearch string }{
+		{rest, "index order_by", "query"},
+		{cluster, "body paging records optional", "path body records paging join query"},
+		{postgres, "body paging index records optional where", "path body records paging join"},
+		{`plugin: {name: a, address: "h:1"}`, "body paging index order_by records optional where", "path body records paging join query"},
+	} {
+		for entity, want := range map[string]string{
+			"get: a, " + strings.Join(entityKeys, ", "):                                          c.inEntity,
+			"get: a, search: {filters: {f: {field: k}}, " + strings.Join(searchKeys, ", ") + "}": c.inSearch,
+		} {
+			_, err := Parse(connectorFile(c.settings, entity))
+			var refused []string
+			for _, match := range regexp.MustCompile(`(\w+) does not go with`).FindAllStringSubmatch(fmt.Sprint(err), -1) {
+				refused = append(refused, match[1])
+			}
+			if got := strings.Join(refused, " "); got != want {
+				t.Errorf("%s refuses %q, want %q", c.settings, got, want)
+			}
+		}
 	}
 }

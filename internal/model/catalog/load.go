@@ -124,8 +124,9 @@ func (c *checker) key(cat *Catalog, e *Entity) {
 		return
 	}
 	if key.Plugin != nil {
-		c.forbid(key.Pos, "a resolver plugin", "from", "field")
-		c.plugin(key.Plugin)
+		check := c.forConnector()
+		check.Forbid(key.Pos, "a resolver plugin", "from", "field")
+		check.Settings(key.Plugin)
 		return
 	}
 	c.faults.Require(key.Pos, "from", "field")

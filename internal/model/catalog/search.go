@@ -1,82 +1,53 @@
 package catalog
 
 import (
-	"errors"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 )
 
 // Op is an operator of the search grammar.
-type Op string
+type Op = connector.Op
 
 // The operators.
 const (
-	Eq  Op = "eq"
-	In  Op = "in"
-	Lt  Op = "lt"
-	Lte Op = "lte"
-	Gt  Op = "gt"
-	Gte Op = "gte"
+	Eq  = connector.Eq
+	In  = connector.In
+	Lt  = connector.Lt
+	Lte = connector.Lte
+	Gt  = connector.Gt
+	Gte = connector.Gte
 )
 
 // Ops lists the operators.
-func Ops() []Op { return []Op{Eq, In, Lt, Lte, Gt, Gte} }
-
-// UnmarshalText accepts an operator.
-func (o *Op) UnmarshalText(text []byte) error {
-	if !slices.Contains(Ops(), Op(text)) {
-		return errors.New("not an operator; use eq, in, lt, lte, gt or gte")
-	}
-	*o = Op(text)
-	return nil
-}
+func Ops() []Op { return connector.Ops() }
 
 // MaxValues limits the values of one in condition.
 const MaxValues = 100
 
 // Search says how a source finds records of an entity by their fields.
 type Search struct {
-	yamlconf.Pos
 	Filters yamlconf.Map[Filter] `yaml:"filters"`
-
-	Path    string                `yaml:"path"`
-	Body    string                `yaml:"body"`
-	Records yamlconf.List[string] `yaml:"records"`
-	Paging  *Paging               `yaml:"paging"`
-	// Join stands between conditions that share a templated param. Without it the param is repeated.
-	Join string `yaml:"join"`
-
-	// Query is the SELECT whose rows the filters narrow.
-	Query string `yaml:"query"`
+	connector.SearchKeys
 }
 
 // Filter is one field that can be searched.
 type Filter struct {
-	yamlconf.Pos
-	Field yamlconf.List[string] `yaml:"field"`
-	// Param is what the source calls the field: a parameter, a column or a field of the index.
-	Param string `yaml:"param"`
-	// Declared lists the operators, or maps each to the text that carries {value}.
-	Declared yamlconf.Either[yamlconf.Map[string], yamlconf.List[Op]] `yaml:"ops"`
-	// Separator stands between the values of in.
-	Separator string `yaml:"separator"`
-	Required  bool   `yaml:"required"`
+	connector.FilterKeys
+	Required bool `yaml:"required"`
 	// Reason is why a protected field may be searched by exact value.
 	Reason string `yaml:"reason"`
 
-	Name string
 	// Rule is the rule of Field.
 	Rule *Rule
 	// Conditional is set if Rule is only one case of a by rule.
 	Conditional bool
-	// Ops are the operators that the source can apply.
-	Ops []Op
-	// Join is the search's, where this filter's param carries an expression.
-	Join string
 
-	// inText is set where values travel within text that the source parses.
-	inText bool
+	source *Source
 }
 
 // Filter returns the filter of that name, or nil.
@@ -89,14 +60,19 @@ func (s *Search) Filter(name string) *Filter {
 	return nil
 }
 
-// Template returns the text that carries an operator's {value} to a REST source.
-func (f *Filter) Template(op Op) string {
-	if f.Declared.Mapping != nil {
-		if template, ok := f.Declared.Mapping.Get(string(op)); ok {
-			return template
-		}
+// Accepts reports whether the source has the operator, and a value stays a
+// single value in its query.
+func (f *Filter) Accepts(op Op, value string) bool {
+	if !slices.Contains(f.Ops, op) {
+		return false
 	}
-	return valueHole
+	if strings.TrimSpace(value) == "" || len(value) > MaxID {
+		return false
+	}
+	if !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
+		return false
+	}
+	return f.source.Connector.Settings().CanSend(&f.FilterKeys, op, value)
 }
 
 func (c *checker) search(e *Entity) {
@@ -108,10 +84,14 @@ func (c *checker) search(e *Entity) {
 	}
 	for i := range e.Search.Filters {
 		f := &e.Search.Filters[i].Value
-		if f.Name = e.Search.Filters[i].Key; f.Line == 0 {
+		f.Name = e.Search.Filters[i].Key
+		f.source = e.Source
+		if f.Line == 0 {
 			continue
 		}
-		if f.Rule = e.Root.Sole(f.Field); f.Rule == nil || !f.Rule.Identifies() && f.Rule.Kind != KindClass && f.Rule.Kind != KindSafe {
+		f.Rule = e.Root.Sole(f.Field)
+		searchable := f.Rule != nil && (f.Rule.Identifies() || f.Rule.Kind == KindClass || f.Rule.Kind == KindSafe)
+		if !searchable {
 			c.faults.Add(f.Key("field"), "the filter %s needs a field that is an id, a ref, a class or safe; text and dropped fields cannot be searched", f.Name)
 		}
 		for n := range f.Field {
@@ -125,7 +105,8 @@ func (c *checker) search(e *Entity) {
 }
 
 func (c *checker) operators(f *Filter) {
-	if f.Ops = f.Declared.Other; f.Declared.Mapping != nil {
+	f.Ops = f.Declared.Other
+	if f.HasTemplates() {
 		for _, template := range *f.Declared.Mapping {
 			var op Op
 			if err := op.UnmarshalText([]byte(template.Key)); err != nil {
@@ -138,24 +119,5 @@ func (c *checker) operators(f *Filter) {
 		f.Ops = []Op{Eq}
 	} else if len(f.Ops) == 0 {
 		c.faults.Add(f.Key("ops"), "ops is empty; name an operator, or remove it to get eq")
-	}
-}
-
-// boundFilters checks the filters of a connector that sends values apart from
-// its query, and gives each its default param.
-func (c *checker) boundFilters(e *Entity, kind string, param func(*Filter) string) {
-	if e.Search == nil {
-		return
-	}
-	c.forbid(e.Search.Pos, kind, "path", "body", "records", "paging", "join")
-	for i := range e.Search.Filters {
-		f := &e.Search.Filters[i].Value
-		c.forbid(f.Pos, kind, "separator")
-		if f.Declared.Mapping != nil {
-			c.faults.Add(f.Key("ops"), "%s takes no templates; list the operators, such as ops: [eq, in]", kind)
-		}
-		if f.Param == "" {
-			f.Param = param(f)
-		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector/restconf"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
@@ -84,7 +85,7 @@ func draftOf(t *testing.T, stdin, entity string, flags ...string) *drafted {
 	}
 	if cat, err := catalog.Load(filepath.Dir(path)); err != nil {
 		t.Fatalf("%v\n%s", err, text)
-	} else if len(cat.Warnings) != min(strings.Count(cat.Sources[0].Entities[0].Value.Get, catalog.Blank), 1) {
+	} else if len(cat.Warnings) != min(strings.Count(cat.Sources[0].Entities[0].Value.Get, restconf.Blank), 1) {
 		t.Errorf("%v\n%s", cat.Warnings, text)
 	}
 	return d

@@ -15,7 +15,8 @@ import (
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/shape"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/words"
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector/httpconf"
+	"github.com/dataprism-go/dataprism/internal/model/connector/restconf"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
@@ -37,7 +38,7 @@ func (d *drafter) variable(what string) string {
 func (d *drafter) rest(o *origin, op *openapi.Operation) error {
 	o.kind = "rest"
 	base := d.baseURL
-	if _, err := catalog.ParseBaseURL(op.Server); base == "" && err == nil {
+	if _, err := httpconf.ParseBaseURL(op.Server); base == "" && err == nil {
 		base = op.Server
 	} else if base == "" {
 		base = "${" + d.variable("url") + "}"
@@ -122,7 +123,7 @@ func (d *drafter) request(o *origin, op *openapi.Operation) (get, key string, er
 		text := cmp.Or(given[name], fallback)
 		if delete(given, name); text == "" {
 			missing = append(missing, name)
-			return catalog.Blank
+			return restconf.Blank
 		}
 		return escape(text)
 	}
@@ -136,7 +137,7 @@ func (d *drafter) request(o *origin, op *openapi.Operation) (get, key string, er
 		return idHole
 	})
 	if key == "" {
-		get = strings.TrimSuffix(get, "/") + "/" + catalog.Blank + "/" + idHole
+		get = strings.TrimSuffix(get, "/") + "/" + restconf.Blank + "/" + idHole
 	}
 	var query []string
 	for _, p := range op.Parameters {
@@ -158,9 +159,9 @@ func (d *drafter) request(o *origin, op *openapi.Operation) (get, key string, er
 		return "", "", cli.Usage("--key must name a path or query parameter of that operation")
 	case d.get != "":
 	case key == "":
-		o.chores = append(o.chores, "Correct get, where it says "+catalog.Blank+": it has to ask for the records of one subject, with {id} for the id.")
+		o.chores = append(o.chores, "Correct get, where it says "+restconf.Blank+": it has to ask for the records of one subject, with {id} for the id.")
 	case len(missing) > 0:
-		o.chores = append(o.chores, fmt.Sprintf("Correct get, where it says %s: only the id can vary, and the API also wants %s.", catalog.Blank, strings.Join(missing, ", ")))
+		o.chores = append(o.chores, fmt.Sprintf("Correct get, where it says %s: only the id can vary, and the API also wants %s.", restconf.Blank, strings.Join(missing, ", ")))
 	}
 	if separator := "?"; len(query) > 0 {
 		if strings.Contains(get, "?") {
@@ -207,14 +208,14 @@ func lookupOf(get, key, entity string) (l shape.Lookup) {
 	before, after, inPath := strings.Cut(path, idHole)
 	lastName := func(path string) (name string) {
 		for segment := range strings.SplitSeq(path, "/") {
-			if segment, _, _ = strings.Cut(segment, "."); segment != catalog.Blank && words.TypeName(segment) != "" {
+			if segment, _, _ = strings.Cut(segment, "."); segment != restconf.Blank && words.TypeName(segment) != "" {
 				name = segment
 			}
 		}
 		return name
 	}
 	switch {
-	case strings.HasSuffix(before, "/"+catalog.Blank+"/"):
+	case strings.HasSuffix(before, "/"+restconf.Blank+"/"):
 		if name := lastName(before); words.Noun(name) != words.Noun(entity) {
 			l.Part = name
 		}

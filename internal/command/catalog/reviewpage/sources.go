@@ -52,7 +52,7 @@ type cell struct {
 }
 
 func (p *page) addSource(s *catalog.Source) {
-	out := source{Name: s.Name, Description: s.Description, Kind: kindOf(s.Connector), File: baseName(s.File), Tier: s.Tier}
+	out := source{Name: s.Name, Description: s.Description, Kind: s.Connector.Settings().Kind().Title, File: baseName(s.File), Tier: s.Tier}
 	for _, r := range p.Roles {
 		if r.MayRead(s.Name) && slices.ContainsFunc(r.Tools, func(name tool.Name) bool { return r.View.NeedsApproval(name, s) }) {
 			out.Approval = append(out.Approval, r.Name)

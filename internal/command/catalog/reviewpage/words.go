@@ -86,18 +86,6 @@ func inWords(rule *catalog.Rule) string {
 	}[rule.Kind]
 }
 
-func kindOf(c catalog.Connector) string {
-	switch {
-	case c.REST != nil:
-		return "REST API"
-	case c.Postgres != nil:
-		return "PostgreSQL"
-	case c.Elasticsearch != nil:
-		return "Elasticsearch"
-	}
-	return "Plugin"
-}
-
 func baseName(path string) string { return filepath.Base(path) }
 
 // urlSecrets matches a URL, with apart from it the places that can hold a credential.

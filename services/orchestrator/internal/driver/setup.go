@@ -11,7 +11,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
@@ -27,13 +27,13 @@ type Setup struct {
 }
 
 // Expand fills in a setting's references to the environment.
-func (s Setup) Expand(in yamlconf.Pos, key string, setting catalog.Setting) string {
+func (s Setup) Expand(in yamlconf.Pos, key string, setting connector.Setting) string {
 	text, err := setting.Expand()
 	s.Check(in, key, err)
 	return text
 }
 
-func (s Setup) path(in yamlconf.Pos, key string, setting catalog.Setting) string {
+func (s Setup) path(in yamlconf.Pos, key string, setting connector.Setting) string {
 	path := s.Expand(in, key, setting)
 	if path == "" || filepath.IsAbs(path) {
 		return path
@@ -45,7 +45,7 @@ func (s Setup) path(in yamlconf.Pos, key string, setting catalog.Setting) string
 type SecretFile string
 
 // SecretFile returns the file that a setting names, or "" where there is none.
-func (s Setup) SecretFile(in yamlconf.Pos, key string, setting catalog.Setting) SecretFile {
+func (s Setup) SecretFile(in yamlconf.Pos, key string, setting connector.Setting) SecretFile {
 	path := s.path(in, key, setting)
 	if path != "" {
 		_, err := os.Stat(path)
@@ -71,7 +71,7 @@ func (f SecretFile) Read() (string, error) {
 
 // TLS trusts the authorities in ca, or the system's. A client certificate is
 // read again for each connection.
-func (s Setup) TLS(in yamlconf.Pos, ca, cert, key catalog.Setting) *tls.Config {
+func (s Setup) TLS(in yamlconf.Pos, ca, cert, key connector.Setting) *tls.Config {
 	config, err := identity.OutsideTLS(s.path(in, "ca_file", ca))
 	if s.Check(in, "ca_file", err); err != nil {
 		config = &tls.Config{MinVersion: tls.VersionTLS12}

@@ -2,17 +2,16 @@ package fanout
 
 import (
 	"cmp"
+	"reflect"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/elasticsearch"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/plugin"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/postgres"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/rest"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
@@ -41,12 +40,18 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driv
 		plugins: plugin.NewConnections(id), maxSources: cmp.Or(limits.SourcesPerCall, defaultSources),
 	}
 	all := semaphore.NewWeighted(int64(cmp.Or(limits.ConcurrentFetches, defaultFetches)))
-	newGuard := func(limits catalog.Limits, kind, name string) *guard.Guard {
+	newGuard := func(limits connector.Limits, kind, name string) *guard.Guard {
 		return guard.New(limits, all, func(open bool) { f.Log.Warn("a breaker changed", kind, name, "open", open) })
 	}
+	drivers := listDrivers(f.plugins)
 	for _, src := range cat.Sources {
-		c, limits := f.connect(&src.Connector, setup)
-		f.sources[src.Name] = &guarded{c, newGuard(limits, "source", src.Name)}
+		settings := src.Connector.Settings()
+		open := drivers[reflect.TypeOf(settings)]
+		if open == nil {
+			setup.Add(src.Key("connector"), "this build has no driver for the connector")
+			continue
+		}
+		f.sources[src.Name] = &guarded{open(settings, setup), newGuard(settings.FetchLimits(), "source", src.Name)}
 		for i := range src.Entities {
 			if e := &src.Entities[i].Value; e.KeyFrom != nil && e.KeyFrom.Plugin != nil {
 				spec := e.KeyFrom.Plugin
@@ -55,20 +60,6 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driv
 		}
 	}
 	return f
-}
-
-func (f *Fanout) connect(spec *catalog.Connector, setup driver.Setup) (driver.Driver, catalog.Limits) {
-	switch {
-	case spec.REST != nil:
-		return rest.New(spec.REST, setup), spec.REST.Limits
-	case spec.Elasticsearch != nil:
-		return elasticsearch.New(spec.Elasticsearch, setup), spec.Elasticsearch.Limits
-	case spec.Postgres != nil:
-		limits := spec.Postgres.Limits
-		limits.MaxConcurrent = cmp.Or(limits.MaxConcurrent, postgres.DefaultConcurrency)
-		return postgres.New(spec.Postgres, setup), limits
-	}
-	return f.plugins.Driver(spec.Plugin, setup), spec.Plugin.Limits
 }
 
 // Close drops every connection. No Gather may be running.

@@ -12,7 +12,7 @@ import (
 	"github.com/sony/gobreaker/v2"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
@@ -42,7 +42,7 @@ type Guard struct {
 
 // New returns a guard that shares all with the others, and tells changed when
 // its breaker opens or closes.
-func New(limits catalog.Limits, all *semaphore.Weighted, changed func(open bool)) *Guard {
+func New(limits connector.Limits, all *semaphore.Weighted, changed func(open bool)) *Guard {
 	failures := cmp.Or(limits.Breaker.Failures, defaultFailures)
 	return &Guard{
 		timeout: cmp.Or(limits.Timeout.Std(), defaultTimeout),

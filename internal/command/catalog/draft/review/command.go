@@ -15,6 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector/restconf"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
@@ -171,8 +172,8 @@ func conclude(cmd *cobra.Command, files []*file) error {
 	for _, f := range files {
 		reviewed, isReviewed[filepath.Clean(f.path)] = append(reviewed, catalog.File{Path: f.path, Data: f.onDisk}), true
 		for i, line := range strings.Split(f.text, "\n") {
-			if strings.Contains(line, catalog.Blank) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
-				cmd.PrintErrf("%s:%d: replace %s before the source is used\n", f.path, i+1, catalog.Blank)
+			if strings.Contains(line, restconf.Blank) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+				cmd.PrintErrf("%s:%d: replace %s before the source is used\n", f.path, i+1, restconf.Blank)
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector/elasticconf"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
@@ -23,8 +23,8 @@ type Driver struct {
 }
 
 // New returns the driver that spec describes.
-func New(spec *catalog.Elasticsearch, setup driver.Setup) *Driver {
-	c := &Driver{client: httpsource.New(&spec.HTTP, setup), maxHits: spec.MaxHits, indices: map[string]*index{}}
+func New(spec *elasticconf.Settings, setup driver.Setup) *Driver {
+	c := &Driver{client: httpsource.New(&spec.Endpoint, setup), maxHits: spec.MaxHits, indices: map[string]*index{}}
 	for _, name := range spec.Indices {
 		c.indices[name] = &index{name: name}
 	}

@@ -20,7 +20,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
+	"github.com/dataprism-go/dataprism/internal/model/connector/httpconf"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
@@ -65,7 +66,7 @@ type Response struct {
 }
 
 // New expands a source's settings.
-func New(spec *catalog.HTTP, setup driver.Setup) *Client {
+func New(spec *httpconf.Endpoint, setup driver.Setup) *Client {
 	c := &Client{retries: defaultRetries, header: http.Header{"Accept": {"application/json"}, "User-Agent": {"dataprism"}}}
 	if spec.Has("retries") {
 		c.retries = spec.Retries
@@ -94,11 +95,11 @@ func New(spec *catalog.HTTP, setup driver.Setup) *Client {
 	return c
 }
 
-func address(setup driver.Setup, spec *catalog.HTTP, in yamlconf.Pos, key string, setting catalog.Setting) *url.URL {
+func address(setup driver.Setup, spec *httpconf.Endpoint, in yamlconf.Pos, key string, setting connector.Setting) *url.URL {
 	text, err := setting.Expand()
 	var u *url.URL
 	if err == nil {
-		u, err = catalog.ParseBaseURL(text)
+		u, err = httpconf.ParseBaseURL(text)
 	}
 	if err == nil && u.Scheme == "http" && !setup.Development && !spec.AllowPlainHTTP {
 		err = errors.New("plain HTTP would carry raw records and credentials in the clear; use https, or set allow_plain_http: true")

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector/httpconf"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
@@ -24,7 +24,7 @@ type credentials struct {
 	tokens           *tokens
 }
 
-func newCredentials(spec *catalog.HTTP, setup driver.Setup) credentials {
+func newCredentials(spec *httpconf.Endpoint, setup driver.Setup) credentials {
 	auth := &spec.Auth
 	c := credentials{bearer: setup.SecretFile(spec.Pos, "auth", auth.BearerFile), headers: map[string]driver.SecretFile{}}
 	for _, header := range auth.HeaderFiles {
@@ -84,7 +84,7 @@ type tokens struct {
 	config   clientcredentials.Config
 }
 
-func newTokens(spec *catalog.HTTP, setup driver.Setup) *tokens {
+func newTokens(spec *httpconf.Endpoint, setup driver.Setup) *tokens {
 	o := spec.Auth.OAuth2
 	params := url.Values{}
 	for _, param := range o.Params {

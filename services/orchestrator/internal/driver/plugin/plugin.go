@@ -15,6 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector/pluginconf"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
@@ -36,19 +37,19 @@ func NewConnections(id *identity.Identity) *Connections {
 }
 
 // Driver returns the connector plugin that spec describes.
-func (c *Connections) Driver(spec *catalog.Plugin, setup driver.Setup) *Driver {
+func (c *Connections) Driver(spec *pluginconf.Settings, setup driver.Setup) *Driver {
 	return &Driver{connectorv1.NewConnectorServiceClient(c.dial(spec, setup))}
 }
 
 // Resolver returns the resolver plugin that spec describes.
-func (c *Connections) Resolver(spec *catalog.Plugin, setup driver.Setup) *Resolver {
+func (c *Connections) Resolver(spec *pluginconf.Settings, setup driver.Setup) *Resolver {
 	return &Resolver{resolverv1.NewResolverServiceClient(c.dial(spec, setup))}
 }
 
-func (c *Connections) dial(spec *catalog.Plugin, setup driver.Setup) *grpc.ClientConn {
+func (c *Connections) dial(spec *pluginconf.Settings, setup driver.Setup) *grpc.ClientConn {
 	address, err := spec.Address.Expand()
 	if err == nil {
-		err = catalog.CheckAddress(address)
+		err = pluginconf.CheckAddress(address)
 	}
 	to := endpoint{spec.Name, address}
 	if err == nil && c.id != nil && c.conns[to] == nil {

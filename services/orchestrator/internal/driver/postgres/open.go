@@ -13,18 +13,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector/postgresconf"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
-
-// DefaultConcurrency is low because each fetch holds a server process.
-const DefaultConcurrency = 8
 
 const connectTimeout = 10 * time.Second
 
 // New returns the driver that spec describes. It connects on first use, so
 // that a database that is down does not stop the others from being served.
-func New(spec *catalog.Postgres, setup driver.Setup) *Driver {
+func New(spec *postgresconf.Settings, setup driver.Setup) *Driver {
 	address, err := spec.URL.Expand()
 	if setup.Check(spec.Pos, "url", err); err != nil {
 		return &Driver{}
@@ -35,7 +32,7 @@ func New(spec *catalog.Postgres, setup driver.Setup) *Driver {
 		return &Driver{}
 	}
 	setup.Check(spec.Pos, "url", secure(&config.ConnConfig.Config, spec, setup))
-	config.MaxConns = int32(cmp.Or(spec.MaxConcurrent, DefaultConcurrency)) //nolint:gosec // the catalogue limits it
+	config.MaxConns = int32(spec.MaxConcurrent) //nolint:gosec // the catalogue limits it
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
 	params := config.ConnConfig.RuntimeParams
 	params["client_encoding"], params["application_name"] = "UTF8", cmp.Or(params["application_name"], "dataprism")
@@ -54,7 +51,7 @@ func New(spec *catalog.Postgres, setup driver.Setup) *Driver {
 
 // secure makes every connection verify its server, whatever sslmode says,
 // unless unencrypted ones are allowed and no certificate is configured.
-func secure(config *pgconn.Config, spec *catalog.Postgres, setup driver.Setup) error {
+func secure(config *pgconn.Config, spec *postgresconf.Settings, setup driver.Setup) error {
 	if (setup.Development || spec.AllowUnencrypted) && spec.CAFile == "" && spec.CertFile == "" {
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
+	"github.com/dataprism-go/dataprism/internal/model/connector/restconf"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
@@ -16,7 +18,7 @@ type list struct {
 	// body is a JSON object, or empty for a GET.
 	target, body string
 	records      []string
-	paging       *catalog.Paging
+	paging       *connector.Paging
 }
 
 func newList(req driver.Request) (list, error) {
@@ -24,12 +26,12 @@ func newList(req driver.Request) (list, error) {
 		return searchList(req.Entity.Search, req.Search.Conditions)
 	}
 	e, id := req.Entity, req.ID.Reveal()
-	if !e.AcceptsID(id) {
+	if !restconf.CanSendID(&e.EntityKeys, id) {
 		return list{}, source.InvalidID
 	}
 	quoted := quote(id)
 	return list{
-		target: strings.ReplaceAll(e.Get, "{id}", escape(id)), body: strings.ReplaceAll(e.Body, "{id}", quoted[1:len(quoted)-1]),
+		target: strings.ReplaceAll(e.Get, connector.IDHole, escape(id)), body: strings.ReplaceAll(e.Body, connector.IDHole, quoted[1:len(quoted)-1]),
 		records: e.Records, paging: e.Paging,
 	}, nil
 }
@@ -42,7 +44,7 @@ func searchList(s *catalog.Search, conditions []driver.Condition) (list, error) 
 		if texts[param] == nil {
 			firsts = append(firsts, c.Filter)
 		}
-		texts[param] = append(texts[param], strings.Replace(c.Filter.Template(c.Op), "{value}", strings.Join(c.Reveal(), c.Filter.Separator), 1))
+		texts[param] = append(texts[param], strings.Replace(c.Filter.Template(c.Op), connector.ValueHole, strings.Join(c.Reveal(), c.Filter.Separator), 1))
 	}
 	l := list{target: s.Path, body: s.Body, records: s.Records, paging: s.Paging}
 	for _, f := range firsts {

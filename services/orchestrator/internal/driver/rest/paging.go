@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/httpsource"
 )
@@ -33,14 +33,14 @@ func (p *pager) atLimit() bool { return p.paging == nil || p.read >= p.paging.Ma
 
 func (p *pager) first(ctx context.Context, room int64) (*httpsource.Response, error) {
 	position := ""
-	if p.paging != nil && p.paging.By == catalog.ByPage {
+	if p.paging != nil && p.paging.By == connector.ByPage {
 		position = strconv.Itoa(p.paging.First)
 	}
 	return p.client.Do(ctx, p.request(position, room))
 }
 
 func (p *pager) get(ctx context.Context, previous *httpsource.Response, position string, room int64) (*httpsource.Response, error) {
-	if p.paging.By == catalog.ByCursor || p.paging.By == catalog.ByPage {
+	if p.paging.By == connector.ByCursor || p.paging.By == connector.ByPage {
 		return p.client.Continue(ctx, previous, p.request(position, room))
 	}
 	return p.client.Follow(ctx, previous, position, room)
@@ -52,7 +52,7 @@ func (p *pager) request(position string, room int64) httpsource.Request {
 	case position == "":
 	case !p.paging.InBody:
 		l = l.withParam(p.paging.Param, position)
-	case p.paging.By == catalog.ByPage:
+	case p.paging.By == connector.ByPage:
 		l = l.withMember(p.paging.Param, position)
 	default:
 		l = l.withMember(p.paging.Param, quote(position))
@@ -69,7 +69,7 @@ func (p *pager) after(current *page) (string, error) {
 	if p.read++; p.paging == nil {
 		return announced(current), nil
 	}
-	if p.paging.By == catalog.ByPage && len(current.records) > 0 && !p.isNew(digest(current.records)) {
+	if p.paging.By == connector.ByPage && len(current.records) > 0 && !p.isNew(digest(current.records)) {
 		return "", source.PagingBroken // the source ignores the page number
 	}
 	saysMore := len(p.paging.More) > 0
@@ -95,11 +95,11 @@ func (p *pager) isNew(key string) bool {
 
 func (p *pager) position(current *page, saysMore bool) (string, error) {
 	switch p.paging.By {
-	case catalog.ByLink:
+	case connector.ByLink:
 		return nextLink(current.Header.Values("Link"))
-	case catalog.ByFHIR:
+	case connector.ByFHIR:
 		return nextOfBundle(current)
-	case catalog.ByPage:
+	case connector.ByPage:
 		// A short page proves nothing: a source may cap the size that was asked for.
 		if len(current.records) == 0 && !saysMore {
 			return "", nil

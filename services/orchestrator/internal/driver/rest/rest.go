@@ -6,6 +6,8 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
+	"github.com/dataprism-go/dataprism/internal/model/connector/restconf"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
@@ -16,8 +18,8 @@ import (
 type Driver struct{ client *httpsource.Client }
 
 // New returns the driver that spec describes.
-func New(spec *catalog.HTTP, setup driver.Setup) *Driver {
-	return &Driver{httpsource.New(spec, setup)}
+func New(spec *restconf.Settings, setup driver.Setup) *Driver {
+	return &Driver{httpsource.New(&spec.Endpoint, setup)}
 }
 
 // Close implements driver.Driver.
@@ -74,6 +76,6 @@ func readPage(res *httpsource.Response, path []string, entity *catalog.Entity) (
 	if err != nil {
 		return nil, err
 	}
-	records, err := records.Records(documents, path, &catalog.Entity{Optional: entity.Optional})
+	records, err := records.Records(documents, path, &catalog.Entity{EntityKeys: connector.EntityKeys{Optional: entity.Optional}})
 	return &page{res, documents, records}, err
 }

@@ -1,20 +1,17 @@
-package catalog
+package restconf
 
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 )
 
 const (
-	idHole    = "{id}"
-	valueHole = "{value}"
-
 	// plainMarks occur in dates, decimals, emails and ids, and neither RSQL,
 	// OData nor FHIR ends a value or starts a condition with one.
 	plainMarks = "-._:@+/"
@@ -31,63 +28,88 @@ var (
 	innerMarks = regexp.MustCompile(`[\pL\d]+([-._][\pL\d]+)+`)
 )
 
-// Accepts reports whether the source has the operator, and a value stays a
-// single value in its query. The catalogue cannot know what a REST source makes
-// of punctuation, so there all but a little is refused.
-func (f *Filter) Accepts(op Op, value string) bool {
-	if !slices.Contains(f.Ops, op) || strings.TrimSpace(value) == "" || len(value) > MaxID ||
-		!utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
+// CanSend implements connector.Settings. A value travels within text that the
+// source parses, and the catalogue cannot know what the source makes of
+// punctuation, so all but a little is refused.
+func (*Settings) CanSend(f *connector.FilterKeys, op connector.Op, value string) bool {
+	separators := f.Join
+	if op == connector.In {
+		separators += f.Separator
+	}
+	if holdsSeparator(value, separators) {
 		return false
 	}
-	if !f.inText {
-		return true
-	}
-	around := f.Join
-	if op == In {
-		around += f.Separator
-	}
-	if holdsSeparator(value, around) {
-		return false
-	}
-	if template := f.Template(op); template != valueHole || f.Join != "" {
-		return fitsExpression(strings.ReplaceAll(template, valueHole, "\x00"), value)
+	template := f.Template(op)
+	inExpression := template != connector.ValueHole || f.Join != ""
+	if inExpression {
+		return fitsExpression(strings.ReplaceAll(template, connector.ValueHole, "\x00"), value)
 	}
 	return value == strings.TrimSpace(value) && onlyMarks(value, plainMarks+" #&") && !comparison.MatchString(value)
 }
 
-// AcceptsID reports whether an id, once escaped, stays one id wherever a REST
+// CanSendID reports whether an id, once escaped, stays one id wherever an
 // entity's get and body put it.
-func (e *Entity) AcceptsID(id string) bool {
-	fits := func(around string, inQuery bool) bool {
-		if !strings.Contains(around, idHole) {
-			return true
-		}
-		if around = strings.ReplaceAll(around, idHole, "\x00"); strings.ContainsAny(around, expressionMarks) {
-			return fitsExpression(around, id)
-		}
-		return !inQuery || !strings.ContainsAny(id, listMarks)
-	}
+func CanSendID(e *connector.EntityKeys, id string) bool {
 	path, query, _ := strings.Cut(e.Get, "?")
+	return utf8.ValidString(id) && fitsPath(path, id) && fitsQuery(query, id) && fitsBody(e.Body, id)
+}
+
+func fitsPath(path, id string) bool {
 	for segment := range strings.SplitSeq(path, "/") {
-		if !fits(unescaped(segment), false) || strings.Contains(segment, idHole) && hasDotSegment(id) {
+		if !fitsText(unescaped(segment), id, "") {
+			return false
+		}
+		if strings.Contains(segment, connector.IDHole) && hasDotSegment(id) {
 			return false
 		}
 	}
+	return true
+}
+
+func fitsQuery(query, id string) bool {
 	for param := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(param, "="); !fits(unescaped(name), true) || !fits(unescaped(value), true) {
+		name, value, _ := strings.Cut(param, "=")
+		if !fitsText(unescaped(name), id, listMarks) || !fitsText(unescaped(value), id, listMarks) {
 			return false
 		}
 	}
-	if e.Body == "" {
-		return utf8.ValidString(id)
+	return true
+}
+
+func fitsBody(body, id string) bool {
+	if body == "" {
+		return true
 	}
-	var fitsAll func(jsontree.Node) bool
-	fitsAll = func(n jsontree.Node) bool {
-		return (n.Kind != jsontree.String || fits(n.Text, false)) &&
-			!slices.ContainsFunc(n.Children, func(child jsontree.Node) bool { return !fitsAll(child) })
+	root, err := jsontree.Parse([]byte(body))
+	if err != nil {
+		return false
 	}
-	body, err := jsontree.Parse([]byte(e.Body))
-	return utf8.ValidString(id) && (err != nil || fitsAll(*body))
+	return fitsStrings(root, id)
+}
+
+func fitsStrings(n *jsontree.Node, id string) bool {
+	if n.Kind == jsontree.String {
+		return fitsText(n.Text, id, "")
+	}
+	for i := range n.Children {
+		if !fitsStrings(&n.Children[i], id) {
+			return false
+		}
+	}
+	return true
+}
+
+// fitsText judges an id for one piece of a request. Where that piece is no
+// expression, only the forbidden marks are refused.
+func fitsText(text, id, forbidden string) bool {
+	if !strings.Contains(text, connector.IDHole) {
+		return true
+	}
+	around := strings.ReplaceAll(text, connector.IDHole, "\x00")
+	if strings.ContainsAny(around, expressionMarks) {
+		return fitsExpression(around, id)
+	}
+	return !strings.ContainsAny(id, forbidden)
 }
 
 func unescaped(text string) string {

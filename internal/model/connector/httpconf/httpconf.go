@@ -1,0 +1,134 @@
+// Package httpconf holds the settings that the connectors over HTTP share.
+package httpconf
+
+import (
+	"errors"
+	"net/url"
+	"regexp"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
+)
+
+// Endpoint is how to reach a source that speaks JSON over HTTP.
+type Endpoint struct {
+	connector.Limits
+	BaseURL        connector.Setting                `yaml:"base_url"`
+	Replicas       yamlconf.List[connector.Setting] `yaml:"replicas"`
+	AllowPlainHTTP bool                             `yaml:"allow_plain_http"`
+	Retries        int                              `yaml:"retries"`
+	Headers        yamlconf.Map[connector.Setting]  `yaml:"headers"`
+	Auth           Auth                             `yaml:"auth"`
+	CAFile         connector.Setting                `yaml:"ca_file"`
+	CertFile       connector.Setting                `yaml:"cert_file"`
+	KeyFile        connector.Setting                `yaml:"key_file"`
+}
+
+// Auth is how Data Prism proves its own identity to a source.
+type Auth struct {
+	yamlconf.Pos
+	BearerFile  connector.Setting               `yaml:"bearer_file"`
+	Basic       *Basic                          `yaml:"basic"`
+	OAuth2      *OAuth2                         `yaml:"oauth2"`
+	HeaderFiles yamlconf.Map[connector.Setting] `yaml:"header_files"`
+}
+
+// Basic is a user and a password.
+type Basic struct {
+	yamlconf.Pos
+	User         connector.Setting `yaml:"user"`
+	PasswordFile connector.Setting `yaml:"password_file"`
+}
+
+// OAuth2 is the client credentials grant.
+type OAuth2 struct {
+	yamlconf.Pos
+	TokenURL         connector.Setting               `yaml:"token_url"`
+	ClientID         connector.Setting               `yaml:"client_id"`
+	ClientSecret     connector.Setting               `yaml:"client_secret"`
+	ClientSecretFile connector.Setting               `yaml:"client_secret_file"`
+	Scopes           yamlconf.List[string]           `yaml:"scopes"`
+	Params           yamlconf.Map[connector.Setting] `yaml:"params"`
+	CAFile           connector.Setting               `yaml:"ca_file"`
+}
+
+// ParseBaseURL checks the address of an HTTP source.
+func ParseBaseURL(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https"):
+		return nil, errors.New("must be a URL such as https://host/api")
+	case u.User != nil:
+		return nil, errors.New("must not hold a user or password; use auth")
+	case u.RawQuery != "" || u.ForceQuery || u.Fragment != "":
+		return nil, errors.New("must not have a query or fragment; put a query in get, or for a token in params")
+	}
+	return u, nil
+}
+
+var secretName = regexp.MustCompile(`(?i)authorization|cookie|token|secret|password|key$`)
+
+// Check implements connector.Settings for the struct that embeds the endpoint.
+func (h *Endpoint) Check(c connector.Checker) {
+	c.Within(h.Pos, "retries", h.Retries, 0, 5)
+	c.Within(h.Pos, "replicas", len(h.Replicas), 0, 8)
+	c.Require(h.Pos, "base_url")
+	checkURL(c, h.Pos, "base_url", h.BaseURL)
+	for _, replica := range h.Replicas {
+		checkURL(c, h.Pos, "replicas", replica)
+	}
+	c.ClientCertificate(h.Pos)
+	for _, header := range h.Headers {
+		valid := checkHeader(c, header)
+		if valid && secretName.MatchString(header.Key) && !header.Value.HasReference() {
+			c.Add(header.At, "%s looks like a secret, and secrets are never inline; use ${NAME} or auth", header.Key)
+		}
+	}
+	checkAuth(c, &h.Auth)
+}
+
+func checkURL(c connector.Checker, in yamlconf.Pos, key string, value connector.Setting) {
+	if in.Has(key) && !value.HasReference() {
+		_, err := ParseBaseURL(string(value))
+		c.Check(in, key, err)
+	}
+}
+
+func checkHeader(c connector.Checker, header yamlconf.Entry[connector.Setting]) bool {
+	valid := httpguts.ValidHeaderFieldName(header.Key) && httpguts.ValidHeaderFieldValue(string(header.Value))
+	if !valid {
+		c.Add(header.At, "this is not a valid HTTP header; remove spaces from its name and line breaks from its value")
+	}
+	return valid
+}
+
+func checkAuth(c connector.Checker, a *Auth) {
+	for _, header := range a.HeaderFiles {
+		checkHeader(c, header)
+	}
+	if a.Basic != nil {
+		c.Forbid(a.Pos, "basic", "bearer_file", "oauth2")
+		c.Require(a.Basic.Pos, "user", "password_file")
+	}
+	if a.OAuth2 != nil {
+		c.Forbid(a.Pos, "oauth2", "bearer_file")
+		checkOAuth2(c, a.OAuth2)
+	}
+}
+
+func checkOAuth2(c connector.Checker, o *OAuth2) {
+	c.Require(o.Pos, "token_url", "client_id")
+	checkURL(c, o.Pos, "token_url", o.TokenURL)
+	if o.Has("client_secret") == o.Has("client_secret_file") {
+		c.Add(o.Pos, "oauth2 needs exactly one of client_secret and client_secret_file")
+	} else if o.Has("client_secret") && !o.ClientSecret.HasReference() {
+		c.Add(o.Key("client_secret"), "secrets are never inline; use ${NAME} or client_secret_file")
+	}
+	for _, param := range o.Params {
+		if secretName.MatchString(param.Key) && !param.Value.HasReference() {
+			c.Add(param.At, "this looks like a secret, and secrets are never inline; use ${NAME}")
+		}
+	}
+}

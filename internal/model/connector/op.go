@@ -1,0 +1,31 @@
+package connector
+
+import (
+	"errors"
+	"slices"
+)
+
+// Op is an operator of the search grammar.
+type Op string
+
+// The operators.
+const (
+	Eq  Op = "eq"
+	In  Op = "in"
+	Lt  Op = "lt"
+	Lte Op = "lte"
+	Gt  Op = "gt"
+	Gte Op = "gte"
+)
+
+// Ops lists the operators.
+func Ops() []Op { return []Op{Eq, In, Lt, Lte, Gt, Gte} }
+
+// UnmarshalText accepts an operator.
+func (o *Op) UnmarshalText(text []byte) error {
+	if !slices.Contains(Ops(), Op(text)) {
+		return errors.New("not an operator; use eq, in, lt, lte, gt or gte")
+	}
+	*o = Op(text)
+	return nil
+}
