@@ -37,6 +37,7 @@ func TestCompose(t *testing.T) {
 
 	t.Run("the console signs people in", s.testSignIn)
 	t.Run("containers are confined", s.testConfinement)
+	t.Run("the released images keep their commands", s.testReleasedImages)
 	t.Run("walls match the table", s.testWalls)
 	t.Run("a removed wall is noticed", s.testRemovedWallIsNoticed)
 	t.Run("no planted value is kept", s.scan)
@@ -47,7 +48,7 @@ func TestCompose(t *testing.T) {
 func (s *site) addPlugins(t *testing.T) {
 	for _, name := range []string{"finder", "ledger"} {
 		for file, content := range map[string]string{
-			"container.yaml": fmt.Sprintf("version: 1\nimage: dataprism:%s\ncommand: [compose, relay, --config, /service/config.yaml]\n", s.tag),
+			"container.yaml": fmt.Sprintf("version: 1\nimage: dataprism-relay:%s\ncommand: [compose, relay, --config, /service/config.yaml]\n", s.tag),
 			"config.yaml":    "version: 1\nops_listen: 0.0.0.0:8750\n",
 		} {
 			stack.Check(t, durable.WriteNew(s.Path("plugins/"+name+"/"+file), []byte(content)))
@@ -78,6 +79,26 @@ func (s *site) testSignIn(t *testing.T) {
 	defer home.Body.Close()
 	if page, _ := io.ReadAll(home.Body); home.StatusCode != http.StatusOK || !strings.Contains(string(page), "ana-the-asker") {
 		t.Errorf("status %d: %s", home.StatusCode, page)
+	}
+}
+
+// testReleasedImages asks for each command that released manifests and Compose
+// files call, by the image name and the program path that they have for it.
+func (s *site) testReleasedImages(t *testing.T) {
+	for image, commands := range map[string][]string{
+		"dataprism": {
+			"serve gateway", "serve orchestrator", "serve privacy", "serve audit", "serve bus",
+			"serve issuer", "serve example", "compose relay", "health",
+		},
+		"dataprism-reident": {"serve", "witness", "health"},
+	} {
+		start := []string{"run", "--rm", "--network", "none", "--entrypoint", "/" + image, image + ":" + s.tag}
+		for _, command := range commands {
+			help := docker(t, slices.Concat(start, strings.Fields(command), []string{"--help"})...)
+			if !strings.Contains(help, "Usage:\n  "+image+" "+command+" ") {
+				t.Errorf("%s lacks %q:\n%s", image, command, help)
+			}
+		}
 	}
 }
 

@@ -76,7 +76,10 @@ func newSite(t *testing.T) *site {
 	s.inside.Dir = s.Path("compose")
 	_, err := run(exec.Command(filepath.Join(testenv.Root(), "deploy", "compose", "build.sh"), s.tag))
 	stack.Check(t, err)
-	t.Cleanup(func() { docker(t, "rmi", "dataprism:"+s.tag, "dataprism-reident:"+s.tag) })
+	t.Cleanup(func() {
+		images := strings.Fields(docker(t, "images", "--format", "{{.Repository}}:{{.Tag}}", "dataprism*:"+s.tag))
+		docker(t, append([]string{"rmi"}, images...)...)
+	})
 	build := exec.Command("go", "build", "-o", s.probe, "./probe")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	_, err = run(build)

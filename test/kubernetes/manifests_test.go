@@ -37,6 +37,7 @@ type podSpec struct {
 		NonRoot bool `yaml:"runAsNonRoot"`
 	} `yaml:"securityContext"`
 	Containers []struct {
+		Image     string
 		Ports     []struct{ Name string }
 		Liveness  probe `yaml:"livenessProbe"`
 		Readiness probe `yaml:"readinessProbe"`
@@ -159,5 +160,19 @@ func TestEveryPodIsConfinedProbedAndLimited(t *testing.T) {
 	}
 	if slices.Sort(names); !slices.Equal(names, []string{"audit", "bus", "gateway", "orchestrator", "privacy", "reident", "witness"}) {
 		t.Errorf("the workloads are %v", names)
+	}
+}
+
+func TestEveryPodRunsTheImageOfItsOwnService(t *testing.T) {
+	for _, w := range load(t).workloads {
+		want := "dataprism-" + w.Metadata.Name
+		if w.Metadata.Name == "witness" {
+			want = "dataprism-reident"
+		}
+		for _, c := range w.Spec.Template.Spec.Containers {
+			if c.Image != want {
+				t.Errorf("%s runs %s, and should run %s", w.Metadata.Name, c.Image, want)
+			}
+		}
 	}
 }

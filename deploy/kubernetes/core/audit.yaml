@@ -20,7 +20,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: audit
-          image: dataprism
+          image: dataprism-audit
           args: [serve, audit, --config, /config/config.yaml]
           ports:
             - {name: ops, containerPort: 9090}

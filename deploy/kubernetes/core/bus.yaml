@@ -28,7 +28,7 @@ spec:
             matchLabels: {dataprism/role: bus}
       containers:
         - name: bus
-          image: dataprism
+          image: dataprism-bus
           args: [serve, bus, --config, "/config/$(POD).yaml"]
           env:
             - name: POD

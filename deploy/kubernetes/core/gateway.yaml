@@ -25,7 +25,7 @@ spec:
             matchLabels: {dataprism/role: gateway}
       containers:
         - name: gateway
-          image: dataprism
+          image: dataprism-gateway
           args: [serve, gateway, --config, /config/config.yaml]
           ports:
             - {name: service, containerPort: 8443}

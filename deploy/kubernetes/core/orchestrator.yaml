@@ -25,7 +25,7 @@ spec:
             matchLabels: {dataprism/role: orchestrator}
       containers:
         - name: orchestrator
-          image: dataprism
+          image: dataprism-orchestrator
           args: [serve, orchestrator, --config, /config/config.yaml]
           ports:
             - {name: service, containerPort: 8443}

@@ -25,7 +25,7 @@ spec:
             matchLabels: {dataprism/role: privacy}
       containers:
         - name: privacy
-          image: dataprism
+          image: dataprism-privacy
           args: [serve, privacy, --config, /config/config.yaml]
           ports:
             - {name: service, containerPort: 8443}

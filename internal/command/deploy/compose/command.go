@@ -16,8 +16,13 @@ import (
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
-// nobody runs the containers where root writes the files.
-const nobody = 65532
+const (
+	// nobody runs the containers where root writes the files.
+	nobody = 65532
+
+	defaultSubnet = "10.213.0.0/22"
+	defaultTag    = "local"
+)
 
 var imageTag = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
 
@@ -57,8 +62,8 @@ func planned(use, short string, run func(*cobra.Command, *plan, options) error) 
 		},
 	}
 	cmd.Flags().BoolVar(&o.ha, "ha", false, "run three bus nodes, and two each of gateway, orchestrator and privacy")
-	cmd.Flags().StringVar(&subnet, "subnet", "10.213.0.0/22", "the unused range that the networks are cut from")
-	cmd.Flags().StringVar(&o.tag, "tag", "local", "the tag of the two images")
+	cmd.Flags().StringVar(&subnet, "subnet", defaultSubnet, "the unused range that the networks are cut from")
+	cmd.Flags().StringVar(&o.tag, "tag", defaultTag, "the tag of Data Prism's images")
 	return cmd
 }
 
@@ -90,7 +95,7 @@ func runUp(cmd *cobra.Command, p *plan, o options) error {
 	if _, err := p.projects(o); err != nil {
 		return err
 	}
-	if err := checkImages(ctx, o.tag); err != nil {
+	if err := checkImages(ctx, p.images(o.tag)); err != nil {
 		return err
 	}
 	for _, name := range p.find("orchestrator").environment {

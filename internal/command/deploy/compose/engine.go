@@ -72,8 +72,9 @@ func (e *engine) down(ctx context.Context) error {
 }
 
 // checkImages keeps Compose from pulling whatever a registry has under our names.
-func checkImages(ctx context.Context, tag string) error {
-	if _, err := docker(ctx, "image", "inspect", "--format", "{{.Id}}", mainImage+":"+tag, securityImage+":"+tag); err != nil {
+func checkImages(ctx context.Context, images []string) error {
+	inspect := append([]string{"image", "inspect", "--format", "{{.Id}}"}, images...)
+	if _, err := docker(ctx, inspect...); err != nil {
 		return fmt.Errorf("the images are missing; build them with deploy/compose/build.sh: %w", err)
 	}
 	return nil

@@ -24,10 +24,10 @@ type part struct {
 	containers []*container
 	// security puts the part into the security team's project.
 	security bool
-	// image is one of ours, which gets the tag, unless foreign is set.
-	image   string
-	foreign bool
-	command []string
+	// image is one of ours. A plugin has none, and names its own in pluginImage.
+	image       image
+	pluginImage string
+	command     []string
 	// folder is copied for each container, less the state.
 	folder string
 	// state lists the sub-folders that a container writes.
@@ -64,28 +64,25 @@ type plan struct {
 	links []link
 }
 
-const (
-	mainImage     = "dataprism"
-	securityImage = "dataprism-reident"
-	routePort     = "6222"
-)
+const routePort = "6222"
 
 // services lists what a deployment folder can hold.
 var services = []struct {
 	name               string
 	replicas           int // in the high-availability variant
 	optional, security bool
+	image              image
 	command            []string
 }{
-	{name: "bus", replicas: 3, command: []string{"serve", "bus"}},
-	{name: "audit", replicas: 1, command: []string{"serve", "audit"}},
-	{name: "privacy", replicas: 2, command: []string{"serve", "privacy"}},
-	{name: "orchestrator", replicas: 2, command: []string{"serve", "orchestrator"}},
-	{name: "gateway", replicas: 2, command: []string{"serve", "gateway"}},
-	{name: "example", replicas: 1, optional: true, command: []string{"serve", "example"}},
-	{name: "reident", replicas: 1, optional: true, security: true, command: []string{"serve"}},
-	{name: "witness", replicas: 1, optional: true, security: true, command: []string{"witness"}},
-	{name: "issuer", replicas: 1, optional: true, security: true, command: []string{"serve", "issuer"}},
+	{name: "bus", replicas: 3, image: busImage, command: []string{"serve", "bus"}},
+	{name: "audit", replicas: 1, image: auditImage, command: []string{"serve", "audit"}},
+	{name: "privacy", replicas: 2, image: privacyImage, command: []string{"serve", "privacy"}},
+	{name: "orchestrator", replicas: 2, image: orchestratorImage, command: []string{"serve", "orchestrator"}},
+	{name: "gateway", replicas: 2, image: gatewayImage, command: []string{"serve", "gateway"}},
+	{name: "example", replicas: 1, optional: true, image: developmentImage, command: []string{"serve", "example"}},
+	{name: "reident", replicas: 1, optional: true, security: true, image: securityImage, command: []string{"serve"}},
+	{name: "witness", replicas: 1, optional: true, security: true, image: securityImage, command: []string{"witness"}},
+	{name: "issuer", replicas: 1, optional: true, security: true, image: developmentImage, command: []string{"serve", "issuer"}},
 }
 
 func newPlan(dir string, ha bool) (*plan, error) {
@@ -97,12 +94,9 @@ func newPlan(dir string, ha bool) (*plan, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%w; make a deployment with `dataprism init`", err)
 		}
-		it := &part{name: s.name, role: s.name, security: s.security, image: mainImage, command: s.command, folder: filepath.Dir(path), files: map[string][]byte{}}
-		switch s.name {
-		case "example":
+		it := &part{name: s.name, role: s.name, security: s.security, image: s.image, command: s.command, folder: filepath.Dir(path), files: map[string][]byte{}}
+		if s.name == "example" {
 			it.role = "source"
-		case "reident", "witness":
-			it.image = securityImage
 		}
 		names := []string{s.name}
 		if ha && s.replicas > 1 {

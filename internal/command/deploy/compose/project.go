@@ -6,12 +6,23 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v4"
 )
 
 // project is a Compose file, in the keys that both v1.29 and v2 know.
 type project struct {
 	Services map[string]*projectService `yaml:"services"`
 	Networks map[string]projectNetwork  `yaml:"networks"`
+}
+
+// encode returns the file's content, under a comment.
+func (p project) encode(comment string) ([]byte, error) {
+	data, err := yaml.Dump(p, yaml.WithIndent(2))
+	if err != nil {
+		return nil, err
+	}
+	return append([]byte(comment), data...), nil
 }
 
 type projectService struct {
@@ -175,16 +186,17 @@ func (o options) service(it *part, c *container) *projectService {
 		// Some engines pass on DNS queries from internal networks, which is a way out.
 		s.DNS = []string{"127.0.0.1"}
 	}
-	if it.foreign {
+	if it.isPlugin() {
 		literal := strings.NewReplacer("$", "$$") // Compose would read the environment
-		s.Image = literal.Replace(it.image)
+		s.Image = literal.Replace(it.pluginImage)
 		for _, word := range it.command {
 			s.Command = append(s.Command, literal.Replace(word))
 		}
 		return s
 	}
 	config := []string{"--config", mountPoint + "/config.yaml"}
-	s.Image, s.Command = it.image+":"+o.tag, slices.Concat(it.command, config)
-	s.Health = &healthCheck{Test: append([]string{"CMD", "/" + it.image, "health"}, config...), Interval: "5s", Timeout: "10s", Start: "60s"}
+	s.Image = it.image.tagged(o.tag)
+	s.Command = slices.Concat(it.command, config)
+	s.Health = &healthCheck{Test: append([]string{"CMD", it.image.program, "health"}, config...), Interval: "5s", Timeout: "10s", Start: "60s"}
 	return s
 }

@@ -19,7 +19,7 @@ const (
 func (p *plan) addRelay(name, role string, routes *yaml.Node) *part {
 	version := &yaml.Node{Kind: yaml.ScalarNode, Value: "1"}
 	config := &document{root: mapping(text("version"), version, text("ops_listen"), text(relayOps), text("routes"), routes)}
-	it := &part{name: name, role: role, image: mainImage, command: []string{"compose", "relay"}, containers: []*container{{name, config}}}
+	it := &part{name: name, role: role, image: relayImage, command: []string{"compose", "relay"}, containers: []*container{{name, config}}}
 	p.parts = append(p.parts, it)
 	return it
 }

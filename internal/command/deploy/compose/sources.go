@@ -128,7 +128,7 @@ func (p *plan) wirePlugin(caller *part, role, name string, d *document, address 
 	plugin := p.find("plugin-" + name)
 	if plugin == nil {
 		plugin = &part{
-			name: "plugin-" + name, role: role, image: cfg.Image, foreign: true, command: cfg.Command,
+			name: "plugin-" + name, role: role, pluginImage: cfg.Image, command: cfg.Command,
 			folder: filepath.Dir(p.pluginFile(name)), outside: role == "connector", containers: []*container{{name: "plugin-" + name}},
 		}
 		p.parts = append(p.parts, plugin)

@@ -54,8 +54,8 @@ func write(p *plan, o options) error {
 			err = errors.Join(err, os.RemoveAll(path))
 			continue
 		}
-		data, encodeErr := yaml.Dump(file, yaml.WithIndent(2))
-		err = errors.Join(err, encodeErr, os.WriteFile(path, append([]byte(header), data...), 0o600))
+		data, encodeErr := file.encode(header)
+		err = errors.Join(err, encodeErr, os.WriteFile(path, data, 0o600))
 	}
 	return err
 }

@@ -1,0 +1,16 @@
+// Command dataprism-orchestrator is /dataprism in the image of that name.
+package main
+
+import (
+	"os"
+
+	"github.com/dataprism-go/dataprism/internal/platform/cli"
+	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/services/orchestrator"
+)
+
+func main() {
+	serve := cli.Group("serve", "Run one service", orchestrator.ServeCommand())
+	root := cli.Group("dataprism", "Run the orchestrator", serve, service.HealthCommand())
+	os.Exit(cli.Main(root))
+}
