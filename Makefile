@@ -2,13 +2,15 @@
 # they would move the product's dependency versions.
 TOOL := GOWORK=off go tool -modfile=tools/go.mod
 PACKAGES := ./... ./test/...
+# So does the test that uses compose-go. This prefix runs a command in its module.
+COMPOSE_FILES_MODULE := cd test/composefiles && GOWORK=off
 # The race detector needs a C compiler; without one the tests run without it.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 
 .PHONY: help build demo test eval lint generate check-proto release-proto check-modules
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-14s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-18s %s\n", $$1, $$2}' Makefile
 
 build: ## Build both binaries into bin/
 	@CGO_ENABLED=0 go build -o bin/ ./cmd/...
@@ -35,7 +37,7 @@ dist: ## Write archives and checksums into dist/; VERSION=v1.2.0, PLATFORMS="lin
 bench: ## Measure against the baselines, and print one table; ONLY=calls, slow-disk, fan-out, engine or soak
 	@go run ./test/bench -only '$(ONLY)'
 
-.PHONY: up down test-compose test-faults
+.PHONY: up down compose-files test-compose-files test-compose test-faults
 
 # The deployment that up and down act on. It reaches the shell as data.
 up down: export DEPLOYMENT := $(or $(value DIR),deploy/compose/development)
@@ -47,6 +49,12 @@ up: build ## Run in containers; DIR=FOLDER for your own deployment, HA=1 for rep
 
 down: build ## Remove the containers and networks of up, and keep their state
 	@bin/dataprism compose down -- "$$DEPLOYMENT"
+
+compose-files: ## Renew the Compose files in deploy/compose/
+	go test -count=1 -run '^TestTheCommittedFilesAreCurrent$$' ./internal/command/deploy/compose -renew
+
+test-compose-files: ## Load the files in deploy/compose/ with compose-go, and check their networks
+	$(COMPOSE_FILES_MODULE) go test -count=1 ./...
 
 test-compose: ## Test the containers, and the walls between them; needs Docker
 	DATAPRISM_DOCKER=1 go test -count=1 -timeout 15m -v -run '^TestCompose$$' ./test/compose
@@ -67,6 +75,8 @@ test-witness: witness-tools ## Check that litewitness cosigns the audit log
 lint: ## Run go vet and golangci-lint on all code
 	go vet $(PACKAGES)
 	$$($(TOOL) -n golangci-lint) run $(PACKAGES)
+	$(COMPOSE_FILES_MODULE) go vet ./...
+	linter=$$($(TOOL) -n golangci-lint) && $(COMPOSE_FILES_MODULE) "$$linter" run ./...
 
 generate: ## Regenerate gen/ from proto/
 	$(TOOL) buf generate

@@ -1,13 +1,14 @@
 // Package topology reads the table of allowed connections in docs/deployment.md.
+// It imports only the standard library, because test/composefiles uses it from
+// outside the workspace.
 package topology
 
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
-
-	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 )
 
 // Pair is a connection from one role to another.
@@ -16,7 +17,8 @@ type Pair struct{ From, To string }
 // Allowed returns the table's pairs.
 func Allowed(t testing.TB) map[Pair]bool {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "deployment.md"))
+	_, thisFile, _, _ := runtime.Caller(0)
+	page, err := os.ReadFile(filepath.Join(filepath.Dir(thisFile), "..", "..", "docs", "deployment.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
