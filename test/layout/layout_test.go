@@ -34,3 +34,12 @@ func TestBoundary08TheCoreHasNoBusinessDomain(t *testing.T) {
 		}
 	}
 }
+
+// The gRPC auth middleware lets a service replace the check of its callers.
+func TestNoServiceOverridesTheTableOfCallers(t *testing.T) {
+	for name, content := range filesEnding(t, ".go") {
+		if !strings.HasSuffix(name, "_test.go") && strings.Contains(content, "AuthFuncOverride(") {
+			t.Errorf("%s overrides the table in package rpc", name)
+		}
+	}
+}

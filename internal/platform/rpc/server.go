@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/auth"
+	"github.com/grpc-ecosystem/go-grpc-middleware/v2/interceptors/recovery"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
@@ -50,30 +52,39 @@ const DrainTime = 20 * time.Second
 const workers = 64
 
 // NewServer returns a server that enforces the table and survives a panic.
+// Interceptors in more run after the caller has been authorized.
 func NewServer(id *identity.Identity, log *slog.Logger, more ...grpc.ServerOption) *grpc.Server {
-	guard := func(ctx context.Context, method string, handle func() error) (err error) {
-		defer telemetry.Recover(log, func() { err = status.Error(codes.Internal, "internal error") })
-		if caller := Peer(ctx); !slices.ContainsFunc(callers[method], func(n identity.Name) bool { return n.Matches(caller) }) {
-			log.Warn("denied a gRPC call", "method", method, "caller", caller)
-			return status.Error(codes.PermissionDenied, "this identity may not call this method")
-		}
-		return handle()
-	}
-	return grpc.NewServer(append(more,
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingEvery / 2}),
-		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connWindow), grpc.NumStreamWorkers(workers),
+	// The middleware's default handler would send the panic's value to the caller.
+	onPanic := recovery.WithRecoveryHandler(func(value any) error {
+		telemetry.LogPanic(log, value)
+		return status.Error(codes.Internal, "internal error")
+	})
+	authorize := authorizer(log)
+	options := []grpc.ServerOption{
 		grpc.Creds(credentials.NewTLS(id.ServerTLS())),
-		grpc.UnaryInterceptor(func(ctx context.Context, req any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (res any, err error) {
-			err = guard(ctx, info.FullMethod, func() (err error) {
-				res, err = next(ctx, req)
-				return err
-			})
-			return res, err
-		}),
-		grpc.StreamInterceptor(func(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, next grpc.StreamHandler) error {
-			return guard(stream.Context(), info.FullMethod, func() error { return next(srv, stream) })
-		}),
-	)...)
+		grpc.ChainUnaryInterceptor(recovery.UnaryServerInterceptor(onPanic), auth.UnaryServerInterceptor(authorize)),
+		grpc.ChainStreamInterceptor(recovery.StreamServerInterceptor(onPanic), auth.StreamServerInterceptor(authorize)),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: pingEvery / 2}),
+		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticConnWindowSize(connWindow),
+		grpc.NumStreamWorkers(workers),
+	}
+	return grpc.NewServer(append(options, more...)...)
+}
+
+// authorizer holds each call to the table. The middleware would skip it for a
+// service that has an AuthFuncOverride method, so the layout test allows none.
+func authorizer(log *slog.Logger) auth.AuthFunc {
+	return func(ctx context.Context) (context.Context, error) {
+		method, _ := grpc.Method(ctx) // without one, the table has no entry
+		caller := Peer(ctx)
+		allowed := slices.ContainsFunc(callers[method], func(n identity.Name) bool { return n.Matches(caller) })
+		if !allowed {
+			log.Warn("denied a gRPC call", "method", method, "caller", caller)
+			return nil, status.Error(codes.PermissionDenied, "this identity may not call this method")
+		}
+		return ctx, nil
+	}
 }
 
 // Peer returns the name in the caller's certificate.

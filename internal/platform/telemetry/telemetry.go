@@ -17,13 +17,20 @@ func NewLogger(service string) *slog.Logger {
 	return slog.New(slog.NewJSONHandler(os.Stderr, nil)).With("service", service)
 }
 
-// Recover is deferred where a panic must not end the process. It logs where the
-// panic happened and its type, but not its value, and then calls after.
+// Recover is deferred where a panic must not end the process. It logs the panic
+// with LogPanic, and then calls after.
 func Recover(logger *slog.Logger, after func()) {
 	value := recover()
 	if value == nil {
 		return
 	}
+	LogPanic(logger, value)
+	after()
+}
+
+// LogPanic logs where a panic happened and its type, but not its value, which
+// could be sensitive. The place is on the stack only during a deferred call.
+func LogPanic(logger *slog.Logger, value any) {
 	var callers [32]uintptr
 	var stack []string
 	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
@@ -33,5 +40,4 @@ func Recover(logger *slog.Logger, after func()) {
 		stack = append(stack, fmt.Sprintf("%s:%d", frame.Function, frame.Line))
 	}
 	logger.Error("recovered from a panic", "type", fmt.Sprintf("%T", value), "stack", stack)
-	after()
 }

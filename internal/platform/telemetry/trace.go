@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	middleware "github.com/grpc-ecosystem/go-grpc-middleware/v2"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
@@ -95,9 +96,11 @@ func ServerOptions(tracer trace.Tracer) []grpc.ServerOption {
 			return next(ctx, req)
 		}),
 		grpc.ChainStreamInterceptor(func(srv any, stream grpc.ServerStream, info *grpc.StreamServerInfo, next grpc.StreamHandler) error {
-			_, span := start(stream.Context(), info.FullMethod)
+			ctx, span := start(stream.Context(), info.FullMethod)
 			defer span.End()
-			return next(srv, stream)
+			traced := middleware.WrapServerStream(stream)
+			traced.WrappedContext = ctx
+			return next(srv, traced)
 		}),
 	}
 }
