@@ -1,22 +1,19 @@
 package service
 
 import (
-	"runtime"
+	"runtime/debug"
 	"testing"
 )
 
-func TestTheCollectorKeepsItsHeadroomAsTheHeapChanges(t *testing.T) {
-	keepHeadroom(struct{}{})
-	for _, size := range []uint64{16 << 20, 4 * headroom, 8 << 20} {
-		kept := make([]byte, size)
-		want := size + max(size/2, headroom)
-		near := func() bool { goal := measure("/gc/heap/goal:bytes"); return want*9/10 < goal && goal < want*12/10 }
-		for cycles := 0; cycles < 2 || !near(); cycles++ {
-			if runtime.GC(); cycles == 1000 {
-				t.Fatalf("with %d bytes kept the goal is %d, want about %d", size, measure("/gc/heap/goal:bytes"), want)
-			}
-			runtime.Gosched()
+func TestGOGCStaysInForce(t *testing.T) {
+	const fromEnvironment = 77
+	defer debug.SetGCPercent(debug.SetGCPercent(fromEnvironment))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	for value, want := range map[string]int{"77": fromEnvironment, "": gcPercent} {
+		t.Setenv("GOGC", value)
+		TuneRuntime()
+		if got := debug.SetGCPercent(fromEnvironment); got != want {
+			t.Errorf("with GOGC=%q the percentage is %d, want %d", value, got, want)
 		}
-		runtime.KeepAlive(kept)
 	}
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/durable"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
-	"github.com/dataprism-go/dataprism/services/reident/internal/pages"
 )
 
 var (
@@ -114,7 +113,7 @@ func (j *Journal) State() (s State, err error) {
 
 // Append returns the number of the last message once all are on disk.
 func (j *Journal) Append(messages [][]byte, received time.Time) (last uint64, err error) {
-	err = pages.Update(j.db, func(tx *bolt.Tx) error {
+	err = j.db.Update(func(tx *bolt.Tx) error {
 		batches := tx.Bucket(batchesBucket)
 		batches.FillPercent = 1 // keys only ever rise
 		stamp, err := binary.Append(nil, binary.BigEndian, received.UnixNano())

@@ -12,7 +12,6 @@ import (
 	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
-	"github.com/dataprism-go/dataprism/services/reident/internal/pages"
 )
 
 // Errors of Resolve.
@@ -106,11 +105,11 @@ func (s *Store) Add(batches []Batch, applied uint64, tally *Tally) error {
 	// bbolt splits its pages only at the end, so keys in any other order would take quadratic time.
 	slices.SortFunc(arrivals, func(a, b arrival) int { return bytes.Compare(a.key, b.key) })
 	for ; len(arrivals) > maxWrite; arrivals = arrivals[maxWrite:] {
-		if err := pages.Update(s.db, func(tx *bolt.Tx) error { return s.add(tx, arrivals[:maxWrite], tally) }); err != nil {
+		if err := s.db.Update(func(tx *bolt.Tx) error { return s.add(tx, arrivals[:maxWrite], tally) }); err != nil {
 			return err
 		}
 	}
-	return pages.Update(s.db, func(tx *bolt.Tx) error {
+	return s.db.Update(func(tx *bolt.Tx) error {
 		for _, batch := range batches {
 			if batch.Unopened != nil {
 				tally.SetAside++
@@ -197,7 +196,6 @@ func (s *Store) Resolve(id scope.ID, t tag.Tag, since time.Time) (Subject, error
 
 // Sightings returns a subject's pseudonyms from the entries that came after since.
 func (s *Store) Sightings(subject Subject, since time.Time) ([]Sighting, error) {
-	defer pages.Release(s.db)
 	all := []Sighting{}
 	err := s.db.View(func(tx *bolt.Tx) error {
 		for _, key := range s.keysOf(tx, subject) {

@@ -16,7 +16,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/dataprism-go/dataprism/internal/base/keys"
-	"github.com/dataprism-go/dataprism/services/reident/internal/pages"
 )
 
 var (
@@ -185,7 +184,7 @@ func walk[T any](s *Store, name []byte, visit func([]item[T]) error) error {
 			}
 			return nil
 		})
-		if pages.Release(s.db); err != nil || len(page) == 0 {
+		if err != nil || len(page) == 0 {
 			return err
 		}
 		if err := visit(page); err != nil {
