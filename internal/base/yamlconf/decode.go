@@ -9,12 +9,15 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlnode"
 )
 
 // Aliases can multiply a small file, or refer to themselves.
 const (
 	maxNodes = 1_000_000
 	maxDepth = 256
+	tooFar   = "the file nests or expands too far; look for an alias that refers to itself"
 )
 
 // plainTags leave a value as it is written. Any other, such as !env or
@@ -39,13 +42,6 @@ func (d *decoder) fault(n *yaml.Node, format string, args ...any) {
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
 
-func resolve(n *yaml.Node) *yaml.Node {
-	for n.Kind == yaml.AliasNode {
-		n = n.Alias
-	}
-	return n
-}
-
 // enter counts so many nodes against the limits. The caller leaves with d.depth--.
 func (d *decoder) enter(n *yaml.Node, nodes int) bool {
 	d.depth++
@@ -53,7 +49,7 @@ func (d *decoder) enter(n *yaml.Node, nodes int) bool {
 		return false
 	}
 	if d.nodes += nodes; d.nodes >= maxNodes || d.depth > maxDepth {
-		d.fault(n, "the file nests or expands too far; look for an alias that refers to itself")
+		d.fault(n, tooFar)
 		d.nodes = maxNodes
 		return false
 	}
@@ -63,7 +59,8 @@ func (d *decoder) enter(n *yaml.Node, nodes int) bool {
 // decode fills v from n. The name is the key that n stands under.
 func (d *decoder) decode(n *yaml.Node, v reflect.Value, name string) {
 	defer func() { d.depth-- }()
-	if n = resolve(n); !d.enter(n, 1) {
+	n = yamlnode.Resolve(n)
+	if !d.enter(n, 1) {
 		return
 	}
 	if isNull(n) {
@@ -88,9 +85,9 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, name string) {
 		return
 	case ordered:
 		if d.expect(n, yaml.MappingNode, name) {
-			for _, p := range d.pairs(n) {
-				d.pasted(p.key)
-				d.decode(p.value, into.add(p.key.Value, Pos{File: d.file, Line: p.key.Line}, doubtOf(p.key), doubtOf(p.value)), p.key.Value)
+			for _, p := range d.entries(n) {
+				d.pasted(p.Key)
+				d.decode(p.Value, into.add(p.Key.Value, Pos{File: d.file, Line: p.Key.Line}, doubtOf(p.Key), doubtOf(p.Value)), p.Key.Value)
 			}
 		}
 		return
@@ -166,23 +163,23 @@ func (d *decoder) structure(n *yaml.Node, v reflect.Value) {
 			v.FieldByIndex(f.Index).Set(reflect.ValueOf(at))
 		}
 	}
-	for _, p := range d.pairs(n) {
-		i := slices.Index(names, p.key.Value)
+	for _, p := range d.entries(n) {
+		i := slices.Index(names, p.Key.Value)
 		if i < 0 {
-			d.fault(p.key, "unknown key %s; the nearest valid key is %q%s", quoteKey(p.key.Value), Nearest(p.key.Value, names), likelyCause(n, p))
+			d.fault(p.Key, "unknown key %s; the nearest valid key is %q%s", quoteKey(p.Key.Value), Nearest(p.Key.Value, names), likelyCause(n, p))
 			continue
 		}
-		at.keys[p.key.Value] = p.key.Line
-		d.decode(p.value, v.FieldByIndex(fields[i]), p.key.Value)
+		at.keys[p.Key.Value] = p.Key.Line
+		d.decode(p.Value, v.FieldByIndex(fields[i]), p.Key.Value)
 	}
 }
 
 // likelyCause explains an unknown key that is no misspelling.
-func likelyCause(in *yaml.Node, p pair) string {
+func likelyCause(in *yaml.Node, p yamlnode.Entry) string {
 	switch {
-	case p.value.Anchor != "" && p.value.Line == p.key.Line:
+	case p.Value.Anchor != "" && p.Value.Line == p.Key.Line:
 		return ". If it is there only to hold an anchor, put the anchor where its value is first used"
-	case in.Style&yaml.FlowStyle != 0 && isNull(p.value):
+	case in.Style&yaml.FlowStyle != 0 && isNull(p.Value):
 		return ". Within { }, a comma ends a value unless that is quoted, and a colon needs a space after it"
 	}
 	return ""
@@ -195,46 +192,29 @@ func quoteKey(key string) string {
 	return strconv.Quote(key[:min(end, 40)])
 }
 
-type pair struct{ key, value *yaml.Node }
-
-// pairs lists a mapping's entries, with those of its merge keys after its own.
-func (d *decoder) pairs(n *yaml.Node) []pair {
+// entries lists a mapping's entries, and notes what is wrong with its keys and merges.
+func (d *decoder) entries(n *yaml.Node) []yamlnode.Entry {
 	defer func() { d.depth-- }()
+	walker := yamlnode.Walker{Report: d.problem}
+	entries := walker.Entries(n)
 	// Keys count too, or merging one wide mapping many times would cost nothing.
-	if !d.enter(n, 1+len(n.Content)/2) {
+	if !d.enter(n, 1+walker.Steps) {
 		return nil
 	}
-	var own []pair
-	var merged []*yaml.Node
-	seen, merges := map[string]bool{}, false
-	for kv := range slices.Chunk(n.Content, 2) {
-		key, value := resolve(kv[0]), resolve(kv[1])
-		switch {
-		case key.Kind != yaml.ScalarNode:
-			d.fault(key, "a key must be plain text; quote it")
-		case key.ShortTag() == "!!merge" && merges:
-			d.fault(key, "<< appears twice, and readers of YAML differ on which wins; write <<: [*first, *second]")
-		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
-			merged, merges = value.Content, true
-		case key.ShortTag() == "!!merge":
-			merged, merges = []*yaml.Node{value}, true
-		case seen[key.Value]:
-			d.fault(key, "the key %s appears twice; keep one", quoteKey(key.Value))
-		default:
-			seen[key.Value] = true
-			own = append(own, pair{key, value})
-		}
+	return entries
+}
+
+func (d *decoder) problem(problem yamlnode.Problem, n *yaml.Node) {
+	switch problem {
+	case yamlnode.KeyNotScalar:
+		d.fault(n, "a key must be plain text; quote it")
+	case yamlnode.KeyTwice:
+		d.fault(n, "the key %s appears twice; keep one", quoteKey(n.Value))
+	case yamlnode.MergeKeyTwice:
+		d.fault(n, "<< appears twice, and readers of YAML differ on which wins; write <<: [*first, *second]")
+	case yamlnode.MergeOfNonMapping:
+		d.expect(n, yaml.MappingNode, "what << merges")
+	case yamlnode.MergeOfItself:
+		d.fault(n, tooFar)
 	}
-	for _, m := range merged {
-		if m = resolve(m); !d.expect(m, yaml.MappingNode, "what << merges") {
-			continue
-		}
-		for _, p := range d.pairs(m) {
-			if !seen[p.key.Value] {
-				seen[p.key.Value] = true
-				own = append(own, p)
-			}
-		}
-	}
-	return own
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlnode"
 )
 
 // Doubt is what else an unquoted scalar could mean than the text that it is
@@ -37,9 +39,9 @@ func isBare(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Style == 
 
 // doubtOf returns the gravest doubt about a scalar, or about those of a list.
 func doubtOf(n *yaml.Node) (doubt Doubt) {
-	if n = resolve(n); n.Kind == yaml.SequenceNode {
+	if n = yamlnode.Resolve(n); n.Kind == yaml.SequenceNode {
 		for _, item := range n.Content {
-			if item = resolve(item); item.Kind == yaml.ScalarNode {
+			if item = yamlnode.Resolve(item); item.Kind == yaml.ScalarNode {
 				doubt = max(doubt, doubtOf(item))
 			}
 		}
@@ -65,7 +67,7 @@ var curlyQuoted = regexp.MustCompile(`^[“”„‘’].*[“”‘’]$`)
 // pasted objects to a name or an item that a word processor or a web page has
 // changed. It would look right, and match nothing.
 func (d *decoder) pasted(n *yaml.Node) {
-	switch n = resolve(n); {
+	switch n = yamlnode.Resolve(n); {
 	case !isBare(n):
 	case curlyQuoted.MatchString(n.Value):
 		d.fault(n, "curly quotes are not quotes to YAML, and would be part of the text; use straight ones")

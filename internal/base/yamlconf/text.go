@@ -6,28 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	utf16 "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"github.com/dataprism-go/dataprism/internal/base/textenc"
 )
-
-// wideEncoding tells UTF-16 and UTF-32 as the YAML specification does: by a
-// byte order mark, or by the zeros around a first character that is ASCII.
-func wideEncoding(data []byte) encoding.Encoding {
-	starts := func(prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-	switch {
-	case len(data) < 4:
-	case starts("\x00\x00"):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case starts("\xff\xfe\x00\x00"), string(data[1:4]) == "\x00\x00\x00":
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case starts("\xfe\xff"), data[0] == 0:
-		return utf16.UTF16(utf16.BigEndian, utf16.IgnoreBOM)
-	case starts("\xff\xfe"), data[1] == 0:
-		return utf16.UTF16(utf16.LittleEndian, utf16.IgnoreBOM)
-	}
-	return nil
-}
 
 var (
 	lineEnd = regexp.MustCompile(`\r\n?`)
@@ -40,9 +20,9 @@ var (
 // text returns a file as UTF-8 with plain line ends and no byte order mark. It
 // keeps every line where it was. After a fault it returns false.
 func (d *decoder) text(data []byte) ([]byte, bool) {
+	data, err := textenc.Decode(data, textenc.Of(data))
 	damaged := func(line []byte) bool { return !utf8.Valid(line) }
-	if wide := wideEncoding(data); wide != nil {
-		data, _ = wide.NewDecoder().Bytes(data) // it replaces what it cannot read
+	if err != nil {
 		damaged = func(line []byte) bool { return bytes.ContainsRune(line, utf8.RuneError) }
 	}
 	data = directive.ReplaceAll(marks.ReplaceAll(lineEnd.ReplaceAll(data, []byte("\n")), nil), []byte("%YAML 1.1"))

@@ -154,7 +154,7 @@ func TestAliasBombsAreRefused(t *testing.T) {
 	for i := range 1500 {
 		members = append(members, fmt.Sprintf("k%d: v", i))
 	}
-	wide := "parts:\n- headers: &a {" + strings.Join(members, ",") + "}\n- headers: {<<: [" + strings.Repeat("*a,", 1500) + "]}"
+	wide := "parts:\n- headers: &a {" + strings.Join(members, ",") + "}\n" + strings.Repeat("- headers: {<<: *a}\n", 1500)
 	for name, text := range map[string]string{"deep": deep, "wide": wide} {
 		if _, faults := decode(text); len(faults) != 1 || !strings.Contains(faults.Error(), "expands too far") {
 			t.Errorf("%s: got %.200v", name, faults.Error())

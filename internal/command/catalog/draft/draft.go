@@ -15,7 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/openapi"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/sample"
-	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/saved"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/saved"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )

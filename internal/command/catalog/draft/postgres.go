@@ -11,10 +11,10 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
-	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/saved"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/shape"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/table"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/words"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/saved"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 

@@ -1,26 +1,15 @@
 package offline
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/saved"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-)
-
-var (
-	// httpHeads is what curl -i puts before a body, once for each redirect.
-	httpHeads = regexp.MustCompile(`^(HTTP/[\d.]+ \d{3}.*\n(.*\S.*\n)*\r*\n)+`)
-	codeFence = regexp.MustCompile("(?s)^\\s*```\\w*\\s(.*)```\\s*$")
 )
 
 // readSaved reads a reply that a person saved, so with no Content-Type to go by.
@@ -33,44 +22,14 @@ func readSaved(path, charset string, limit int64, notices io.Writer) ([]jsontree
 		}
 		defer in.Close()
 	}
-	body, err := records.ReadAll(in, limit)
+	file, err := saved.Read(in, charset, limit)
 	if err != nil {
 		return nil, err
 	}
-	if charset == "" && len(body) > 1 && (body[0] == 0) != (body[1] == 0) {
-		charset = "utf-16" // JSON starts with an ASCII character
-	}
-	if body, err = records.Decode(body, charset, limit); err != nil {
-		return nil, err
-	}
-	if charset == "" && isWindowsText(body) {
+	if file.Windows1252 {
 		fmt.Fprintln(notices, "The file is not UTF-8, so it was read as Windows-1252. If that is wrong, pass --charset.")
-		if body, err = records.Decode(body, "windows-1252", limit); err != nil {
-			return nil, err
-		}
 	}
-	body = codeFence.ReplaceAll(httpHeads.ReplaceAll(body, nil), []byte("$1"))
-	// copy /a ends a file with Ctrl-Z, and joining files leaves their marks inside.
-	return records.Parse(bytes.ReplaceAll(bytes.TrimSuffix(body, []byte{0x1a}), []byte("\n\uFEFF"), []byte("\n")))
-}
-
-// isWindowsText tells Western text saved as "ANSI" from UTF-8 that is damaged.
-func isWindowsText(body []byte) bool {
-	if utf8.Valid(body) {
-		return false
-	}
-	for i, b := range body {
-		if b < utf8.RuneSelf {
-			continue
-		}
-		r := charmap.Windows1252.DecodeByte(b)
-		_, size := utf8.DecodeRune(body[i:])
-		strayLead := (b == 0xC2 || b == 0xC3) && (i+1 == len(body) || !unicode.IsLetter(rune(body[i+1])))
-		if size > 1 || b >= 0xFE || strayLead || r == utf8.RuneError || unicode.IsControl(r) {
-			return false
-		}
-	}
-	return true
+	return records.Parse(file.Text)
 }
 
 var remedies = map[source.Reason]string{

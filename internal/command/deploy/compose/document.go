@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/yamlnode"
 )
 
 // document is a YAML file being changed. It keeps the nodes, so that what is
@@ -47,10 +48,10 @@ func at(node *yaml.Node, keys ...string) *yaml.Node {
 
 func entries(node *yaml.Node) func(func(string, *yaml.Node) bool) {
 	return func(yield func(string, *yaml.Node) bool) {
-		if node == nil || node.Kind != yaml.MappingNode {
-			return
-		}
-		for i := 0; i+1 < len(node.Content) && yield(node.Content[i].Value, node.Content[i+1]); i += 2 {
+		for e := range yamlnode.Written(node) {
+			if !yield(e.Key.Value, e.Value) {
+				return
+			}
 		}
 	}
 }

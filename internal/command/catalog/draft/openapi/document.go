@@ -6,63 +6,43 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlnode"
 )
 
-// maxHops limits a chain of references, and of merge keys.
+// maxHops limits a chain of references.
 const maxHops = 32
 
 // node is a part of a description. A nil node is one that is not there, and has no members.
 type node yaml.Node
 
-func (n *node) real() *node {
-	for n != nil && n.Kind == yaml.AliasNode {
-		n = (*node)(n.Alias)
-	}
-	return n
-}
-
-// members yields a mapping's keys and values, its own before those that it merges.
+// members yields a mapping's keys and values.
 func (n *node) members() iter.Seq2[string, *node] {
 	return func(yield func(string, *node) bool) {
-		for queue, i := []*node{n}, 0; i < len(queue) && i < maxHops; i++ {
-			if queue[i] == nil || queue[i].Kind != yaml.MappingNode {
-				continue
-			}
-			for pair := range slices.Chunk(queue[i].Content, 2) {
-				key, value := (*node)(pair[0]).real(), (*node)(pair[1]).real()
-				if key.Tag == "!!merge" {
-					queue = append(append(queue, value), value.items()...)
-				} else if !yield(key.Value, value) {
-					return
-				}
+		for _, e := range new(yamlnode.Walker).Entries((*yaml.Node)(n)) {
+			if !yield(e.Key.Value, (*node)(e.Value)) {
+				return
 			}
 		}
 	}
 }
 
 func (n *node) get(path ...string) *node {
-	if len(path) == 0 {
-		return n
+	at := (*yaml.Node)(n)
+	for _, key := range path {
+		at = yamlnode.Get(at, key)
 	}
-	for key, value := range n.members() {
-		if key == path[0] {
-			return value.get(path[1:]...)
-		}
-	}
-	return nil
+	return (*node)(at)
 }
 
 func (n *node) items() (all []*node) {
-	if n != nil && n.Kind == yaml.SequenceNode {
-		for _, item := range n.Content {
-			all = append(all, (*node)(item).real())
-		}
+	for _, item := range yamlnode.Items((*yaml.Node)(n)) {
+		all = append(all, (*node)(item))
 	}
 	return all
 }

@@ -9,12 +9,16 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/yamlnode"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 )
 
-// maxVisits bounds the walk of a file whose aliases multiply it.
-const maxVisits = 200_000
+// These bound the walk of a file whose aliases multiply it.
+const (
+	maxVisits = 200_000
+	maxDepth  = 256
+)
 
 // todo is one rule that is not reviewed yet.
 type todo struct {
@@ -45,12 +49,15 @@ func parseDocument(text string, known hints) (*document, error) {
 		return nil, errors.New("it is not valid YAML")
 	}
 	w := walk{document: &document{source: newSource(text), root: parsed.Content[0]}, known: known, byRule: map[*yaml.Node]*todo{}}
-	w.pairs(w.root, 0, func(key string, entities *yaml.Node, _ *yaml.Node, _ int) {
-		if key == "entities" {
-			w.pairs(entities, 0, func(entity string, n *yaml.Node, _ *yaml.Node, _ int) { w.rule(n, entity, 0) })
+	w.walker.Report = func(problem yamlnode.Problem, _ *yaml.Node) {
+		if problem == yamlnode.MergeOfItself {
+			w.endless = true
 		}
-	})
-	if w.visits > maxVisits {
+	}
+	for _, entity := range w.entries(yamlnode.Get(w.root, "entities")) {
+		w.rule(entity.Value, entity.Key.Value, 0)
+	}
+	if w.tooFar() {
 		return nil, errors.New("it nests or expands too far; look for an alias that refers to itself")
 	}
 	return w.document, nil
@@ -60,56 +67,46 @@ type walk struct {
 	*document
 	known  hints
 	byRule map[*yaml.Node]*todo
-	visits int
+	walker yamlnode.Walker
+	// endless is set once aliases have led round in a circle, or deeper than any real file goes.
+	endless bool
 }
 
-func resolve(n *yaml.Node) *yaml.Node {
-	for n.Kind == yaml.AliasNode {
-		n = n.Alias
-	}
-	return n
-}
+func (w *walk) tooFar() bool { return w.endless || w.walker.Steps > maxVisits }
 
-// pairs calls f for each entry of a mapping, with the mapping in which it is written and its index there.
-func (w *walk) pairs(n *yaml.Node, depth int, f func(key string, value, in *yaml.Node, i int)) {
-	seen := map[string]bool{}
-	for queue := []*yaml.Node{n}; len(queue) > 0 && w.visits <= maxVisits; queue = queue[1:] {
-		in := resolve(queue[0])
-		if w.visits += 1 + len(in.Content)/2; depth > 256 {
-			w.visits = maxVisits + 1
-		}
-		for i := 0; in.Kind == yaml.MappingNode && i+1 < len(in.Content); i += 2 {
-			switch key, value := resolve(in.Content[i]), resolve(in.Content[i+1]); {
-			case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
-				queue = append(queue, value.Content...)
-			case key.ShortTag() == "!!merge":
-				queue = append(queue, value)
-			case !seen[key.Value]:
-				seen[key.Value] = true
-				f(key.Value, value, in, i)
-			}
-		}
+// entries returns none once the walk has gone too far, which ends it.
+func (w *walk) entries(n *yaml.Node) []yamlnode.Entry {
+	if w.tooFar() {
+		return nil
 	}
+	return w.walker.Entries(n)
 }
 
 // rule finds the todos of a rule, or of an entity, which has fields as a rule does.
 func (w *walk) rule(n *yaml.Node, path string, depth int) {
-	w.pairs(n, depth, func(key string, value, in *yaml.Node, i int) {
-		switch key {
+	if depth > maxDepth {
+		w.endless = true
+	}
+	for _, e := range w.entries(n) {
+		switch e.Key.Value {
 		case "fields":
-			w.pairs(value, depth, func(name string, n, _ *yaml.Node, _ int) { w.rule(n, path+"."+name, depth+1) })
+			for _, field := range w.entries(e.Value) {
+				w.rule(field.Value, path+"."+field.Key.Value, depth+1)
+			}
 		case "cases":
-			w.pairs(value, depth, func(name string, n, _ *yaml.Node, _ int) { w.rule(n, path+"["+name+"]", depth+1) })
+			for _, c := range w.entries(e.Value) {
+				w.rule(c.Value, path+"["+c.Key.Value+"]", depth+1)
+			}
 		case "else":
-			w.rule(value, path+"[else]", depth+1)
+			w.rule(e.Value, path+"[else]", depth+1)
 		case "values":
-			w.rule(value, path+".*", depth+1)
+			w.rule(e.Value, path+".*", depth+1)
 		case "todo":
 			if depth > 0 {
-				w.found(in, i, value.Value, path)
+				w.found(e.In, e.Index, e.Value.Value, path)
 			}
 		}
-	})
+	}
 }
 
 func (w *walk) found(rule *yaml.Node, key int, hint, path string) {

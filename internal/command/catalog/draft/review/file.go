@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/internal/base/textenc"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -29,7 +29,7 @@ type file struct {
 	path string
 	// onDisk is the content that was last read or written.
 	onDisk []byte
-	// encoding keeps a byte-order mark, and UTF-16.
+	// encoding is the one that the file was saved in, and is saved in again.
 	encoding encoding.Encoding
 	hints    hints
 }
@@ -39,18 +39,9 @@ func open(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: path, onDisk: data, encoding: encoding.Nop, hints: hints{}}
-	for mark, e := range map[string]encoding.Encoding{
-		"\xEF\xBB\xBF": unicode.UTF8BOM,
-		"\xFF\xFE":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"\xFE\xFF":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	} {
-		if bytes.HasPrefix(data, []byte(mark)) {
-			f.encoding = e
-		}
-	}
-	text, err := f.encoding.NewDecoder().Bytes(data)
-	if again, _ := f.encoding.NewEncoder().Bytes(text); err != nil || !bytes.Equal(again, data) || !utf8.Valid(text) {
+	f := &file{path: path, onDisk: data, encoding: textenc.Of(data), hints: hints{}}
+	text, err := textenc.Decode(data, f.encoding)
+	if err != nil || !utf8.Valid(text) {
 		return nil, fmt.Errorf("%s: it is not valid UTF-8; save it as that", path)
 	}
 	if f.document, err = parseDocument(string(text), f.hints); err != nil {

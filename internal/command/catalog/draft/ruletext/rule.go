@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/base/yamlnode"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 )
 
@@ -78,14 +79,15 @@ func (r *Rule) check() error {
 
 // visit calls f for each key of a rule, and of the rules within it. Those under fields are nested.
 func visit(rule *yaml.Node, nested bool, f func(key string, value *yaml.Node, nested bool)) {
-	for pair := range slices.Chunk(rule.Content, 2) {
-		key, value := pair[0].Value, pair[1]
-		switch f(key, value, nested); key {
+	for e := range yamlnode.Written(rule) {
+		key, value := e.Key.Value, e.Value
+		f(key, value, nested)
+		switch key {
 		case "values", "else":
 			visit(value, nested, f)
 		case "fields", "cases":
-			for member := range slices.Chunk(value.Content, 2) {
-				visit(member[1], nested || key == "fields", f)
+			for member := range yamlnode.Written(value) {
+				visit(member.Value, nested || key == "fields", f)
 			}
 		}
 	}
@@ -127,8 +129,8 @@ func (r *Rule) Pairs() []string { return pairs(r.node) }
 func (r *Rule) String() string { return Flow(r.node) }
 
 func pairs(mapping *yaml.Node) (all []string) {
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		all = append(all, Quote(pair[0].Value)+": "+Flow(pair[1]))
+	for e := range yamlnode.Written(mapping) {
+		all = append(all, Quote(e.Key.Value)+": "+Flow(e.Value))
 	}
 	return all
 }
