@@ -3,7 +3,6 @@
 package describe
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -56,103 +55,194 @@ type filter struct {
 
 // Model returns the answer to a call, about one entity type if it names one.
 func Model(cat *catalog.Catalog, call *engine.Call) ([]byte, error) {
-	m := model{CallID: call.ID, Guidance: call.Guidance, EntityTypes: map[catalog.EntityType][]*view{}}
-	alike := map[string]*view{}
+	views, err := viewsByType(cat, call)
+	if err != nil {
+		return nil, err
+	}
+	sortByLabel(views)
+	answer := model{CallID: call.ID, Guidance: call.Guidance, EntityTypes: views}
+	return answer.fit(int(call.Limits.PageBytes))
+}
+
+// viewsByType describes the entities that the role may read. Sources that hold a
+// type in the same way share one view.
+func viewsByType(cat *catalog.Catalog, call *engine.Call) (map[catalog.EntityType][]*view, error) {
+	type shape struct {
+		entityType    catalog.EntityType
+		encodedDetail string
+	}
+	byShape := map[shape]*view{}
+	byType := map[catalog.EntityType][]*view{}
+	for _, entity := range entitiesAskedAbout(cat, call) {
+		own := viewOf(entity, call.Role)
+		encoded, err := json.Marshal(own.detail)
+		if err != nil {
+			return nil, err
+		}
+		key := shape{entity.Type, string(encoded)}
+		shared := byShape[key]
+		if shared == nil {
+			shared = own
+			byShape[key] = shared
+			byType[entity.Type] = append(byType[entity.Type], shared)
+		}
+		if shared.Description != own.Description { // it has to be true of every source of the view
+			shared.Description = ""
+		}
+		shared.Sources = append(shared.Sources, call.Label(entity.Source.Name))
+	}
+	return byType, nil
+}
+
+func entitiesAskedAbout(cat *catalog.Catalog, call *engine.Call) []*catalog.Entity {
+	everyType := call.Requested.Type == ""
+	var entities []*catalog.Entity
 	for _, source := range cat.Sources {
-		for i := range source.Entities {
-			e := &source.Entities[i].Value
-			if !call.Role.MayRead(source.Name) || call.Requested.Type != "" && e.Type != call.Requested.Type {
-				continue
-			}
-			v := &view{detail: detail{fields(e, call.Role.Profile), filters(e, call.Role.Profile)}}
-			if call.Role.ShowSourceNames { // a description would give an alias away
-				v.Description = source.Description
-			}
-			encoded, err := json.Marshal(v.detail)
-			if err != nil {
-				return nil, err
-			}
-			if key := string(e.Type) + string(encoded); alike[key] == nil {
-				alike[key], m.EntityTypes[e.Type] = v, append(m.EntityTypes[e.Type], v)
-			} else if v = alike[key]; v.Description != source.Description {
-				v.Description = ""
-			}
-			v.Sources = append(v.Sources, call.Label(source.Name))
-		}
-	}
-	return m.fit(int(call.Limits.PageBytes))
-}
-
-// fit drops the fields of every view, then the searches, then the views.
-func (m *model) fit(limit int) ([]byte, error) {
-	views := slices.Concat(slices.Collect(maps.Values(m.EntityTypes))...)
-	for _, v := range views {
-		slices.Sort(v.Sources) // the order of aliases must not show that of the names
-	}
-	for t := range m.EntityTypes {
-		slices.SortFunc(m.EntityTypes[t], func(a, b *view) int { return slices.Compare(a.Sources, b.Sources) })
-	}
-	for step := range 4 {
-		for t, all := range m.EntityTypes {
-			for _, v := range all {
-				switch step {
-				case 1:
-					v.Fields = nil
-				case 2:
-					v.Search, v.Description = nil, ""
-				case 3:
-					m.EntityTypes[t] = nil
-				}
-			}
-		}
-		m.Truncated = step > 0
-		if encoded, err := json.Marshal(m, json.Deterministic(true)); err != nil || len(encoded) <= limit {
-			return encoded, err
-		}
-	}
-	return nil, refusal.ResponseTooLarge
-}
-
-func fields(e *catalog.Entity, profile *policy.Profile) (all []field) {
-	for _, rule := range e.Rules {
-		f := field{Name: rule.Path, EntityType: rule.Type(), Classes: rule.Classes, Namespace: rule.Namespace}
-		switch {
-		case rule.Identifies():
-			f.Protection = "pseudonym"
-		case rule.Kind == catalog.KindSafe:
-			f.Protection = catalog.Pass.String()
-		case rule.Kind == catalog.KindClass:
-			f.Protection = profile.Action(rule).String()
-		case rule.Kind == catalog.KindText && profile.WithholdText:
-			f.Protection = catalog.Redact.String()
-		case rule.Kind == catalog.KindText:
-			f.Protection = "scrub"
-		default:
+		if !call.Role.MayRead(source.Name) {
 			continue
 		}
-		all = append(all, f)
+		for i := range source.Entities {
+			entity := &source.Entities[i].Value
+			if everyType || entity.Type == call.Requested.Type {
+				entities = append(entities, entity)
+			}
+		}
+	}
+	return entities
+}
+
+func viewOf(entity *catalog.Entity, role *policy.Role) *view {
+	v := &view{detail: detail{Fields: fields(entity, role.Profile), Search: filters(entity, role.Profile)}}
+	// A description says which system a source is, so a role that sees aliases gets none.
+	if role.ShowSourceNames {
+		v.Description = entity.Source.Description
+	}
+	return v
+}
+
+// sortByLabel orders sources and views by what the caller knows them as. In the
+// catalogue's order, aliases would give away the order of the real names.
+func sortByLabel(byType map[catalog.EntityType][]*view) {
+	for _, views := range byType {
+		for _, v := range views {
+			slices.Sort(v.Sources)
+		}
+		slices.SortFunc(views, func(a, b *view) int { return slices.Compare(a.Sources, b.Sources) })
+	}
+}
+
+// fit encodes the model, and leaves out more and more of it until it fits the limit.
+func (m *model) fit(limit int) ([]byte, error) {
+	cuts := []func(){m.dropFields, m.dropSearches, m.dropViews}
+	for {
+		encoded, err := json.Marshal(m, json.Deterministic(true))
+		if err != nil {
+			return nil, err
+		}
+		if len(encoded) <= limit {
+			return encoded, nil
+		}
+		if len(cuts) == 0 {
+			return nil, refusal.ResponseTooLarge
+		}
+		cuts[0]()
+		cuts = cuts[1:]
+		m.Truncated = true
+	}
+}
+
+func (m *model) dropFields() {
+	for _, views := range m.EntityTypes {
+		for _, v := range views {
+			v.Fields = nil
+		}
+	}
+}
+
+func (m *model) dropSearches() {
+	for _, views := range m.EntityTypes {
+		for _, v := range views {
+			v.Search = nil
+			v.Description = ""
+		}
+	}
+}
+
+func (m *model) dropViews() {
+	for entityType := range m.EntityTypes {
+		m.EntityTypes[entityType] = nil
+	}
+}
+
+func fields(entity *catalog.Entity, profile *policy.Profile) []field {
+	var all []field
+	for _, rule := range entity.Rules {
+		protection, isListed := protectionOf(rule, profile)
+		if !isListed {
+			continue
+		}
+		all = append(all, field{
+			Name:       rule.Path,
+			Protection: protection,
+			EntityType: rule.Type(),
+			Classes:    rule.Classes,
+			Namespace:  rule.Namespace,
+		})
 	}
 	return all
 }
 
-// filters is empty for a source that the profile cannot search at all.
-func filters(e *catalog.Entity, profile *policy.Profile) (all []filter) {
-	if e.Search == nil {
+// protectionOf names what a profile does to a field. It is false for a field that
+// is dropped, or that only holds other fields.
+func protectionOf(rule *catalog.Rule, profile *policy.Profile) (string, bool) {
+	switch {
+	case rule.Identifies():
+		return "pseudonym", true
+	case rule.Kind == catalog.KindSafe:
+		return catalog.Pass.String(), true
+	case rule.Kind == catalog.KindClass:
+		return profile.Action(rule).String(), true
+	case rule.Kind == catalog.KindText && profile.WithholdText:
+		return catalog.Redact.String(), true
+	case rule.Kind == catalog.KindText:
+		return "scrub", true
+	default:
+		return "", false
+	}
+}
+
+// filters lists those that the profile can use. If it cannot use a required one,
+// it cannot search the source at all, and none is listed.
+func filters(entity *catalog.Entity, profile *policy.Profile) []filter {
+	if entity.Search == nil {
 		return nil
 	}
-	for i := range e.Search.Filters {
-		f := &e.Search.Filters[i].Value
-		way := searchable.Judge(f, profile)
-		if len(way.Ops) == 0 && f.Required {
+	var all []filter
+	for i := range entity.Search.Filters {
+		listed := &entity.Search.Filters[i].Value
+		way := searchable.Judge(listed, profile)
+		if len(way.Ops) > 0 {
+			all = append(all, filterOf(listed, way))
+		} else if listed.Required {
 			return nil
-		} else if len(way.Ops) == 0 {
-			continue
 		}
-		out := filter{Field: f.Name, Matches: f.Rule.Path, Ops: way.Ops, Takes: way.Takes, EntityType: f.Rule.Type(), Years: way.Buckets.Years, Required: f.Required}
-		for _, edge := range way.Buckets.Edges {
-			out.Edges = append(out.Edges, edge.Text)
-		}
-		all = append(all, out)
 	}
 	return all
+}
+
+func filterOf(listed *catalog.Filter, way searchable.Way) filter {
+	var edges []string
+	for _, edge := range way.Buckets.Edges {
+		edges = append(edges, edge.Text)
+	}
+	return filter{
+		Field:      listed.Name,
+		Matches:    listed.Rule.Path,
+		Ops:        way.Ops,
+		Takes:      way.Takes,
+		EntityType: listed.Rule.Type(),
+		Edges:      edges,
+		Years:      way.Buckets.Years,
+		Required:   listed.Required,
+	}
 }

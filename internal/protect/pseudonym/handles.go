@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tink-crypto/tink-go/v2/daead/subtle"
@@ -16,52 +17,81 @@ import (
 const (
 	// LinkPrefix tells a link from a real id.
 	LinkPrefix = "ref_"
-	// linkBlock hides the length of an id within a link.
+	// linkBlock is what an id is padded to a multiple of, so that a link hides the id's length.
 	linkBlock = 32
+)
+
+// A handle is sealed with its use as associated data, so a link never opens as a cursor.
+const (
+	useLink   = "link-v1"
+	useCursor = "cursor-v1"
 )
 
 var handleEncoding = base64.RawURLEncoding.Strict()
 
 // Handles seals the links and cursors that a model hands back. It uses AES-SIV
-// (RFC 5297), so one subject has one link, and nothing has to be stored.
+// (RFC 5297), which is deterministic, so one subject has one link and nothing
+// has to be stored.
 type Handles struct {
 	siv *subtle.AESSIV
 }
 
 // Handles returns the scope's handles, for use by one goroutine.
 func (s *Scope) Handles() (*Handles, error) {
-	first, second := s.key.MAC("handle-key", "1"), s.key.MAC("handle-key", "2")
-	siv, err := subtle.NewAESSIV(append(first[:], second[:]...))
-	return &Handles{siv}, err
+	// AES-SIV takes a key of 64 bytes, and one MAC gives 32.
+	firstHalf := s.key.MAC("handle-key", "1")
+	secondHalf := s.key.MAC("handle-key", "2")
+	siv, err := subtle.NewAESSIV(slices.Concat(firstHalf[:], secondHalf[:]))
+	if err != nil {
+		return nil, err
+	}
+	return &Handles{siv: siv}, nil
 }
 
-func (h *Handles) seal(plain []byte, context ...string) (string, error) {
-	sealed, err := h.siv.EncryptDeterministically(plain, lenprefix.Join(context...))
-	return handleEncoding.EncodeToString(sealed), err
+func (h *Handles) seal(plaintext []byte, associatedData ...string) (string, error) {
+	ciphertext, err := h.siv.EncryptDeterministically(plaintext, lenprefix.Join(associatedData...))
+	if err != nil {
+		return "", err
+	}
+	return handleEncoding.EncodeToString(ciphertext), nil
 }
 
-func (h *Handles) open(text string, context ...string) ([]byte, bool) {
-	sealed, err := handleEncoding.DecodeString(text)
-	if err != nil || strings.ContainsAny(text, "\r\n") { // the decoder skips line breaks
+func (h *Handles) open(handle string, associatedData ...string) (plaintext []byte, authentic bool) {
+	// The base64 decoder skips line breaks, which would give one handle many spellings.
+	if strings.ContainsAny(handle, "\r\n") {
 		return nil, false
 	}
-	plain, err := h.siv.DecryptDeterministically(sealed, lenprefix.Join(context...))
-	return plain, err == nil
+	ciphertext, err := handleEncoding.DecodeString(handle)
+	if err != nil {
+		return nil, false
+	}
+	plaintext, err = h.siv.DecryptDeterministically(ciphertext, lenprefix.Join(associatedData...))
+	if err != nil {
+		return nil, false
+	}
+	return plaintext, true
 }
 
 // Link lets a model ask about a subject without seeing its id.
 func (h *Handles) Link(subject Subject) (string, error) {
-	// A source's name never holds a slash.
-	sealed, err := h.seal(keys.Pad([]byte(subject.Keyspace+"/"+subject.ID), linkBlock), "link-v1", string(subject.Type))
-	return LinkPrefix + sealed, err
+	// A keyspace is a source's name, which never holds a slash, so the first slash ends it.
+	padded := keys.Pad([]byte(subject.Keyspace+"/"+subject.ID), linkBlock)
+	sealed, err := h.seal(padded, useLink, string(subject.Type))
+	if err != nil {
+		return "", err
+	}
+	return LinkPrefix + sealed, nil
 }
 
 // OpenLink fails alike on a link from another scope, for another type, or altered.
-func (h *Handles) OpenLink(t catalog.EntityType, link string) (Subject, bool) {
-	padded, authentic := h.open(strings.TrimPrefix(link, LinkPrefix), "link-v1", string(t))
-	plain, _ := keys.Unpad(padded)
-	keyspace, id, _ := strings.Cut(string(plain), "/")
-	return Subject{t, keyspace, id}, authentic
+func (h *Handles) OpenLink(entityType catalog.EntityType, link string) (Subject, bool) {
+	padded, authentic := h.open(strings.TrimPrefix(link, LinkPrefix), useLink, string(entityType))
+	if !authentic {
+		return Subject{Type: entityType}, false
+	}
+	plaintext, _ := keys.Unpad(padded) // it is authentic, so Link padded it
+	keyspace, id, _ := strings.Cut(string(plaintext), "/")
+	return Subject{Type: entityType, Keyspace: keyspace, ID: id}, true
 }
 
 // Cursor is where the next page of one source's records starts.
@@ -71,16 +101,18 @@ type Cursor struct {
 }
 
 // SealCursor binds a cursor to the question that it continues.
-func (h *Handles) SealCursor(question string, c Cursor) (string, error) {
-	return h.seal(binary.BigEndian.AppendUint32(nil, uint32(c.Offset&math.MaxInt32)), "cursor-v1", question, c.Source)
+func (h *Handles) SealCursor(question string, cursor Cursor) (string, error) {
+	offset := binary.BigEndian.AppendUint32(nil, uint32(cursor.Offset&math.MaxInt32))
+	return h.seal(offset, useCursor, question, cursor.Source)
 }
 
-// OpenCursor reads a cursor of this question into one of these sources. Trying
-// each, and not naming it, keeps a cursor short.
+// OpenCursor reads a cursor of this question into one of these sources. To stay
+// short, a cursor does not name its source, so each source is tried in turn.
 func (h *Handles) OpenCursor(question, text string, sources []string) (Cursor, bool) {
 	for _, source := range sources {
-		if plain, ok := h.open(text, "cursor-v1", question, source); ok {
-			return Cursor{source, int(binary.BigEndian.Uint32(plain))}, true
+		offset, authentic := h.open(text, useCursor, question, source)
+		if authentic {
+			return Cursor{Source: source, Offset: int(binary.BigEndian.Uint32(offset))}, true
 		}
 	}
 	return Cursor{}, false

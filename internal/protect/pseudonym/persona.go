@@ -9,8 +9,8 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/tag"
 )
 
-// One pool for everybody, so that a name shows neither origin nor gender. Each
-// list has 32 words, which a byte picks from without bias.
+// Everybody draws from the same lists, so a name shows neither origin nor gender.
+// The length of each list divides 256, so one byte picks a word without bias.
 var (
 	givenNames = strings.Fields(`Alex Arden Ari Avery Blair Cameron Casey Dakota Devon Eden Ellis Emery Finley Harper Indy Jamie
 		Jules Kai Kendall Logan Marlow Morgan Noor Parker Quinn Remy Riley Rory Rowan Sasha Skyler Tatum`)
@@ -23,20 +23,40 @@ var (
 	townships = strings.Fields(`ford ton field bury haven bridge dale wick`)
 )
 
+// Where in a subject's digest each choice is drawn from. The tag shows the first
+// 50 bits, so the choices start at byte 8 and cannot be worked out from the tag.
+const (
+	givenNameByte        = 8
+	surnameByte          = 9
+	organisationTreeByte = 10
+	tradeByte            = 11
+	streetTreeByte       = 12
+	roadByte             = 13
+	cityTreeByte         = 14
+	townshipByte         = 15
+	numberBytes          = 16 // to 19
+	offsetBytes          = 24 // to 27
+)
+
+// maxOffset is the most days by which a date moves.
+const maxOffset = 365
+
 // Persona is the stand-in for one subject in one scope.
 type Persona struct {
-	Tag tag.Tag
-	// The tag shows the first 50 bits. All else is drawn from byte 8 onwards.
+	Tag    tag.Tag
 	digest [32]byte
 }
 
-func (p Persona) pick(words []string, at int) string { return words[int(p.digest[at])%len(words)] }
+func (p Persona) pick(words []string, digestByte int) string {
+	return words[int(p.digest[digestByte])%len(words)]
+}
 
 // StandIn returns a lifelike value for a namespace, which always shows the tag.
 // Emails and phones are from ranges that are reserved for fiction.
 func (p Persona) StandIn(namespace catalog.Namespace) string {
-	given, surname := p.pick(givenNames, 8), p.pick(surnames, 9)
-	number := binary.BigEndian.Uint32(p.digest[16:])
+	given := p.pick(givenNames, givenNameByte)
+	surname := p.pick(surnames, surnameByte)
+	number := binary.BigEndian.Uint32(p.digest[numberBytes:])
 	var text string
 	switch namespace {
 	case catalog.PersonName:
@@ -50,11 +70,11 @@ func (p Persona) StandIn(namespace catalog.Namespace) string {
 	case catalog.Phone:
 		text = fmt.Sprintf("+1 202 555 01%02d", number%100)
 	case catalog.OrganisationName:
-		text = p.pick(trees, 10) + " " + p.pick(trades, 11)
+		text = p.pick(trees, organisationTreeByte) + " " + p.pick(trades, tradeByte)
 	case catalog.Street:
-		text = fmt.Sprintf("%d %s %s", 1+number/100%200, p.pick(trees, 12), p.pick(roads, 13))
+		text = fmt.Sprintf("%d %s %s", 1+number/100%200, p.pick(trees, streetTreeByte), p.pick(roads, roadByte))
 	case catalog.City:
-		text = p.pick(trees, 14) + p.pick(townships, 15)
+		text = p.pick(trees, cityTreeByte) + p.pick(townships, townshipByte)
 	case catalog.Postcode:
 		text = fmt.Sprintf("ZZ%02d %dZZ", number/100%100, number/10000%10)
 	case catalog.GovernmentID:
@@ -69,9 +89,10 @@ func (p Persona) StandIn(namespace catalog.Namespace) string {
 
 // Offset returns the days by which the subject's dates move: 1 to 365, either way.
 func (p Persona) Offset() int {
-	n := int(binary.BigEndian.Uint32(p.digest[24:]) % 730)
-	if n < 365 {
-		return n - 365
+	draw := binary.BigEndian.Uint32(p.digest[offsetBytes:])
+	days := int(draw%(2*maxOffset)) - maxOffset
+	if days >= 0 { // zero would show the true date, so it is skipped
+		days++
 	}
-	return n - 364
+	return days
 }

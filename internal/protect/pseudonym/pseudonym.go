@@ -59,37 +59,42 @@ type Scope struct {
 
 // NewScope derives a scope's key from a pseudonym key.
 func NewScope(key keys.Symmetric, id scope.ID) *Scope {
-	return &Scope{id, key.Derive("dataprism-pseudonym-v1", string(id[:])).Prepared()}
+	scopeKey := key.Derive("dataprism-pseudonym-v1", string(id[:]))
+	return &Scope{ID: id, key: scopeKey.Prepared()}
 }
 
 // Persona returns who a subject appears to be.
 func (s *Scope) Persona(subject Subject) Persona {
 	digest := s.key.MAC("subject", string(subject.Type), subject.Keyspace, subject.ID)
-	return Persona{tag.FromDigest(digest), digest}
+	return Persona{Tag: tag.FromDigest(digest), digest: digest}
 }
 
 // Token stands for a normalised value: equal stays equal, different stays different.
 func (s *Scope) Token(namespace catalog.Namespace, normalised string) string {
-	return string(namespace) + "-" + string(tag.FromDigest(s.key.MAC("token", string(namespace), normalised)))
+	digest := s.key.MAC("token", string(namespace), normalised)
+	return string(namespace) + "-" + string(tag.FromDigest(digest))
 }
 
 // Hash stands for an exact value.
-func (s *Scope) Hash(value string) string { return "HASH-" + s.digest("hash", value) }
+func (s *Scope) Hash(value string) string { return "HASH-" + s.hexMAC("hash", value) }
 
 // Alias stands for the name of a source.
 func (s *Scope) Alias(source string) string {
-	return "source-" + strings.ToLower(string(tag.FromDigest(s.key.MAC("source", source))))
+	digest := s.key.MAC("source", source)
+	return "source-" + strings.ToLower(string(tag.FromDigest(digest)))
 }
 
 // Fingerprint stands for a call's arguments in the audit log.
-func (s *Scope) Fingerprint(arguments ...string) string { return s.digest("arguments", arguments...) }
+func (s *Scope) Fingerprint(arguments ...string) string { return s.hexMAC("arguments", arguments...) }
 
 // Marker stands for a subject on the bus, and cannot be matched with its tag.
 func (s *Scope) Marker(subject Subject) string {
-	return s.digest("marker", string(subject.Type), subject.Keyspace, subject.ID)
+	return s.hexMAC("marker", string(subject.Type), subject.Keyspace, subject.ID)
 }
 
-func (s *Scope) digest(use string, parts ...string) string {
+// hexMAC returns the first 128 bits of a MAC. The use comes first in its input, so
+// a value that is computed for one use says nothing about another.
+func (s *Scope) hexMAC(use string, parts ...string) string {
 	sum := s.key.MAC(append([]string{use}, parts...)...)
 	return hex.EncodeToString(sum[:16])
 }

@@ -36,27 +36,47 @@ type Way struct {
 }
 
 // Judge returns what a profile may do with a filter.
-func Judge(f *catalog.Filter, profile *policy.Profile) Way {
-	only := func(takes Operand, ops ...catalog.Op) Way {
-		return Way{Takes: takes, Ops: slices.DeleteFunc(slices.Clone(f.Ops), func(op catalog.Op) bool { return !slices.Contains(ops, op) })}
+func Judge(filter *catalog.Filter, profile *policy.Profile) Way {
+	rule := filter.Rule
+	if rule.Identifies() {
+		return Way{Takes: Link, Ops: offered(filter, catalog.Eq, catalog.In)}
 	}
-	switch action := profile.Action(f.Rule); {
-	case f.Rule.Identifies():
-		return only(Link, catalog.Eq, catalog.In)
-	case f.Conditional && action < catalog.Synthesize:
-		// The source would compare the values of the other cases too, and those are hidden.
-	case f.Rule.Kind == catalog.KindSafe, action == catalog.Pass:
-		return only(AnyValue, catalog.Ops()...)
-	case action == catalog.Generalize:
-		// A bucket is [low, high). Any other operator would tell whether a value is the edge itself.
-		way := only(Edge, catalog.Gte, catalog.Lt)
-		if way.Buckets = profile.Buckets[f.Rule.Namespace]; len(way.Buckets.Edges) > 0 || way.Buckets.Years > 0 {
-			return way
-		}
-	case strings.TrimSpace(f.Reason) != "" && (action == catalog.Synthesize || action == catalog.Tokenize || action == catalog.Hash):
-		return only(RealValue, catalog.Eq, catalog.In)
+
+	action := profile.Action(rule)
+	// A conditional field holds values of several cases, and the source compares them
+	// all. Free values or ranges would so probe the cases that the profile hides.
+	if filter.Conditional && action < catalog.Synthesize {
+		return Way{}
+	}
+	if rule.Kind == catalog.KindSafe || action == catalog.Pass {
+		return Way{Takes: AnyValue, Ops: offered(filter, catalog.Ops()...)}
+	}
+	if action == catalog.Generalize {
+		return byEdge(filter, profile.Buckets[rule.Namespace])
+	}
+
+	hasStandIn := action == catalog.Synthesize || action == catalog.Tokenize || action == catalog.Hash
+	hasReason := strings.TrimSpace(filter.Reason) != ""
+	if hasStandIn && hasReason {
+		return Way{Takes: RealValue, Ops: offered(filter, catalog.Eq, catalog.In)}
 	}
 	return Way{}
+}
+
+// byEdge is the way to search a generalised field. A bucket is [low, high), so any
+// operator but gte and lt would tell whether a value is the edge itself.
+func byEdge(filter *catalog.Filter, buckets policy.Buckets) Way {
+	hasBuckets := len(buckets.Edges) > 0 || buckets.Years > 0
+	if !hasBuckets {
+		return Way{}
+	}
+	return Way{Takes: Edge, Ops: offered(filter, catalog.Gte, catalog.Lt), Buckets: buckets}
+}
+
+// offered returns those of a filter's operators that are among the allowed ones.
+func offered(filter *catalog.Filter, allowed ...catalog.Op) []catalog.Op {
+	isForbidden := func(op catalog.Op) bool { return !slices.Contains(allowed, op) }
+	return slices.DeleteFunc(slices.Clone(filter.Ops), isForbidden)
 }
 
 var (
@@ -67,16 +87,20 @@ var (
 // Edge returns a bucket's edge in the policy's own spelling, so that nothing of
 // the caller's text reaches the source. It is false for any other value.
 func (w Way) Edge(value string) (string, bool) {
-	if match := yearEdge.FindStringSubmatch(value); match != nil && w.Buckets.Years > 0 {
-		year, _ := strconv.Atoi(match[1])
-		return match[1] + "-01-01", year%w.Buckets.Years == 0
+	match := yearEdge.FindStringSubmatch(value)
+	if match != nil && w.Buckets.Years > 0 {
+		year, _ := strconv.Atoi(match[1]) // the pattern lets only digits through
+		startsBucket := year%w.Buckets.Years == 0
+		return match[1] + "-01-01", startsBucket
 	}
-	if numberEdge.MatchString(value) {
-		number, _ := new(big.Rat).SetString(value)
-		for _, edge := range w.Buckets.Edges {
-			if edge.Value.Cmp(number) == 0 {
-				return edge.Text, true
-			}
+
+	if !numberEdge.MatchString(value) {
+		return "", false
+	}
+	number, _ := new(big.Rat).SetString(value) // the pattern lets only a decimal through
+	for _, edge := range w.Buckets.Edges {
+		if edge.Value.Cmp(number) == 0 {
+			return edge.Text, true
 		}
 	}
 	return "", false
