@@ -4,80 +4,92 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Cleared is a record that has passed a check.
+// Cleared is proof that a record has passed the check. Only Check makes one, and
+// it holds its own copy of the bytes, so a later change to the record is not covered.
+// The zero Cleared proves nothing.
 type Cleared struct{ record string }
 
-// Check reads a record in JSON. If a key, string or number leaks, or it cannot be
-// read, it returns false and the keys and indexes that lead there. Those can be
-// data: the caller must not log them.
-func (c *Checker) Check(record []byte) (_ Cleared, where []string, ok bool) {
-	copied := string(record)
-	if where, ok = c.read(record, copied, nil); !ok {
-		return Cleared{}, where, false
+// Check reads a record in JSON. If a key, string or number leaks, or the record
+// cannot be read, it returns false and the keys and indexes that lead there. Those can
+// be data, so the caller must not log them.
+func (c *Checker) Check(record []byte) (cleared Cleared, where []string, ok bool) {
+	text := string(record)
+	if !c.isClean(record, text, nil) {
+		return Cleared{}, slices.Collect(c.decoder.StackPointer().Tokens()), false
 	}
-	return Cleared{copied}, nil, true
+	return Cleared{record: text}, nil, true
 }
 
-// CheckWhole reads a whole answer, which may use the words of a vocabulary. It
-// does not search again where it meets the very bytes of the next cleared record.
+// CheckWhole reports whether a whole answer may leave. Its keys and strings may be
+// words of the vocabulary.
+//
+// Reading every record twice would add a fifth to BenchmarkRecords in the engine. So
+// where the answer has the very bytes of the next cleared record, those are skipped.
+// All other bytes are read, whatever the caller says is cleared.
 func (c *Checker) CheckWhole(answer []byte, cleared []Cleared, vocabulary map[string]bool) bool {
-	var frame []byte
+	unchecked := withoutCleared(string(answer), cleared)
+	return c.isClean(unchecked, string(unchecked), vocabulary)
+}
+
+// withoutCleared puts an empty object in place of each cleared record, in their order.
+func withoutCleared(answer string, cleared []Cleared) []byte {
+	var unchecked []byte
 	for _, next := range cleared {
-		at := indexOf(answer, next.record)
-		if at >= 0 && next.record != "" {
-			frame, answer = append(append(frame, answer[:at]...), "{}"...), answer[at+len(next.record):]
+		if next.record == "" {
+			continue
 		}
+		before, after, found := strings.Cut(answer, next.record)
+		if !found {
+			continue
+		}
+		unchecked = append(unchecked, before...)
+		unchecked = append(unchecked, "{}"...)
+		answer = after
 	}
-	frame = append(frame, answer...)
-	_, ok := c.read(frame, string(frame), vocabulary)
-	return ok
+	return append(unchecked, answer...)
 }
 
-func indexOf(answer []byte, record string) int {
-	if end := 1 + len(record); end <= len(answer) && string(answer[1:end]) == record { // after a comma
-		return 1
-	}
-	return bytes.Index(answer, []byte(record))
-}
-
-// read takes a document in both forms, so that its tokens are slices of one string.
-func (c *Checker) read(document []byte, text string, vocabulary map[string]bool) (where []string, ok bool) {
-	r := &c.decoder
-	c.input = *bytes.NewBuffer(document)
-	r.Reset(&c.input, jsontext.AllowDuplicateNames(true)) // both values of such a key are searched
-	for end := 0; ; {
-		token, err := r.ReadToken()
+// isClean reports whether a document is JSON in which nothing leaks. If not, it leaves
+// the decoder at the place. text is the same document, for contentOf to take slices of.
+func (c *Checker) isClean(document []byte, text string, vocabulary map[string]bool) bool {
+	// If an object has a key twice, both of its values are searched.
+	c.decoder.Reset(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true))
+	for {
+		start := c.decoder.InputOffset()
+		token, err := c.decoder.ReadToken()
 		if errors.Is(err, io.EOF) {
-			return nil, true
+			return true
 		}
-		start := end
-		end = int(r.InputOffset())
-		if kind := token.Kind(); err == nil {
-			if kind != '"' && kind != '0' {
-				continue
-			}
-			if content := contentOf(token, text[start:end]); vocabulary != nil && vocabulary[content] || !c.leaks(content) {
-				continue
-			}
+		if err != nil {
+			return false
 		}
-		for step := range r.StackPointer().Tokens() {
-			where = append(where, step)
+		kind := token.Kind()
+		isStringOrNumber := kind == '"' || kind == '0' // a key is a string too
+		if !isStringOrNumber {
+			continue
 		}
-		return where, false
+		content := contentOf(token, text[start:c.decoder.InputOffset()])
+		if !vocabulary[content] && c.leaks(content) {
+			return false
+		}
 	}
 }
 
-// contentOf is token.String, without a copy where it can be. written ends with the token.
+// contentOf returns token.String(). written is the input from the end of the token
+// before to the end of this one. A string without escapes is returned as a slice of
+// it, since a copy of each would add a tenth to BenchmarkRecords in the engine.
 func contentOf(token jsontext.Token, written string) string {
 	if written[0] == ',' || written[0] == ':' {
 		written = written[1:]
 	}
-	if written[0] == '"' && strings.IndexByte(written, '\\') < 0 {
+	isPlainString := written[0] == '"' && !strings.Contains(written, `\`)
+	if isPlainString {
 		return written[1 : len(written)-1]
 	}
 	return token.String()

@@ -1,9 +1,13 @@
 // Package leakcheck is the last look at an answer. It knows the call's raw
 // values but nothing of how they were replaced, and reads only the final bytes.
+//
+// A Checker is first told what to seek (seek.go) and what to allow. It then reads
+// every key, string and number of a document (document.go). A text leaks if it holds
+// a sought value (needles.go), or a pattern that is certainly sensitive, such as an
+// IBAN, anywhere but inside an allowed string.
 package leakcheck
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,97 +16,156 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/text/textview"
 )
 
-// maxExcuse is the longest allowed string that is recognised inside a text.
-const maxExcuse = 128
+// maxEmbedded is the length of the longest allowed string that is recognised inside a text.
+const maxEmbedded = 128
 
-// standing is what is known of one exact string.
-type standing uint8
+// standing is what the checker knows of one exact string.
+type standing struct {
+	// passed is set for a string that may be shown whatever else it equals.
+	passed bool
+	// standIn is set for a string that replaced a value.
+	standIn bool
+	// protected is set for a raw value that is sought.
+	protected bool
+	// clean is set for a string that has been searched, and held nothing.
+	clean bool
+}
 
-const (
-	// passed is allowed even if a protected value equals it, and standIn only if none does.
-	passed standing = 1 << iota
-	standIn
-	protected
-	// clean has been searched, and holds nothing.
-	clean
-)
+// isAllowed reports whether the string may be shown. A stand-in that equals a
+// protected value has replaced nothing, so it may not.
+func (s standing) isAllowed() bool {
+	return s.passed || (s.standIn && !s.protected)
+}
 
-func (s standing) isAllowed() bool { return s&passed != 0 || s&(standIn|protected) == standIn }
-
-// Checker holds what one call must not release, and what it may. It has to be
-// told all that it seeks before its first check.
+// Checker holds what one call must not release, and what it may. It remembers the
+// texts that it found clean, so it has to be told all that it seeks before its first check.
 type Checker struct {
+	// needles are the values that are sought whatever their case, accents and punctuation.
 	needles needles
-	// words are sought exactly, and not as part of a name such as password_reset.
-	words   map[string]bool
-	strings map[string]standing
-	lengths [maxExcuse + 1]bool
-	scanner scanner
-	input   bytes.Buffer
-	decoder jsontext.Decoder
+	// exactWords are the values that are sought to the letter.
+	exactWords map[string]bool
+	standings  map[string]standing
+	// allowedLengths marks the lengths that allowed strings have, so that only those are tried.
+	allowedLengths [maxEmbedded + 1]bool
+
+	splitter splitter
+	decoder  jsontext.Decoder
 }
 
-// New returns a checker that seeks only patterns so far, with room for some strings.
-func New(room int) *Checker {
-	return &Checker{needles: newNeedles(room / 4), words: map[string]bool{}, strings: make(map[string]standing, room)}
-}
-
-// Pass allows a string that the profile passes, or that is no data at all: a
-// catalogue's key, or a word of the answer's own vocabulary.
-func (c *Checker) Pass(text string) { c.allow(text, passed) }
-
-// StandIn allows a string that replaced a value, unless it is itself a
-// protected value: then nothing was replaced.
-func (c *Checker) StandIn(text string) { c.allow(text, standIn) }
-
-func (c *Checker) allow(text string, as standing) {
-	if c.strings[text] |= as; len(text) <= maxExcuse {
-		c.lengths[len(text)] = true
+// New returns a checker that seeks only patterns so far. The number of values that
+// it will be told of need only be a guess.
+func New(values int) *Checker {
+	return &Checker{
+		needles:    newNeedles(values),
+		exactWords: map[string]bool{},
+		standings:  make(map[string]standing, 3*values), // each value, its stand-in, and a text beside it
 	}
 }
 
+// Pass allows a string that the profile passes, or that is no data at all, such
+// as a key that the catalogue names.
+func (c *Checker) Pass(text string) {
+	known := c.standings[text]
+	known.passed = true
+	c.standings[text] = known
+	c.noteAllowedLength(text)
+}
+
+// StandIn allows a string that replaced a value, unless it is itself a protected value.
+func (c *Checker) StandIn(text string) {
+	known := c.standings[text]
+	known.standIn = true
+	c.standings[text] = known
+	c.noteAllowedLength(text)
+}
+
+func (c *Checker) noteAllowedLength(text string) {
+	if len(text) <= maxEmbedded {
+		c.allowedLengths[len(text)] = true
+	}
+}
+
+func (c *Checker) markProtected(value string) {
+	known := c.standings[value]
+	known.protected = true
+	c.standings[value] = known
+}
+
+// leaks reports whether one key, string or number must not be shown.
 func (c *Checker) leaks(text string) bool {
 	if len(text) < minNeedle {
 		return false
 	}
-	if known := c.strings[text]; known&clean != 0 || known.isAllowed() {
+	known := c.standings[text]
+	if known.clean || known.isAllowed() {
 		return false
 	}
-	// Decoding can reveal a value, and can hide one: C:\nancy.
-	view := textview.New(text).Text
-	if c.holdsNeedle(view) || view != text && c.holdsNeedle(text) {
+
+	// Decoding escapes can reveal a value, as in Ann%20Rowe, and can hide one, as in
+	// C:\nancy. So values are sought in both forms.
+	decoded := textview.New(text).Text
+	if c.holdsValue(decoded) {
 		return true
 	}
-	for _, span := range detect.Certain(view) {
-		if !c.excused(view, span.Start, span.End) {
-			return true
-		}
+	if decoded != text && c.holdsValue(text) {
+		return true
 	}
-	c.strings[text] |= clean
+	if c.holdsPattern(decoded) {
+		return true
+	}
+
+	known.clean = true
+	c.standings[text] = known
 	return false
 }
 
-func (c *Checker) holdsNeedle(text string) bool {
-	for start, end := range c.needles.in(text, &c.scanner) {
-		if !c.excused(text, start, end) {
+// holdsValue reports whether a sought value stands in text, outside any allowed string.
+func (c *Checker) holdsValue(text string) bool {
+	split := c.splitter.split(text)
+	for start, end := range c.needles.occurrences(split) {
+		if isInDecimal(text, start, end) { // the digits of an id can recur by chance in an amount or a time
+			continue
+		}
+		if !c.isInAllowed(text, start, end) {
 			return true
 		}
 	}
-	for i := 0; len(c.words) > 0 && i < len(c.scanner.words); i++ {
-		w := c.scanner.words[i]
-		joined := strings.HasSuffix(text[:w.start], "_") || strings.HasPrefix(text[w.end:], "_")
-		if c.words[text[w.start:w.end]] && !joined && !c.excused(text, w.start, w.end) {
+	for _, w := range split.words {
+		if !c.exactWords[text[w.start:w.end]] {
+			continue
+		}
+		// The password "password" has not leaked in password_reset.
+		isPartOfName := strings.HasSuffix(text[:w.start], "_") || strings.HasPrefix(text[w.end:], "_")
+		if !isPartOfName && !c.isInAllowed(text, w.start, w.end) {
 			return true
 		}
 	}
 	return false
 }
 
-// excused reports whether a hit lies wholly within an allowed string.
-func (c *Checker) excused(text string, start, end int) bool {
-	for length := max(end-start, 1); length <= min(maxExcuse, len(text)); length++ {
-		for from := max(end-length, 0); c.lengths[length] && from <= start && from+length <= len(text); from++ {
-			if c.strings[text[from:from+length]].isAllowed() {
+// holdsPattern reports whether text has something that is certainly sensitive, outside any allowed string.
+func (c *Checker) holdsPattern(text string) bool {
+	for _, span := range detect.Certain(text) {
+		if !c.isInAllowed(text, span.Start, span.End) {
+			return true
+		}
+	}
+	return false
+}
+
+// isInAllowed reports whether text[start:end] lies wholly within an allowed string.
+func (c *Checker) isInAllowed(text string, start, end int) bool {
+	shortest := max(end-start, 1)
+	longest := min(maxEmbedded, len(text))
+	for length := shortest; length <= longest; length++ {
+		if !c.allowedLengths[length] {
+			continue
+		}
+		// Try each piece of the text that has this length and covers the hit.
+		first := max(end-length, 0)
+		last := min(start, len(text)-length)
+		for from := first; from <= last; from++ {
+			if c.standings[text[from:from+length]].isAllowed() {
 				return true
 			}
 		}

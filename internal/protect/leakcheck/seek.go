@@ -13,111 +13,177 @@ import (
 )
 
 const (
-	// minIdentifier is the length below which equal values are mere coincidence.
+	// minIdentifier is the fewest characters that a value needs to be sought. Shorter
+	// values are equal by mere coincidence.
 	minIdentifier = 6
-	// maxWord is the length from which letters alone are no ordinary word.
-	maxWord = 13
+	// maxOrdinaryWord is the most letters that a value can have and be taken for an ordinary word.
+	maxOrdinaryWord = 12
 )
+
+// placeholders stand in name fields for no name at all, and stand in other fields too.
+var placeholders = []string{
+	"not available", "not applicable", "not provided", "not known", "not given", "not set", "not specified",
+	"no name", "unknown unknown", "none none",
+}
 
 // SeekID seeks a subject's id.
 func (c *Checker) SeekID(id string) {
-	if utf8.RuneCountInString(id) >= minIdentifier {
+	if !isTooShort(id) {
 		c.seekCode(id)
 	}
 }
 
-// seekCode seeks an id or a credential. One of letters alone may be an ordinary
-// word, such as "active" or "password", so it has to match to the letter.
-func (c *Checker) seekCode(value string) {
-	if len(value) < maxWord && !strings.ContainsFunc(value, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) {
-		c.strings[value] |= protected
-		c.words[value] = true
-	} else {
-		c.seek(value, value, asWritten)
-	}
-}
-
-// placeholders stand in name fields, and in other fields too, for no name at all.
-var placeholders = []string{
-	"not available", "not applicable", "not provided", "not known", "not given", "not set", "not specified", "no name", "unknown unknown", "none none",
-}
-
-// SeekName seeks a full name, with the surname last or first, and without the
-// middle names. One name alone is too often an ordinary word.
+// SeekName seeks a full name: as it is written, with the surname last or first, and
+// without its middle names. One name alone is too often an ordinary word, and is not sought.
 func (c *Checker) SeekName(name string) {
 	words := fold.Words(name)
-	if len(words) == 1 && strings.ContainsFunc(name, fold.IsUnspaced) {
-		c.seek(name, name, asWritten)
+	// A script without spaces writes a full name as one word.
+	isUnspacedName := len(words) == 1 && strings.ContainsFunc(name, fold.IsUnspaced)
+	if isUnspacedName {
+		c.seek(name, asWritten)
+		return
 	}
 	if len(words) < 2 || slices.Contains(placeholders, strings.Join(words, " ")) {
 		return
 	}
-	last := len(words) - 1
-	c.seek(name, name, asWritten)
-	if len(words[0]) > 1 && len(words[last]) > 1 { // with an initial, "long a" would be a name
-		c.seek(name, words[last]+" "+strings.Join(words[:last], " "), asWritten)
-		c.seek(name, strings.Join(words[1:], " ")+" "+words[0], asWritten)
-		c.seek(name, words[0]+" "+words[last], asWritten)
+	c.seek(name, asWritten)
+
+	first := words[0]
+	middle := strings.Join(words[1:len(words)-1], " ")
+	last := words[len(words)-1]
+	// Reordered, a name with an initial can be ordinary text: "A. Long" would be "long a".
+	hasInitial := len(first) <= 1 || len(last) <= 1
+	if hasInitial {
+		return
 	}
+	c.seekSpelling(last+" "+first+" "+middle, asWritten)
+	c.seekSpelling(middle+" "+last+" "+first, asWritten)
+	c.seekSpelling(first+" "+last, asWritten)
 }
 
-// Seek seeks a classified value, if it is of a kind that identifies someone.
-// Amounts, dates, codes and places recur honestly, so they are never sought.
+// Seek seeks a classified value, if it is of a kind that identifies someone. The first
+// case that fits decides.
 func (c *Checker) Seek(rule *catalog.Rule, value, normalised string) {
-	has := func(classes ...catalog.Class) bool {
-		return slices.ContainsFunc(classes, func(class catalog.Class) bool { return slices.Contains(rule.Classes, class) })
-	}
+	namespace := rule.Namespace
 	hasDigit := strings.ContainsFunc(value, unicode.IsDigit)
-	switch namespace := rule.Namespace; {
+	switch {
 	case namespace == catalog.PersonName:
 		c.SeekName(value)
-	case utf8.RuneCountInString(value) < minIdentifier:
-	case has(catalog.Credential):
+	case isTooShort(value):
+		return
+	case hasClass(rule, catalog.Credential):
 		c.seekCode(value)
-	case namespace.IsPerson(), namespace.IsDate(), namespace == catalog.FinancialValue, namespace == catalog.City,
-		namespace == catalog.Postcode, namespace == catalog.OrganisationName:
-	case namespace == catalog.Street, has(catalog.Address):
-		if isStreetLine(value, namespace == catalog.Street) {
-			c.seek(value, value, asWritten)
+	case recursHonestly(namespace):
+		return
+	case namespace == catalog.Street, hasClass(rule, catalog.Address):
+		if isStreetLine(namespace, value) {
+			c.seek(value, asWritten)
 		}
 	case namespace == catalog.Phone && hasDigit:
 		c.seekPhone(value, normalised)
-	case strings.Contains(value, "@") && (namespace == catalog.Email || has(catalog.Contact, catalog.PII)):
-		c.seek(value, value, asWritten)
-	case !hasDigit: // a word in such a field is a kind or a placeholder: "savings", "unknown"
-	case namespace == catalog.GovernmentID, namespace == catalog.BankAccount,
-		has(catalog.GovernmentIdentifier, catalog.TaxIdentifier, catalog.Banking, catalog.Contact):
-		c.seek(value, value, anySpacing)
-	case has(catalog.PII, catalog.Security) && !isDateOrAmount(value):
-		c.seek(value, value, asWritten)
+	case mayHoldEmail(rule) && strings.Contains(value, "@"):
+		c.seek(value, asWritten)
+	case !hasDigit:
+		// The remaining fields hold numbers, so a word there is a kind or a placeholder: "savings", "unknown".
+		return
+	case holdsIssuedNumber(rule):
+		c.seek(value, anySpacing)
+	case hasClass(rule, catalog.PII, catalog.Security) && !isDateOrAmount(value):
+		c.seek(value, asWritten)
 	}
 }
 
-func (c *Checker) seekPhone(value, e164 string) {
-	c.seek(value, value, anySpacing)
-	if national := normal.NationalNumber(e164); len(national) >= minAnySpacing {
-		for _, form := range []string{e164, national, "0" + national} {
-			c.seek(value, form, anySpacing)
-		}
+// seekCode seeks an id or a credential. A short one of letters alone may be an ordinary
+// word, such as "active" or "password", so it has to match to the letter.
+func (c *Checker) seekCode(code string) {
+	isNoASCIILetter := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }
+	mayBeOrdinaryWord := len(code) <= maxOrdinaryWord && !strings.ContainsFunc(code, isNoASCIILetter)
+	if !mayBeOrdinaryWord {
+		c.seek(code, asWritten)
+		return
+	}
+	c.markProtected(code)
+	c.exactWords[code] = true
+}
+
+// seekPhone seeks a number as it is written, and with and without its country code.
+func (c *Checker) seekPhone(written, e164 string) {
+	c.seek(written, anySpacing)
+	national := normal.NationalNumber(e164)
+	if len(national) < minAnySpacing {
+		return
+	}
+	c.seekSpelling(e164, anySpacing)
+	c.seekSpelling(national, anySpacing)
+	c.seekSpelling("0"+national, anySpacing)
+}
+
+// seek seeks a raw value.
+func (c *Checker) seek(value string, how spacing) {
+	c.markProtected(value)
+	c.seekSpelling(value, how)
+}
+
+// seekSpelling seeks one way to write a value.
+func (c *Checker) seekSpelling(spelling string, how spacing) {
+	c.needles.add(c.splitter.split(spelling), how)
+}
+
+func isTooShort(value string) bool {
+	return utf8.RuneCountInString(value) < minIdentifier
+}
+
+func hasClass(rule *catalog.Rule, anyOf ...catalog.Class) bool {
+	return slices.ContainsFunc(anyOf, func(class catalog.Class) bool { return slices.Contains(rule.Classes, class) })
+}
+
+// recursHonestly reports whether unrelated fields often hold the same value as a field of
+// this namespace. Seeking such values would refuse honest answers. A part of a name is
+// sought together with its other part, by SeekName.
+func recursHonestly(namespace catalog.Namespace) bool {
+	switch namespace {
+	case catalog.FinancialValue, catalog.City, catalog.Postcode, catalog.OrganisationName:
+		return true
+	default:
+		return namespace.IsPerson() || namespace.IsDate()
 	}
 }
 
-// isStreetLine tells a street from a place or a postcode, where the catalogue does not.
-func isStreetLine(value string, declared bool) bool {
+func mayHoldEmail(rule *catalog.Rule) bool {
+	return rule.Namespace == catalog.Email || hasClass(rule, catalog.Contact, catalog.PII)
+}
+
+// holdsIssuedNumber reports whether a field holds a number such as that of a passport or
+// an account, which people write with any spacing.
+func holdsIssuedNumber(rule *catalog.Rule) bool {
+	if rule.Namespace == catalog.GovernmentID || rule.Namespace == catalog.BankAccount {
+		return true
+	}
+	return hasClass(rule, catalog.GovernmentIdentifier, catalog.TaxIdentifier, catalog.Banking, catalog.Contact)
+}
+
+// isStreetLine tells a street, which identifies a household, from a place or a postcode.
+// Where the namespace does not say, a street is what has both a number and a name.
+func isStreetLine(namespace catalog.Namespace, value string) bool {
 	words := fold.Words(value)
+	if len(words) < 2 {
+		return false
+	}
+	if namespace == catalog.Street {
+		return true
+	}
 	isName := func(word string) bool { return len(word) >= 3 && !strings.ContainsFunc(word, unicode.IsDigit) }
-	return len(words) >= 2 && (declared || strings.ContainsFunc(value, unicode.IsDigit) && slices.ContainsFunc(words, isName))
+	return strings.ContainsFunc(value, unicode.IsDigit) && slices.ContainsFunc(words, isName)
 }
 
 func isDateOrAmount(value string) bool {
-	_, isDate := dates.Parse(value, dates.DayFirst)
-	if !isDate {
-		_, isDate = dates.Parse(value, dates.MonthFirst)
+	if isDecimal(value) {
+		return true
 	}
-	return isDate && !isDigits(value) || isDecimal(value)
-}
-
-func (c *Checker) seek(value, form string, how spacing) {
-	c.strings[value] |= protected
-	c.needles.add(form, how, &c.scanner)
+	if isDigits(value) { // 20210101 reads as a date, but may as well be an identifier
+		return false
+	}
+	_, isDayFirst := dates.Parse(value, dates.DayFirst)
+	_, isMonthFirst := dates.Parse(value, dates.MonthFirst)
+	return isDayFirst || isMonthFirst
 }
