@@ -10,16 +10,20 @@ import (
 // maxDrifts limits the places that one reply reports.
 const maxDrifts = 8
 
-// unclassified leaves out a value that no rule covers, and says where it was in
-// the catalogue's words alone: its own key could be data.
+// unclassified leaves out a value that no rule covers, and refuses its source unless the
+// profile omits such values. The value's own key could be data, so the place is reported
+// in the catalogue's words alone.
 func (w *walker) unclassified(v *value, where auditlog.Drift) {
-	p := w.reply
-	if where.Found = v.raw.Kind.String(); len(p.drifts) < maxDrifts && !slices.Contains(p.drifts, where) {
-		p.drifts = append(p.drifts, where)
+	v.form = leftOut
+
+	r := w.reply
+	where.Found = v.raw.Kind.String()
+	if len(r.drifts) < maxDrifts && !slices.Contains(r.drifts, where) {
+		r.drifts = append(r.drifts, where)
 	}
-	if v.form = leftOut; w.profile.OmitUnclassified {
-		p.omitted++
-	} else {
-		p.refuse(source.UnclassifiedField, where.Field)
+	if w.profile.OmitUnclassified {
+		r.omittedFields++
+		return
 	}
+	r.refuse(source.UnclassifiedField, where.Field)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
-func compare(_ *Engine, c *Call) { c.Tool = tool.CompareEntitySources }
+func asComparison(_ *Engine, c *Call) { c.Tool = tool.CompareEntitySources }
 
 func (o outcome) summary() string {
 	lines := make([]string, len(o.Findings))
@@ -39,7 +39,7 @@ func TestFindings(t *testing.T) {
 		{"DATE", `"2020-01-01" | "2021-01-01"`, ""},
 		{"EMAIL, compare: false", `"a@x.org" | "b@x.org"`, ""},
 	} {
-		s := scenario{call: compare}
+		s := scenario{call: asComparison}
 		for value := range strings.SplitSeq(c.values, " | ") {
 			s.sources = append(s.sources, src{fields: id + "v: {class: PII, namespace: " + c.namespace + "}", records: `{"id":1,"v":` + value + `}`})
 		}
@@ -60,7 +60,7 @@ func TestFindingsArePerSubjectAndJoinSplitNames(t *testing.T) {
 		fmt.Sprint(out.Findings[0].Fields) != "map[a:[first last] b:[name]]" {
 		t.Errorf("%s", out.Answer)
 	}
-	s.call = compare
+	s.call = asComparison
 	s.run(t).wantAll(t,
 		`{"first":"<PERSON_FIRST_NAME 1>","last":"<PERSON_LAST_NAME 1>"},{"first":"<PERSON_FIRST_NAME 2>","last":"<PERSON_LAST_NAME 2>"}`,
 		`{"name":"<PERSON_NAME 1>"},{"name":"<PERSON_NAME 2>"}`, "UNCLASSIFIED_FIELD")

@@ -95,7 +95,7 @@ func (s scenario) prepare(t tester) (*Engine, *Call, []Reply) {
 
 type outcome struct {
 	Result
-	answer
+	frame
 	call *Call
 }
 
@@ -104,7 +104,7 @@ func (s scenario) run(t tester) outcome {
 	e, call, replies := s.prepare(t)
 	out := outcome{Result: e.Protect(context.Background(), call, replies), call: call}
 	if out.Refusal == "" {
-		if err := json.Unmarshal(out.Answer, &out.answer); err != nil {
+		if err := json.Unmarshal(out.Answer, &out.frame); err != nil {
 			t.Fatalf("%v in %s", err, out.Answer)
 		}
 	}
@@ -116,7 +116,7 @@ func (o outcome) records(name string) string {
 	if o.Refusal != "" {
 		return string(o.Refusal)
 	}
-	entry := o.answer.Sources[name]
+	entry := o.frame.Sources[name]
 	parts := make([]string, len(entry.Records))
 	for i, record := range entry.Records {
 		parts[i] = string(record)

@@ -9,101 +9,154 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/text/scrub"
 )
 
-// knownValues is every sensitive value of a call, with what it became.
+// knownValues is every id and sensitive value of a call, with what it becomes in text.
 type knownValues struct {
 	values []scrub.Known
-	// shows lists, for each value, the subjects whose tags its replacement has.
-	shows [][]*subject
-	// seen lists the values that are written and shown alike. They seldom differ in more.
-	seen map[knownKey][]int
+	// tags lists, for each of values, the subjects whose tags its replacement has.
+	tags [][]*subject
+	// standIns are replacements that no field need show, such as the full name of a split one.
+	standIns []string
+	seen     map[scrub.Known]bool
 }
 
-type knownKey struct{ value, shown string }
-
-func (k *knownValues) add(known scrub.Known, shows ...*subject) {
-	key := knownKey{known.Value, known.Shown}
-	if alike := k.seen[key]; !slices.ContainsFunc(alike, func(i int) bool { return k.values[i] == known }) {
-		k.seen[key], k.values, k.shows = append(alike, len(k.values)), append(k.values, known), append(k.shows, shows)
+// knownValuesOf draws on refused and unshown sources too, since any source's text can name their values.
+func knownValuesOf(requested *subject, replies []*reply) *knownValues {
+	count := countProtected(replies)
+	known := &knownValues{
+		values: make([]scrub.Known, 0, count),
+		tags:   make([][]*subject, 0, count),
+		seen:   make(map[scrub.Known]bool, count),
 	}
+	known.addID(requested.ID, requested)
+	for _, r := range replies {
+		for _, key := range r.fetched.ResolvedKeys {
+			known.addID(key, r.about)
+		}
+		for _, v := range r.protected {
+			known.addValue(v, r.entity.Source.Region)
+		}
+	}
+	for _, r := range replies {
+		for _, name := range r.splitNames {
+			known.addSplitName(name)
+		}
+	}
+	return known
+}
+
+func countProtected(replies []*reply) int {
+	count := 0
+	for _, r := range replies {
+		count += len(r.protected)
+	}
+	return count
+}
+
+func (k *knownValues) add(known scrub.Known, tags []*subject) {
+	if k.seen[known] {
+		return
+	}
+	k.seen[known] = true
+	k.values = append(k.values, known)
+	k.tags = append(k.tags, tags)
 }
 
 func (k *knownValues) addID(id string, s *subject) {
-	k.add(scrub.Known{Kind: scrub.ID, Value: id, Shown: s.pseudonym, Label: string(s.Type)}, s.alone[:]...)
+	k.add(scrub.Known{Kind: scrub.ID, Value: id, Shown: s.pseudonym, Label: string(s.Type)}, []*subject{s})
 }
 
-// knownValues draws on refused and unshown sources too.
-func (r *run) knownValues() knownValues {
-	room := 1 + len(r.names)
-	for _, p := range r.replies {
-		room += len(p.classified)
+func (k *knownValues) addValue(v *value, region string) {
+	if v.treatment == pseudonymised {
+		k.addID(v.normalised, v.tags[0])
+		return
 	}
-	k := knownValues{make([]scrub.Known, 0, room), make([][]*subject, 0, room), make(map[knownKey][]int, room)}
-	k.addID(r.requested.ID, r.requested)
-	for _, p := range r.replies {
-		for _, key := range p.ResolvedKeys {
-			k.addID(key, p.about)
-		}
-		for _, v := range p.classified {
-			switch {
-			case v.rule.Identifies() && len(v.shows) > 0:
-				k.addID(v.normal, v.shows[0])
-			case v.raw.Kind != jsontree.Bool:
-				k.add(r.known(v, p.entity.Source.Region), v.shows...)
-			}
-		}
+	if v.raw.Kind == jsontree.Bool { // "true" in a text says nothing of this field
+		return
 	}
-	for _, name := range r.names {
-		first, last := r.known(name.first, ""), r.known(name.last, "")
-		whole := scrub.Known{Kind: scrub.FullName, Value: name.String(), First: first.Shown, Last: last.Shown, Keep: first.Keep && last.Keep}
-		if whole.Shown = first.Shown + " " + last.Shown; len(name.first.shows) > 0 && len(name.last.shows) > 0 {
-			whole.Shown = name.last.whose.persona.StandIn(catalog.PersonName)
-		}
-		r.checker.StandIn(whole.Shown)
-		k.add(whole, slices.Concat(name.first.shows, name.last.shows)...)
+	known := inText(v)
+	known.Region = region
+	if len(v.tags) > 0 {
+		k.standIns = append(k.standIns, known.Shown)
 	}
-	return k
+	k.add(known, v.tags)
 }
 
-func (r *run) known(v *value, region string) scrub.Known {
-	known := scrub.Known{Kind: textKind(v), Value: v.raw.Text, Shown: v.shown, Region: region}
+func (k *knownValues) addSplitName(name splitName) {
+	first := inText(name.first)
+	last := inText(name.last)
+	whole := scrub.Known{
+		Kind:  scrub.FullName,
+		Value: name.raw(),
+		Shown: first.Shown + " " + last.Shown,
+		First: first.Shown,
+		Last:  last.Shown,
+		Keep:  first.Keep && last.Keep,
+	}
+	bothAreSynthesized := len(name.first.tags) > 0 && len(name.last.tags) > 0
+	if bothAreSynthesized { // then the tag is shown once, not after each part
+		whole.Shown = name.last.subject.persona.StandIn(catalog.PersonName)
+	}
+	k.standIns = append(k.standIns, whole.Shown)
+	k.add(whole, slices.Concat(name.first.tags, name.last.tags))
+}
+
+// inText says what a value becomes in text, which follows what it became in its field.
+func inText(v *value) scrub.Known {
+	known := scrub.Known{Kind: textKind(v.field), Value: v.raw.Text, Shown: v.shown}
 	switch {
 	case v.form == asReceived:
-		known.Shown, known.Keep = v.raw.Text, true
+		known.Shown = v.raw.Text
+		known.Keep = true
 	case v.form == leftOut:
 		known.Shown = Redacted
-	case len(v.shows) > 0:
-		// A variant's number means something only within its record.
-		known.Shown, _, _ = strings.Cut(v.shown, " #")
+	case v.treatment == treatment(catalog.Synthesize):
+		// A variant's number means something only within its own record.
+		known.Shown, _, _ = strings.Cut(v.shown, variantMark)
 		if known.Kind == scrub.FullName {
-			known.First, known.Last = v.whose.persona.StandIn(catalog.FirstName), v.whose.persona.StandIn(catalog.LastName)
+			known.First = v.subject.persona.StandIn(catalog.FirstName)
+			known.Last = v.subject.persona.StandIn(catalog.LastName)
 		}
-		r.checker.StandIn(known.Shown)
 	}
 	return known
 }
 
 var kindsByNamespace = map[catalog.Namespace]scrub.Kind{
-	catalog.PersonName: scrub.FullName, catalog.FirstName: scrub.FirstName, catalog.LastName: scrub.LastName,
-	catalog.OrganisationName: scrub.Organisation, catalog.Street: scrub.Street, catalog.City: scrub.Place, catalog.Postcode: scrub.Place,
-	catalog.Email: scrub.Email, catalog.Phone: scrub.Phone, catalog.BirthDate: scrub.Date, catalog.Date: scrub.Date,
-	catalog.GovernmentID: scrub.Identifier, catalog.BankAccount: scrub.Identifier, catalog.FinancialValue: scrub.Amount,
+	catalog.PersonName:       scrub.FullName,
+	catalog.FirstName:        scrub.FirstName,
+	catalog.LastName:         scrub.LastName,
+	catalog.OrganisationName: scrub.Organisation,
+	catalog.Street:           scrub.Street,
+	catalog.City:             scrub.Place,
+	catalog.Postcode:         scrub.Place,
+	catalog.Email:            scrub.Email,
+	catalog.Phone:            scrub.Phone,
+	catalog.BirthDate:        scrub.Date,
+	catalog.Date:             scrub.Date,
+	catalog.GovernmentID:     scrub.Identifier,
+	catalog.BankAccount:      scrub.Identifier,
+	catalog.FinancialValue:   scrub.Amount,
 }
 
 var kindsByClass = map[catalog.Class]scrub.Kind{
-	catalog.Credential: scrub.Secret, catalog.Security: scrub.Secret, catalog.Financial: scrub.Amount, catalog.Address: scrub.Street,
-	catalog.Banking: scrub.Identifier, catalog.TaxIdentifier: scrub.Identifier, catalog.GovernmentIdentifier: scrub.Identifier,
-	catalog.Contact: scrub.Identifier,
+	catalog.Credential:           scrub.Secret,
+	catalog.Security:             scrub.Secret,
+	catalog.Financial:            scrub.Amount,
+	catalog.Address:              scrub.Street,
+	catalog.Banking:              scrub.Identifier,
+	catalog.TaxIdentifier:        scrub.Identifier,
+	catalog.GovernmentIdentifier: scrub.Identifier,
+	catalog.Contact:              scrub.Identifier,
 }
 
-// textKind says how a value is recognised in text.
-func textKind(v *value) scrub.Kind {
-	if kind, ok := kindsByNamespace[v.rule.Namespace]; ok {
+// textKind says how a field's values are recognised in text.
+func textKind(f *field) scrub.Kind {
+	if kind, ok := kindsByNamespace[f.Namespace]; ok {
 		return kind
 	}
-	if v.rule.Identifies() {
+	if f.Identifies() {
 		return scrub.ID
 	}
-	for _, class := range v.rule.Classes {
+	for _, class := range f.Classes {
 		if kind, ok := kindsByClass[class]; ok {
 			return kind
 		}

@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
@@ -74,23 +76,35 @@ func TestCoincidenceIsNoLeak(t *testing.T) {
 }
 
 func TestTheCheckDoesNotTrustTheTransformer(t *testing.T) {
-	e, call, replies := one(id+name, `{"id":1,"name":"Ann Rowe"}`).prepare(t)
-	for title, spoil := range map[string]func(*run){
-		"a stand-in that is the value": func(r *run) {
-			r.shown[0].records[0].root.children[1].shown = "Ann Rowe"
-			r.checker.StandIn("Ann Rowe")
-			r.checkSources()
+	e, call, fetched := one(id+name, `{"id":1,"name":"Ann Rowe"}`).prepare(t)
+	for title, c := range map[string]struct {
+		afterTransform, afterRecordCheck func(*record)
+		want                             error
+	}{
+		"nothing is spoiled": {},
+		"a stand-in that is the value": {
+			afterTransform: func(rec *record) { rec.root.children[1].shown = "Ann Rowe" },
+			want:           refusal.ValidationFailed,
 		},
-		"a value that enters after the source's check": func(r *run) {
-			r.checkSources()
-			r.shown[0].records[0].bytes = []byte(`{"Ann Rowe":1}`)
+		"a value that enters after the source's check": {
+			afterRecordCheck: func(rec *record) { rec.rendered = []byte(`{"Ann Rowe":1}`) },
+			want:             refusal.ValidationFailed,
 		},
 	} {
-		r := e.start(call, replies)
-		r.read(replies)
-		spoil(r)
-		if result, err := r.answer(); err == nil {
-			t.Errorf("%s got out: %s", title, result.Answer)
+		subjects := newSubjects(call)
+		replies := classify(e.Catalog, call, subjects, newArena(), fetched)
+		transform(call.Scope, call.Role.Profile, subjects, replies.all)
+		if c.afterTransform != nil {
+			c.afterTransform(&replies.shown[0].records[0])
+		}
+		render(replies.shown)
+		checker := newChecker(subjects, replies.all, nil)
+		checkRecords(checker, replies.shown)
+		if c.afterRecordCheck != nil {
+			c.afterRecordCheck(&replies.shown[0].records[0])
+		}
+		if result, err := answer(e.Catalog, call, subjects.requested, replies, checker); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v and %s", title, err, result.Answer)
 		}
 	}
 }
@@ -113,7 +127,7 @@ func TestTextUsesEverySourceAndWaitsForIdentity(t *testing.T) {
 		t.Run(title, func(t *testing.T) {
 			who.reply = c.reply
 			out := scenario{sources: []src{who, notes}}.run(t)
-			if out.want(t, "b", c.want); (out.answer.Sources["a"] != nil) != slices.Contains(out.call.Sources, "a") {
+			if out.want(t, "b", c.want); (out.frame.Sources["a"] != nil) != slices.Contains(out.call.Sources, "a") {
 				t.Errorf("the wrong sources are shown: %s", out.Answer)
 			}
 		})

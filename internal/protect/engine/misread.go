@@ -5,38 +5,76 @@ import (
 	"strings"
 )
 
-// misread reports whether the sources took the requested id for something else:
-// a list, a wildcard, or another spelling of an id. Answering would give one
-// person a second pseudonym and date offset, or many people for one real id.
-func (r *run) misread() bool {
-	if r.requested == nil {
+// isMisread reports whether the sources took the requested id for something else: a
+// wildcard, a list, or another spelling of an id. Answering would give many people for
+// one real id, or give one person a second pseudonym and date offset.
+func isMisread(requested *subject, replies []*reply) bool {
+	if requested == nil {
 		return false
 	}
-	asked, confirmed, respelled := r.requested.ID, false, false
-	parts := strings.FieldsFunc(asked, func(c rune) bool { return strings.ContainsRune(",;| ", c) })
-	for _, p := range r.replies {
-		for i := range p.records {
-			owner := p.records[i].owner
-			confirmed = confirmed || owner == r.requested
-			if owner == nil || owner == r.requested || owner.Type != r.requested.Type || owner.Keyspace != r.requested.Keyspace || p.about != r.requested {
-				continue
-			}
-			if strings.ContainsAny(asked, "*%") || len(parts) > 1 && slices.ContainsFunc(parts, func(part string) bool { return respells(part, owner.ID) }) {
-				return true
-			}
-			respelled = respelled || respells(asked, owner.ID)
-		}
+	others := otherOwners(requested, replies)
+	if len(others) == 0 {
+		return false
 	}
-	// One source may hold as 7 what another rightly holds as 007.
-	return respelled && !confirmed
+	respellsAnOwner := func(id string) bool {
+		return slices.ContainsFunc(others, func(owner *subject) bool { return isSameID(id, owner.ID) })
+	}
+
+	if strings.ContainsAny(requested.ID, "*%") {
+		return true
+	}
+	parts := strings.FieldsFunc(requested.ID, func(c rune) bool { return strings.ContainsRune(",;| ", c) })
+	if len(parts) > 1 && slices.ContainsFunc(parts, respellsAnOwner) {
+		return true
+	}
+	// One source may hold as 7 what another rightly holds as 007. So another spelling
+	// counts only if no source knows the id as it was asked for.
+	return respellsAnOwner(requested.ID) && !ownsARecord(requested, replies)
 }
 
-func respells(a, b string) bool {
-	bare := func(id string) string {
-		if whole, fraction, ok := strings.Cut(id, "."); ok && strings.Trim(fraction, "0") == "" {
-			id = whole
+// otherOwners returns whom the sources gave records of when asked about the requested
+// subject, where that is someone else of the same type and keyspace.
+func otherOwners(requested *subject, replies []*reply) []*subject {
+	var others []*subject
+	for _, r := range replies {
+		if r.about != requested {
+			continue
 		}
-		return strings.ReplaceAll(strings.TrimLeft(id, "+0"), "-", "")
+		for i := range r.records {
+			owner := r.records[i].owner
+			if owner == nil || owner == requested {
+				continue
+			}
+			if owner.Type == requested.Type && owner.Keyspace == requested.Keyspace {
+				others = append(others, owner)
+			}
+		}
 	}
-	return strings.EqualFold(bare(a), bare(b))
+	return others
+}
+
+func ownsARecord(s *subject, replies []*reply) bool {
+	for _, r := range replies {
+		for i := range r.records {
+			if r.records[i].owner == s {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isSameID reports whether a lenient source would take two ids for one.
+func isSameID(a, b string) bool {
+	return strings.EqualFold(bareID(a), bareID(b))
+}
+
+// bareID drops a fraction of zeros, leading zeros and plus signs, and hyphens.
+func bareID(id string) string {
+	whole, fraction, _ := strings.Cut(id, ".")
+	if strings.Trim(fraction, "0") == "" {
+		id = whole
+	}
+	id = strings.TrimLeft(id, "+0")
+	return strings.ReplaceAll(id, "-", "")
 }

@@ -92,7 +92,7 @@ func TestPagesFitAndTogetherHoldEveryRecordOnce(t *testing.T) {
 			if out.Refusal != "" || len(out.Answer) > limit {
 				t.Fatalf("%d bytes, %s", len(out.Answer), out.Refusal)
 			}
-			for name, entry := range out.answer.Sources {
+			for name, entry := range out.frame.Sources {
 				for _, record := range entry.Records {
 					var r struct{ N int }
 					_ = json.Unmarshal(record, &r)
@@ -120,7 +120,7 @@ func TestAPageIsSharedFairlyAndPassesOverWhatCannotFit(t *testing.T) {
 		{fields: safe, records: many}, {fields: safe, records: many},
 		{fields: safe, records: record(5000) + "," + record(1)}, {fields: safe, records: record(5000)},
 	}}.run(t)
-	a, b, c := out.answer.Sources["a"], out.answer.Sources["b"], out.answer.Sources["c"]
+	a, b, c := out.frame.Sources["a"], out.frame.Sources["b"], out.frame.Sources["c"]
 	if gap := len(a.Records) - len(b.Records); gap < 0 || gap > 1 || len(b.Records) < 14 ||
 		out.records("c") != record(1) || !c.Truncated || c.OmittedRecords != 1 || out.records("d") != "RESPONSE_TOO_LARGE" {
 		t.Errorf("%s", out.Answer)

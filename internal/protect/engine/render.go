@@ -5,117 +5,126 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 )
 
-// maxExact is the largest integer that a JavaScript client does not round.
-const maxExact = 1 << 53
+// maxExactInteger is the largest integer that a JavaScript client does not round.
+const maxExactInteger = 1 << 53
 
-// renderer writes records as the answer shows them, one after another.
+// mention is one place where a record shows a subject's tag.
+type mention struct {
+	subject *subject
+	// inID is set in an id or a ref. Only a subject that is mentioned there gets a link.
+	inID bool
+}
+
+// render writes each record of the sources that are still answered, as the answer would show it.
+func render(shown []*reply) {
+	for _, r := range shown {
+		if !r.isAnswered() {
+			continue
+		}
+		rawSize := len(r.fetched.Records)
+		out := renderer{json: make([]byte, 0, rawSize+rawSize/4)} // stand-ins are mostly longer than values
+		for i := range r.records {
+			out.writeRecord(&r.records[i])
+		}
+	}
+}
+
+// renderer writes records one after another, and gives each its part of what it wrote.
 type renderer struct {
-	bytes  []byte
-	tagged []*value
+	json     []byte
+	mentions []mention
 }
 
-func (r *renderer) record(rec *record) {
-	bytes, tagged := len(r.bytes), len(r.tagged)
-	r.bytes = r.value(r.bytes, &rec.root)
-	rec.bytes, rec.tagged = slices.Clip(r.bytes[bytes:]), slices.Clip(r.tagged[tagged:])
+func (out *renderer) writeRecord(rec *record) {
+	jsonStart := len(out.json)
+	mentionsStart := len(out.mentions)
+	out.writeValue(&rec.root)
+	rec.rendered = slices.Clip(out.json[jsonStart:])
+	rec.mentions = slices.Clip(out.mentions[mentionsStart:])
 }
 
-func (r *renderer) value(out []byte, v *value) []byte {
-	if len(v.shows) > 0 {
-		r.tagged = append(r.tagged, v)
+func (out *renderer) writeValue(v *value) {
+	for _, s := range v.tags {
+		out.mentions = append(out.mentions, mention{subject: s, inID: v.field.Identifies()})
 	}
-	switch {
-	case v.form == container:
-		return r.members(out, v)
-	case v.form == replaced:
-		return appendString(out, v.shown)
-	case v.form != asReceived:
-		return append(out, "null"...)
-	case v.raw.Kind == jsontree.String, v.raw.Kind == jsontree.Number && !survivesAsNumber(v.raw.Text):
-		return appendString(out, v.raw.Text)
-	case v.raw.Kind == jsontree.Array:
-		return append(out, "[]"...)
-	case v.raw.Kind == jsontree.Object:
-		return append(out, "{}"...)
+	switch v.form {
+	case container:
+		out.writeContainer(v)
+	case replaced:
+		out.writeString(v.shown)
+	case asReceived:
+		out.writeRaw(v.raw)
+	default:
+		out.write("null")
 	}
-	return append(out, v.raw.Text...)
 }
 
-func (r *renderer) members(out []byte, v *value) []byte {
-	isObject, brackets := v.raw.Kind == jsontree.Object, "[]"
+func (out *renderer) writeContainer(v *value) {
+	isObject := v.raw.Kind == jsontree.Object
+	brackets := "[]"
 	if isObject {
 		brackets = "{}"
 	}
-	out = append(out, brackets[0])
-	start := len(out)
+	out.write(brackets[:1])
+	separator := ""
 	for i := range v.children {
 		child := &v.children[i]
 		if child.form == leftOut {
 			continue
 		}
-		if len(out) > start {
-			out = append(out, ',')
-		}
+		out.write(separator)
+		separator = ","
 		if isObject {
-			out = append(appendString(out, child.key), ':')
+			out.writeString(child.key)
+			out.write(":")
 		}
-		out = r.value(out, child)
+		out.writeValue(child)
 	}
-	return append(out, brackets[1])
+	out.write(brackets[1:])
 }
 
-// needsCare is true of the bytes that JSON escapes, and of those beyond ASCII.
-var needsCare = func() (table [256]bool) {
-	for c := range table {
-		table[c] = c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf
+// writeRaw writes a value as it was received. An array or an object has that form only if
+// it is empty, and is written empty whatever it holds.
+func (out *renderer) writeRaw(raw *jsontree.Node) {
+	switch {
+	case raw.Kind == jsontree.Array:
+		out.write("[]")
+	case raw.Kind == jsontree.Object:
+		out.write("{}")
+	case raw.Kind == jsontree.String:
+		out.writeString(raw.Text)
+	case raw.Kind == jsontree.Number && !survivesAsNumber(raw.Text):
+		out.writeString(raw.Text)
+	default:
+		out.write(raw.Text)
 	}
-	return table
-}()
-
-func appendString(out []byte, s string) []byte {
-	for i := range len(s) {
-		if needsCare[s[i]] {
-			out, _ = jsontext.AppendQuote(out, s) // fails only on bad UTF-8, which it replaces
-			return out
-		}
-	}
-	return append(append(append(out, '"'), s...), '"')
 }
 
+func (out *renderer) write(json string) { out.json = append(out.json, json...) }
+
+func (out *renderer) writeString(s string) { out.json = appendString(out.json, s) }
+
+func appendString(json []byte, s string) []byte {
+	json, _ = jsontext.AppendQuote(json, s) // it fails only on bad UTF-8, which it replaces
+	return json
+}
+
+// survivesAsNumber reports whether a client that reads numbers as floats gets this one
+// without rounding an integer or overflowing.
 func survivesAsNumber(number string) bool {
-	if len(number) < len("1e309") {
-		return true
-	}
 	if strings.ContainsAny(number, ".eE") {
-		f, _ := strconv.ParseFloat(number, 64)
-		return !math.IsInf(f, 0)
+		float, _ := strconv.ParseFloat(number, 64) // out of range, it is infinite
+		return !math.IsInf(float, 0)
 	}
-	n, err := strconv.ParseInt(number, 10, 64)
-	return err == nil && -maxExact <= n && n <= maxExact
-}
-
-// pathAt returns the catalogue path of the value that keys and indexes lead to.
-func (v *value) pathAt(steps []string) string {
-	if len(steps) > 0 {
-		shown := 0
-		for i := range v.children {
-			if child := &v.children[i]; child.form != leftOut {
-				if v.raw.Kind == jsontree.Object && child.key == steps[0] || v.raw.Kind == jsontree.Array && strconv.Itoa(shown) == steps[0] {
-					return child.pathAt(steps[1:])
-				}
-				shown++
-			}
-		}
+	integer, err := strconv.ParseInt(number, 10, 64)
+	if err != nil {
+		return false
 	}
-	if v.rule == nil {
-		return topLevel
-	}
-	return v.rule.Path
+	return -maxExactInteger <= integer && integer <= maxExactInteger
 }

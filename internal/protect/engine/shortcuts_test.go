@@ -9,20 +9,21 @@ import (
 	"testing"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 )
 
 func TestABucketIsExactWhereAFloatIsNot(t *testing.T) {
-	var b bucketing
+	var buckets policy.Buckets
 	for _, text := range []string{"0.1", "9007199254740993"} {
 		value, _ := new(big.Rat).SetString(text)
-		b.Edges = append(b.Edges, policy.Edge{Text: text, Value: value})
+		buckets.Edges = append(buckets.Edges, policy.Edge{Text: text, Value: value})
 	}
 	for text, want := range map[string]int{
 		"0.09999999999999999999999": 0, "0.1": 1, "1e-1": 1, "9007199254740992": 1, "9007199254740992.9": 1, "9007199254740993": 2, "-0": 0,
 		"1.": -1, ".5": -1, "1.2.3": -1, "": -1, "0x10": -1, "1_000": -1, "Inf": -1,
 	} {
-		if got, ok := b.of(text); ok != (want >= 0) || ok && got != want {
+		if got, ok := newBucketing(buckets).bucketOf(text); ok != (want >= 0) || ok && got != want {
 			t.Errorf("%q is in bucket %d, %v; want %d", text, got, ok, want)
 		}
 	}
@@ -36,11 +37,16 @@ func TestARepeatedValueFollowsItsSubjectAndItsRecord(t *testing.T) {
 
 func TestManyVariantsKeepTheirNumbers(t *testing.T) {
 	var vs variants
-	groups := []variantGroup{{namespace: "A"}, {namespace: "B"}}
+	names := &field{Rule: &catalog.Rule{Classes: []catalog.Class{catalog.PII}}}
+	people := []*subject{{}, {}}
 	for range 2 {
 		for n := range 40 {
-			if got := vs.number(variant{groups[n%2], fmt.Sprint(n)}); got != 1+n/2 {
-				t.Fatalf("variant %d has number %d", n, got)
+			want := fmt.Sprint(" #", 1+n/2)
+			if n < 2 {
+				want = ""
+			}
+			if got := vs.suffix(&value{field: names, subject: people[n%2], normalised: fmt.Sprint(n)}); got != want {
+				t.Fatalf("variant %d has the suffix %q", n, got)
 			}
 		}
 	}

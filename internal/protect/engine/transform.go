@@ -1,136 +1,163 @@
 package engine
 
 import (
-	"cmp"
+	"slices"
 
-	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/internal/protect/findings"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
 )
 
-// minInstruction is the length below which a passed value is not read for instructions.
-const minInstruction = 16
+// transformer replaces the values of one reply.
+type transformer struct {
+	scope    *pseudonym.Scope
+	profile  *policy.Profile
+	subjects *subjects
+	reply    *reply
+	locale   normal.Locale
+	variants variants
+}
 
-// scalar applies a scalar rule to a value that is present.
-func (w *walker) scalar(v *value) {
-	switch v.rule.Kind {
-	case catalog.KindID, catalog.KindRef, catalog.KindClass:
-		w.protect(v)
+// transform decides what each classified scalar is shown as. It covers the replies that
+// are refused or never shown too, since their values can stand in another source's text.
+func transform(scope *pseudonym.Scope, profile *policy.Profile, subjects *subjects, replies []*reply) {
+	for _, r := range replies {
+		if !r.walked {
+			continue
+		}
+		t := transformer{scope: scope, profile: profile, subjects: subjects, reply: r, locale: normal.LocaleOf(r.entity.Source)}
+		for _, v := range r.scalars {
+			t.scalar(v)
+		}
+		r.splitNames = splitNames(r.protected)
+	}
+}
+
+func (t *transformer) scalar(v *value) {
+	switch v.field.Kind {
 	case catalog.KindSafe:
-		v.form, v.done = asReceived, passedAsSafe
+		v.keep(passedAsSafe)
 	case catalog.KindText:
 		v.replace(Redacted, withheld) // until it has been scrubbed
-		w.reply.texts = append(w.reply.texts, text{v, false, w.current.owner, w.locale.Order})
-	default:
-		w.unclassified(v, auditlog.Drift{Field: v.rule.Path})
-	}
-	if (v.rule.Kind == catalog.KindText || v.form == asReceived && len(v.raw.Text) >= minInstruction) && findings.IsInstruction(v.raw.Text) {
-		w.reply.suspicious = append(w.reply.suspicious, v)
+	case catalog.KindID, catalog.KindRef, catalog.KindClass:
+		t.protect(v)
 	}
 }
 
-// protect replaces an id or a sensitive value, and tells the leak check of both.
-func (w *walker) protect(v *value) {
-	f, old := v.rule, v.rule.latest
-	repeat := f.repeats(v)
+// protect replaces an id or a sensitive value, and lists it for the later steps.
+//
+// A field often holds the same value in one record after another. Such a repeat takes
+// the result of the one before, and is not listed again. Without that, BenchmarkRecords
+// takes half as long again.
+func (t *transformer) protect(v *value) {
+	f := v.field
+	previous := f.latest
+	isRepeat := previous != nil && hasSameInput(v, previous)
 	switch {
-	case repeat:
-		v.form, v.done, v.shown, v.normal, v.shows = old.form, old.done, f.stem, old.normal, old.shows
+	case isRepeat:
+		v.form = previous.form
+		v.treatment = previous.treatment
+		v.shown = f.latestStandIn
+		v.normalised = previous.normalised
+		v.tags = slices.Clip(previous.tags) // scrubbing a key appends to this list
 	case f.Identifies():
-		w.identifier(v)
+		t.pseudonymise(v)
 	default:
-		w.sensitive(v)
+		t.applyAction(v)
 	}
-	if f.latest, f.stem = v, v.shown; v.done == treatment(catalog.Synthesize) {
-		v.shown += w.variants.suffix(variant{variantGroup{v.whose, f.namespace()}, v.normal})
+	f.latest = v
+	f.latestStandIn = v.shown
+
+	if v.treatment == treatment(catalog.Synthesize) {
+		v.shown += t.variants.suffix(v)
 	}
-	if v.form == replaced && (old == nil || v.shown != old.shown) {
-		w.checker.StandIn(v.shown)
-	}
-	// The parts of a name are paired within each object.
-	if !repeat || f.Namespace == catalog.FirstName || f.Namespace == catalog.LastName {
-		w.reply.classified = append(w.reply.classified, v)
+
+	// The parts of a name are paired within each object, so every one of them is needed.
+	isNamePart := f.Namespace == catalog.FirstName || f.Namespace == catalog.LastName
+	addsNothing := isRepeat && v.shown == previous.shown && !isNamePart
+	if !addsNothing {
+		t.reply.protected = append(t.reply.protected, v)
 	}
 }
 
-func (w *walker) identifier(v *value) {
-	id, ok := v.rule.IDIn(v.raw)
+// hasSameInput reports whether two values of one field agree in all that their replacement depends on.
+func hasSameInput(a, b *value) bool {
+	isSameValue := a.raw.Kind == b.raw.Kind && a.raw.Text == b.raw.Text
+	isSameSubject := a.subject == b.subject && a.subjectIsGuessed == b.subjectIsGuessed
+	return isSameValue && isSameSubject
+}
+
+// pseudonymise replaces an id or a ref with the pseudonym of the subject that it names.
+func (t *transformer) pseudonymise(v *value) {
+	id, isID := v.field.IDIn(v.raw)
+	if !isID {
+		v.replace(Redacted, treatment(catalog.Redact))
+		return
+	}
+	named := t.subjects.namedBy(t.reply, catalog.Reference{Type: v.field.Type(), ID: id})
+	v.replace(named.pseudonym, pseudonymised)
+	v.normalised = id
+	v.tags = []*subject{named}
+}
+
+// applyAction does to a sensitive value what the profile says. If that cannot be done, it redacts.
+func (t *transformer) applyAction(v *value) {
+	f := v.field
+	needsNormalForm := f.action == catalog.Tokenize || f.action == catalog.Synthesize || f.isCompared
+	if needsNormalForm {
+		v.normalised = normal.Value(f.Namespace, v.raw, t.locale)
+	}
+
+	if f.action == catalog.Pass {
+		v.keep(treatment(catalog.Pass))
+		return
+	}
+	if f.action == catalog.Remove {
+		v.treatment = treatment(catalog.Remove) // and it stays left out
+		return
+	}
+	standIn, ok := t.standIn(v)
 	if !ok {
 		v.replace(Redacted, treatment(catalog.Redact))
-		w.checker.SeekID(v.raw.Text)
 		return
 	}
-	named := w.named(catalog.Reference{Type: v.rule.Type(), ID: id})
-	v.replace(named.pseudonym, pseudonymised)
-	if v.shows, v.normal = named.alone[:], id; id != named.ID { // a subject's own id is sought already
-		w.checker.SeekID(id)
+	v.replace(standIn, treatment(f.action))
+	if f.action == catalog.Synthesize {
+		v.tags = []*subject{v.subject}
 	}
 }
 
-func (w *walker) sensitive(v *value) {
-	action := v.rule.action
-	if action == catalog.Tokenize || action == catalog.Synthesize || v.rule.compared {
-		v.normal = w.normal(v)
-	}
-	if v.done = treatment(action); action == catalog.Pass {
-		v.form = asReceived
-		w.checker.Pass(v.raw.Text)
-		return
-	}
-	w.checker.Seek(v.rule.Rule, v.raw.Scalar(), v.normal)
-	if action == catalog.Remove {
-		return
-	}
-	shown, ok := w.act(action, v)
-	if !ok {
-		shown, action = Redacted, catalog.Redact
-	}
-	v.replace(shown, treatment(action))
-}
-
-// writtenPhone is a phone number as one source has it.
-type writtenPhone struct{ text, region string }
-
-// normal remembers phone numbers, which are slow to read and which many sources share.
-func (w *walker) normal(v *value) string {
-	if v.rule.Namespace != catalog.Phone {
-		return normal.Value(v.rule.Namespace, v.raw, w.locale)
-	}
-	return memo(w.phones, writtenPhone{v.raw.Scalar(), w.locale.Region}, func(writtenPhone) string { return normal.Value(catalog.Phone, v.raw, w.locale) })
-}
-
-func (f *field) namespace() catalog.Namespace {
-	return cmp.Or(f.Namespace, catalog.Namespace(f.Classes[0]))
-}
-
-// act returns what a value becomes, or false if the action cannot be applied to it.
-func (w *walker) act(action catalog.Action, v *value) (string, bool) {
-	f, known := v.rule, v.whose != nil && !v.guessed
+// standIn returns what a field's action makes of a value, or false if it makes nothing of it.
+func (t *transformer) standIn(v *value) (string, bool) {
+	f := v.field
+	// A persona and a date offset belong to one subject, so they need to be sure of it.
+	isSubjectKnown := v.subject != nil && !v.subjectIsGuessed
 	switch {
-	case action == catalog.Generalize:
+	case f.action == catalog.Generalize:
 		if f.buckets == nil {
-			f.buckets = &bucketing{Buckets: w.profile.Buckets[f.Namespace]}
+			f.buckets = newBucketing(t.profile.Buckets[f.Namespace])
 		}
 		return f.buckets.generalize(v.raw.Text)
-	case action == catalog.Shift && known:
-		return shift(v.raw.Text, w.locale.Order, v.whose)
-	case action == catalog.Synthesize && known:
-		v.shows = v.whose.alone[:]
-		return v.whose.persona.StandIn(f.namespace()), true
-	case action == catalog.Tokenize:
-		return w.Scope.Token(f.namespace(), v.normal), true
-	case action == catalog.Hash:
-		return w.Scope.Hash(v.raw.Text), true
+	case f.action == catalog.Shift && isSubjectKnown:
+		return shiftDate(v.raw.Text, t.locale.Order, v.subject)
+	case f.action == catalog.Synthesize && isSubjectKnown:
+		return v.subject.persona.StandIn(f.namespace()), true
+	case f.action == catalog.Tokenize:
+		return t.scope.Token(f.namespace(), v.normalised), true
+	case f.action == catalog.Hash:
+		return t.scope.Hash(v.raw.Text), true
+	default:
+		return "", false
 	}
-	return "", false
 }
 
-func shift(written string, order dates.Order, whose *subject) (string, bool) {
+// shiftDate moves a date by its subject's offset. It is false if the text is no date.
+func shiftDate(written string, order dates.Order, about *subject) (string, bool) {
 	date, ok := dates.Parse(written, order)
 	if !ok {
 		return "", false
 	}
-	return date.Shift(whose.persona.Offset()), true
+	return date.Shift(about.persona.Offset()), true
 }

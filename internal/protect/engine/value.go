@@ -1,58 +1,66 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/internal/protect/leakcheck"
 )
-
-type record struct {
-	// index is the record's place in its source's reply.
-	index int
-	root  value
-	owner *subject
-	// bytes is the record as it is shown, and tagged its values that show a tag.
-	bytes   []byte
-	tagged  []*value
-	cleared leakcheck.Cleared
-}
 
 // value is one node of a record, with what became of it. The zero value is left
 // out of the answer, so a node that no step has dealt with never passes.
 type value struct {
-	raw      *jsontree.Node
-	rule     *field
-	key      string
+	raw *jsontree.Node
+	// field is nil for the record itself, and for a key that the catalogue lacks.
+	field    *field
 	children []value
-	shown    string
-	normal   string
-	whose    *subject
-	// shows lists the subjects whose tags are in shown or key.
-	shows []*subject
-	// object numbers the enclosing JSON object within its reply.
-	object int32
-	form   form
-	done   treatment
-	// guessed is set where whose may not be the person that the value is about.
-	guessed bool
+	// subject is whom the value is about, if the record says.
+	subject *subject
+
+	// key is the value's key as it is shown.
+	key string
+	// shown is what stands in its place, if the form is replaced.
+	shown string
+	// normalised is the form in which it is tokenised and compared. For an id it is the bare id.
+	normalised string
+	// tags lists the subjects whose tags are in shown or in key.
+	tags []*subject
+
+	// record numbers the value's record, and object its enclosing JSON object, within the reply.
+	record, object int32
+	form           form
+	treatment      treatment
+	// subjectIsGuessed is set where the value may be about someone else, such as one of a list of relatives.
+	subjectIsGuessed bool
 }
 
+// form says how a value appears in the answer.
 type form uint8
 
 const (
 	leftOut form = iota
 	asReceived
 	replaced
+	// container is an array or an object, whose children each have a form of their own.
 	container
 )
 
-func (v *value) replace(shown string, done treatment) {
-	v.form, v.shown, v.done = replaced, shown, done
+func (v *value) replace(shown string, how treatment) {
+	v.form = replaced
+	v.shown = shown
+	v.treatment = how
 }
 
-// treatment says, for the audit record, what was done to a scalar: one of the
-// catalogue's actions, or one of these.
+func (v *value) keep(how treatment) {
+	v.form = asReceived
+	v.treatment = how
+}
+
+// treatment says, for the audit record, what was done to a value: one of the
+// catalogue's actions, or one of the constants below, which are numbered after them.
 type treatment catalog.Action
+
+const untreated treatment = 0
 
 const (
 	dropped = treatment(catalog.Remove) + 1 + iota
@@ -63,19 +71,41 @@ const (
 )
 
 func (t treatment) String() string {
-	if t < dropped {
+	switch t {
+	case dropped:
+		return "drop"
+	case passedAsSafe:
+		return "safe"
+	case withheld:
+		return "withhold"
+	case scrubbed:
+		return "scrub"
+	case pseudonymised:
+		return "pseudonym"
+	default:
 		return catalog.Action(t).String()
 	}
-	return [...]string{"drop", "safe", "withhold", "scrub", "pseudonym"}[t-dropped]
 }
 
-// visit calls f for v and for all below it that the answer shows.
-func (v *value) visit(f func(*value)) {
-	if v.form == leftOut {
-		return
-	}
-	f(v)
-	for i := range v.children {
-		v.children[i].visit(f)
-	}
+// field is a rule of the catalogue, as one reply uses it under the call's profile.
+type field struct {
+	*catalog.Rule
+	// key is the key that led to the rule. It is empty where keys are data, and for a case of a by rule.
+	key string
+	// action is what the profile does to a sensitive field, and isCompared whether it takes part in findings.
+	action     catalog.Action
+	isCompared bool
+
+	// buckets is set when transform first generalises a value of the field.
+	buckets *bucketing
+	// latest is the value that transform protected last, and latestStandIn what that
+	// became, without a variant's number.
+	latest        *value
+	latestStandIn string
+}
+
+// namespace returns what the field's tokens and stand-ins are made in: its
+// namespace, or else its first class.
+func (f *field) namespace() catalog.Namespace {
+	return cmp.Or(f.Namespace, catalog.Namespace(f.Classes[0]))
 }

@@ -6,54 +6,44 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 )
 
-// variant is one distinct value of a subject in a record.
-type variant struct {
-	variantGroup
-	value string
-}
+// variantMark comes before the number that tells equal stand-ins or keys apart.
+const variantMark = " #"
 
-type variantGroup struct {
-	whose     *subject
-	namespace catalog.Namespace
-}
-
-// variants numbers those of one record within their groups. Most records have
-// only a few, which need no map.
+// variants numbers the different values that one record holds for one subject in one
+// namespace. A subject has one stand-in in a namespace, so a name and a former name
+// would otherwise look the same.
 type variants struct {
-	few     []variant
+	// record is the one that the maps are about.
+	record  int32
 	numbers map[variant]int
 	counts  map[variantGroup]int
 }
 
-func (vs *variants) reset() { *vs = variants{few: vs.few[:0]} }
-
-// suffix returns what tells a variant's stand-in from those of the earlier ones.
-func (vs *variants) suffix(v variant) string {
-	if n := vs.number(v); n > 1 {
-		return " #" + strconv.Itoa(n)
-	}
-	return ""
+type variantGroup struct {
+	subject   *subject
+	namespace catalog.Namespace
 }
 
-func (vs *variants) number(v variant) int {
-	n := 1
-	for _, earlier := range vs.few {
-		if earlier == v {
-			return n
-		} else if earlier.variantGroup == v.variantGroup {
-			n++
-		}
+type variant struct {
+	group      variantGroup
+	normalised string
+}
+
+// suffix returns what tells a value's stand-in from those of earlier, different values
+// in its record: nothing for the first, then " #2" and so on. Values have to come in
+// the order of their records.
+func (vs *variants) suffix(v *value) string {
+	if vs.numbers == nil || v.record != vs.record {
+		*vs = variants{record: v.record, numbers: map[variant]int{}, counts: map[variantGroup]int{}}
 	}
-	if len(vs.few) < 8 {
-		vs.few = append(vs.few, v)
-		return n
+	group := variantGroup{subject: v.subject, namespace: v.field.namespace()}
+	key := variant{group: group, normalised: v.normalised}
+	if vs.numbers[key] == 0 {
+		vs.counts[group]++
+		vs.numbers[key] = vs.counts[group]
 	}
-	if vs.numbers == nil {
-		vs.numbers, vs.counts = map[variant]int{}, map[variantGroup]int{}
+	if vs.numbers[key] == 1 {
+		return ""
 	}
-	if vs.numbers[v] == 0 {
-		vs.numbers[v] = n + vs.counts[v.variantGroup]
-		vs.counts[v.variantGroup]++
-	}
-	return vs.numbers[v]
+	return variantMark + strconv.Itoa(vs.numbers[key])
 }

@@ -1,0 +1,89 @@
+package engine
+
+import (
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+)
+
+// Call is what admission decided.
+type Call struct {
+	ID   string
+	Tool tool.Name
+	// Requested has only its type set in a search.
+	Requested pseudonym.Subject
+	// Sources are those that the answer reports on.
+	Sources []string
+	Scope   *pseudonym.Scope
+	Role    *policy.Role
+	Limits  policy.Limits
+	// Cursor, if it names a source, asks for a later page of that source alone.
+	Cursor pseudonym.Cursor
+	// Question is what the call's cursors are bound to.
+	Question string
+	// Queries are those of a search, and Hits is the most that it shows of each.
+	Queries []*grantv1.Query
+	Hits    int
+	// PausedSources are refused, whatever they sent.
+	PausedSources []string
+	// Guidance is the note of the person who approved the call.
+	Guidance string
+	// Preview scrubs text without its identity sources, which a saved reply lacks.
+	Preview bool
+}
+
+// Label returns what the caller knows a source as: its name, or an alias.
+func (c *Call) Label(source string) string {
+	if c.Role.ShowSourceNames {
+		return source
+	}
+	return c.Scope.Alias(source)
+}
+
+// SearchRecords returns how many hits a search needs from each source.
+func (c *Call) SearchRecords() int64 {
+	return min(int64(c.Cursor.Offset+c.Hits), c.Limits.MaxRecords)
+}
+
+// isSearch reports whether the call asks by filters, and so about no one subject.
+func (c *Call) isSearch() bool { return c.Tool.Spec().Plan == tool.PlanSearch }
+
+// view returns what the call's answer shows.
+func (c *Call) view() tool.View { return c.Tool.Spec().View }
+
+// Reply is the result of one fetch.
+type Reply struct {
+	Source  string
+	Outcome source.Outcome
+	// Records is a JSON array of objects.
+	Records   []byte
+	Truncated bool
+	// ResolvedKeys are the source's own keys for the subject that it was asked about.
+	ResolvedKeys []string
+	// Resolved maps the source's own keys to the subjects that a search named.
+	Resolved map[catalog.Reference]pseudonym.Subject
+	// Identity marks a reply that is never shown, and says whom it is about.
+	Identity *pseudonym.Subject
+}
+
+// SubjectOf returns the subject that a message names.
+func SubjectOf(who *privacyv1.Identity) pseudonym.Subject {
+	return pseudonym.Subject{Type: catalog.EntityType(who.GetEntityType()), Keyspace: who.GetKeyspace(), ID: who.GetId()}
+}
+
+// Result is an answer or a refusal, with what has to be recorded before either leaves.
+type Result struct {
+	Answer  []byte
+	Refusal refusal.Code
+	Sources []auditlog.SourceRecord
+	// Released holds every subject whose tag is in the answer.
+	Released []pseudonym.Tagged
+	// Owners are whom the records are about, where that is not who was asked for.
+	Owners []pseudonym.Tagged
+}

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/protect/findings"
+	"github.com/dataprism-go/dataprism/internal/protect/leakcheck"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+)
+
+// frame is the public shape of an answer. Its lists of records stay empty until encode fills them.
+type frame struct {
+	CallID     string                  `json:"callId"`
+	EntityType catalog.EntityType      `json:"entityType"`
+	Subject    string                  `json:"subject,omitempty"`
+	Sources    map[string]*sourceEntry `json:"sources"`
+	Findings   []findings.Finding      `json:"findings"`
+	// OmittedFindings counts those that did not fit the page.
+	OmittedFindings int             `json:"omittedFindings,omitzero"`
+	Links           map[string]link `json:"links"`
+	Guidance        string          `json:"guidance,omitempty"`
+}
+
+type sourceEntry struct {
+	source.Outcome
+	Records       []jsontext.Value `json:"records,omitzero"`
+	Truncated     bool             `json:"truncated,omitzero"`
+	NextCursor    string           `json:"nextCursor,omitempty"`
+	OmittedFields int              `json:"omittedFields,omitzero"`
+	// OmittedRecords counts those that are larger than a page.
+	OmittedRecords int `json:"omittedRecords,omitzero"`
+}
+
+type link struct {
+	EntityType catalog.EntityType `json:"entityType"`
+	SubjectID  string             `json:"subjectId"`
+}
+
+func marshal[T any](v T) ([]byte, error) { return json.Marshal(v, json.Deterministic(true)) }
+
+// emptyFrame returns an answer that has only the sources' statuses.
+func emptyFrame(call *Call, requested *subject, replies []*reply) *frame {
+	f := &frame{
+		CallID:     call.ID,
+		EntityType: call.Requested.Type,
+		Sources:    map[string]*sourceEntry{},
+		Links:      map[string]link{},
+		Guidance:   call.Guidance,
+	}
+	if requested != nil {
+		f.Subject = requested.pseudonym
+	}
+	for _, r := range replies {
+		entry := &sourceEntry{Outcome: r.outcome}
+		if r.isAnswered() {
+			entry.Records = []jsontext.Value{}
+			entry.Truncated = r.fetched.Truncated || r.oversized > 0
+			entry.OmittedFields = r.omittedFields
+			entry.OmittedRecords = r.oversized
+		}
+		f.Sources[r.label] = entry
+	}
+	return f
+}
+
+// frame returns the page's answer with all but its records.
+func (p *page) frame(handles *pseudonym.Handles) (*frame, error) {
+	f := emptyFrame(p.call, p.requested, p.replies)
+	f.Findings = p.findings
+	f.OmittedFindings = p.omittedFindings
+	for s, sealed := range p.linked {
+		f.Links[s.pseudonym] = link{EntityType: s.Type, SubjectID: sealed}
+	}
+	for _, r := range p.replies {
+		offset, hasNextPage := nextOffset(p.call, r)
+		if !hasNextPage {
+			continue
+		}
+		cursor, err := handles.SealCursor(p.call.Question, pseudonym.Cursor{Source: r.fetched.Source, Offset: offset})
+		if err != nil {
+			return nil, err
+		}
+		entry := f.Sources[r.label]
+		entry.Truncated = true
+		entry.NextCursor = cursor
+	}
+	return f, nil
+}
+
+// nextOffset returns where a source's next page starts, or false if it has none.
+func nextOffset(call *Call, r *reply) (int, bool) {
+	if r.hasMore() {
+		return r.waiting[len(r.onPage)].index, true
+	}
+	return r.sent, canFetchMore(call, r)
+}
+
+var errNoRecordList = errors.New("the frame lacks a source's list of records")
+
+// encode returns the bytes of an answer, and the leak check's proofs for its records in their order.
+//
+// Marshalling the rendered records again would add over a tenth to BenchmarkRecords. So
+// the frame is marshalled alone, and each source's records are copied into its empty list.
+// The sources come first in the frame, sorted by label, and no string can look like the
+// start of a list, since a string's own quotes are escaped.
+func encode(f *frame, replies []*reply) (encoded []byte, cleared []leakcheck.Cleared, err error) {
+	const listStart = `"records":[`
+	rest, err := marshal(f)
+	if err != nil {
+		return nil, nil, err
+	}
+	byLabel := slices.Clone(replies)
+	slices.SortFunc(byLabel, func(a, b *reply) int { return strings.Compare(a.label, b.label) })
+
+	var pieces [][]byte
+	comma := []byte(",")
+	for _, r := range byLabel {
+		if !r.isAnswered() {
+			continue
+		}
+		at := bytes.Index(rest, []byte(listStart))
+		if at < 0 {
+			return nil, nil, errNoRecordList
+		}
+		inList := at + len(listStart)
+		pieces = append(pieces, rest[:inList])
+		rest = rest[inList:]
+
+		for i, rec := range r.onPage {
+			if i > 0 {
+				pieces = append(pieces, comma)
+			}
+			pieces = append(pieces, rec.rendered)
+			cleared = append(cleared, rec.cleared)
+		}
+	}
+	pieces = append(pieces, rest)
+	return slices.Concat(pieces...), cleared, nil
+}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/searchable"
+	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
+)
+
+// condition reports whether a raw record meets one condition of a search.
+type condition func(record *jsontree.Node) bool
+
+// conditions are what a record has to meet to be a hit. A read has none.
+type conditions []condition
+
+func (all conditions) areMetBy(record *jsontree.Node) bool {
+	for _, isMetBy := range all {
+		if !isMetBy(record) {
+			return false
+		}
+	}
+	return true
+}
+
+// conditionsOf returns the conditions on protected fields that a source was sent, so that
+// they can be tested again. Many sources match a prefix or ignore an unknown parameter,
+// and either would let a caller spell out a value that it may only confirm.
+func conditionsOf(r *reply, queries []*grantv1.Query, profile *policy.Profile) conditions {
+	var all conditions
+	for _, sent := range queryOf(queries, r.fetched.Source).GetConditions() {
+		filter := filterOf(r.entity, sent.GetFilter())
+		if filter == nil {
+			// The replica that admitted the call has another catalogue. What cannot be tested is no hit.
+			return conditions{func(*jsontree.Node) bool { return false }}
+		}
+		way := searchable.Judge(filter, profile)
+		switch way.Takes {
+		case searchable.Link, searchable.RealValue:
+			operands := operandsOf(sent, filter, r.fetched.Resolved)
+			all = append(all, holdsOneOf(r.entity, filter, operands))
+		case searchable.Edge:
+			all = append(all, isOnSideOfEdge(r.entity, filter, way.Buckets, sent))
+		case searchable.AnyValue: // the caller can read the field anyway
+		}
+	}
+	return all
+}
+
+// queryOf returns the query that a source was sent, or nil.
+func queryOf(queries []*grantv1.Query, sourceName string) *grantv1.Query {
+	for _, query := range queries {
+		if query.GetSource() == sourceName {
+			return query
+		}
+	}
+	return nil
+}
+
+func filterOf(entity *catalog.Entity, name string) *catalog.Filter {
+	if entity.Search == nil {
+		return nil
+	}
+	return entity.Search.Filter(name)
+}
+
+// operandsOf returns a condition's values, and the source's own keys for the subjects that it names.
+func operandsOf(sent *grantv1.Condition, filter *catalog.Filter, resolved map[catalog.Reference]pseudonym.Subject) []string {
+	operands := slices.Clone(sent.GetValues())
+	for _, named := range sent.GetUnresolved() {
+		identity := SubjectOf(named)
+		for key, keyOf := range resolved {
+			if keyOf == identity {
+				operands = append(operands, filter.Rule.Prefix+key.ID)
+			}
+		}
+	}
+	return operands
+}
+
+// isOnSideOfEdge tests gte or lt against a bucket's edge. It catches a source that
+// compares as text, to which 99 is more than 1000.
+func isOnSideOfEdge(entity *catalog.Entity, filter *catalog.Filter, buckets policy.Buckets, sent *grantv1.Condition) condition {
+	bucketing := newBucketing(buckets)
+	edge, _ := bucketing.bucketOf(strings.Join(sent.GetValues(), "")) // admission lets through one value, an edge
+	wantsAtOrAbove := sent.GetOp() == string(catalog.Gte)
+	return func(record *jsontree.Node) bool {
+		for _, held := range entity.Root.Values(record, filter.Field) {
+			bucket, ok := bucketing.bucketOf(held.Text)
+			isAtOrAbove := bucket >= edge
+			if ok && isAtOrAbove == wantsAtOrAbove {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+// holdsOneOf tests eq or in, on normal forms.
+func holdsOneOf(entity *catalog.Entity, filter *catalog.Filter, operands []string) condition {
+	locale := normal.LocaleOf(entity.Source)
+	normalForm := func(node *jsontree.Node) string {
+		if filter.Rule.Identifies() {
+			return strings.TrimSpace(node.Scalar())
+		}
+		return normal.Value(filter.Rule.Namespace, node, locale)
+	}
+	wanted := map[string]bool{}
+	for _, operand := range operands {
+		wanted[normalForm(&jsontree.Node{Kind: jsontree.String, Text: operand})] = true
+	}
+	return func(record *jsontree.Node) bool {
+		hasField := false
+		for rule, held := range entity.Root.Values(record, filter.Field) {
+			hasField = true
+			if rule == filter.Rule && held.IsScalar() && wanted[normalForm(held)] {
+				return true
+			}
+		}
+		// A caller cannot spell out an id through links, so a hit that leaves such a field out is believed.
+		return !hasField && filter.Rule.Identifies()
+	}
+}

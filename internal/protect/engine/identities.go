@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+)
+
+// identities says whose names and other identifying values a call has at hand.
+type identities struct {
+	catalog *catalog.Catalog
+	// isIdentified reports whether every identity source of a subject's type has answered about it.
+	isIdentified func(*subject) bool
+}
+
+// newIdentities takes every subject as identified in a preview, whose saved reply has no identity sources.
+func newIdentities(cat *catalog.Catalog, replies []*reply, preview bool) identities {
+	isIdentified := func(s *subject) bool {
+		if preview {
+			return true
+		}
+		for _, entity := range cat.Holders(s.Type) {
+			if entity.Identity && !hasAnsweredAbout(replies, entity, s) {
+				return false
+			}
+		}
+		return true
+	}
+	return identities{catalog: cat, isIdentified: memoise(isIdentified)}
+}
+
+func hasAnsweredAbout(replies []*reply, entity *catalog.Entity, about *subject) bool {
+	return slices.ContainsFunc(replies, func(r *reply) bool {
+		return r.entity == entity && r.about == about && r.isAnswered()
+	})
+}
+
+// cover reports whether all is at hand that identifies the subject which an anchor named.
+// If it named nobody, that is so only where no identity source could have been asked.
+func (ids identities) cover(anchor *catalog.Anchor, named *subject) bool {
+	if named != nil {
+		return ids.isIdentified(named)
+	}
+	if anchor == nil {
+		return true
+	}
+	for _, rule := range anchor.Base.Lookup(anchor.Path) {
+		for _, entity := range ids.catalog.Holders(rule.Type()) {
+			if entity.Identity {
+				return false
+			}
+		}
+	}
+	return true
+}

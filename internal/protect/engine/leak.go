@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/protect/findings"
+	"github.com/dataprism-go/dataprism/internal/protect/leakcheck"
+)
+
+// newChecker tells the leak check what the call must not release, and what it may. This
+// file holds all that the check is ever told. Refused and unshown replies count too,
+// since their values can stand in another source's safe field.
+func newChecker(subjects *subjects, replies []*reply, standInsInText []string) *leakcheck.Checker {
+	checker := leakcheck.New(countProtected(replies))
+	for identity := range subjects.byIdentity {
+		checker.SeekID(identity.ID)
+	}
+	for _, r := range replies {
+		if r.walked {
+			tellOfReply(checker, r)
+		}
+	}
+	checker.Pass(Redacted)
+	for _, standIn := range standInsInText {
+		checker.StandIn(standIn)
+	}
+	return checker
+}
+
+func tellOfReply(checker *leakcheck.Checker, r *reply) {
+	for _, key := range r.fetched.ResolvedKeys {
+		checker.SeekID(key)
+	}
+	for _, f := range r.fields {
+		checker.Pass(f.key) // it is the catalogue's word, and no data
+	}
+	for _, v := range r.protected {
+		tellOfValue(checker, v)
+	}
+	for _, name := range r.splitNames {
+		bothArePassed := name.first.form == asReceived && name.last.form == asReceived
+		if !bothArePassed {
+			checker.SeekName(name.raw())
+		}
+	}
+}
+
+func tellOfValue(checker *leakcheck.Checker, v *value) {
+	switch {
+	case v.treatment == treatment(catalog.Pass):
+		checker.Pass(v.raw.Text)
+	case v.treatment == pseudonymised:
+		// Every subject's id is sought already, but this may be a source's own key for one.
+		if v.normalised != v.tags[0].ID {
+			checker.SeekID(v.normalised)
+		}
+	case v.field.Identifies(): // it holds no id of the rule's type, but may hold another
+		checker.SeekID(v.raw.Text)
+	default:
+		checker.Seek(v.field.Rule, v.raw.Scalar(), v.normalised)
+	}
+	if v.form == replaced {
+		checker.StandIn(v.shown)
+	}
+}
+
+// checkRecords refuses each source that has a record which leaks, whether or not that
+// record would be on this page. The other sources can then still answer.
+func checkRecords(checker *leakcheck.Checker, shown []*reply) {
+	for _, r := range shown {
+		if r.isAnswered() {
+			checkRecordsOf(checker, r)
+		}
+	}
+}
+
+func checkRecordsOf(checker *leakcheck.Checker, r *reply) {
+	for i := range r.records {
+		rec := &r.records[i]
+		cleared, where, ok := checker.Check(rec.rendered)
+		if !ok {
+			r.refuse(source.ValidationFailed, catalogPath(&rec.root, where))
+			return
+		}
+		rec.cleared = cleared
+	}
+}
+
+// catalogPath follows keys and indexes, which can be data, through a rendered record. It
+// returns the catalogue's path of the value that they lead to, which is safe to log.
+func catalogPath(v *value, steps []string) string {
+	for _, step := range steps {
+		child := renderedChild(v, step)
+		if child == nil {
+			break
+		}
+		v = child
+	}
+	if v.field == nil {
+		return topLevel
+	}
+	return v.field.Path
+}
+
+// renderedChild returns the child that is rendered under a key or at an index, or nil.
+func renderedChild(v *value, step string) *value {
+	index := 0
+	for i := range v.children {
+		child := &v.children[i]
+		if child.form == leftOut {
+			continue
+		}
+		name := child.key
+		if v.raw.Kind == jsontree.Array {
+			name = strconv.Itoa(index)
+		}
+		if name == step {
+			return child
+		}
+		index++
+	}
+	return nil
+}
+
+// vocabulary is the keys and the fixed words of an answer.
+var vocabulary = func() map[string]bool {
+	keys := strings.Fields(`callId entityType subject sources findings omittedFindings links guidance
+		status reason records truncated nextCursor omittedFields omittedRecords subjectId
+		kind namespace consistent agreementGroups distinctValues fields missingIn detail`)
+	words := map[string]bool{}
+	for _, word := range slices.Concat(keys, findings.Vocabulary()) {
+		words[word] = true
+	}
+	return words
+}()
+
+// allowFrame allows what surrounds the records. It is no data, but can equal some by
+// chance, as where an id is also a source's name. The guidance is not allowed: a person
+// wrote it, so it is checked like data.
+func allowFrame(checker *leakcheck.Checker, f *frame, shown []*reply) {
+	checker.Pass(f.CallID)
+	checker.Pass(string(f.EntityType))
+	checker.StandIn(f.Subject)
+	for _, r := range shown {
+		checker.Pass(r.label)
+		checker.Pass(string(r.outcome.Status))
+		checker.Pass(string(r.outcome.Reason))
+	}
+	for _, entry := range f.Sources {
+		checker.StandIn(entry.NextCursor)
+	}
+	for _, found := range f.Findings {
+		checker.StandIn(found.Subject)
+		checker.Pass(string(found.Namespace))
+		for _, paths := range found.Fields {
+			for _, path := range paths {
+				checker.Pass(path)
+			}
+		}
+	}
+	for _, l := range f.Links {
+		checker.Pass(string(l.EntityType))
+		checker.StandIn(l.SubjectID)
+	}
+}

@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"math"
+	"slices"
+
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+)
+
+const (
+	// aloneCost is the most bytes that an answer needs besides one record, its links and the guidance.
+	aloneCost = 512
+	// maxLinkGrowth is the most that links can multiply a record's size by.
+	maxLinkGrowth = 64
+)
+
+// pager lines up the records that an answer could show, and fills a page with them.
+type pager struct {
+	call      *Call
+	requested *subject
+	// replies are the sources that the answer reports on. A cursor leaves only its own.
+	replies []*reply
+	links   *links
+}
+
+func newPager(call *Call, requested *subject, shown []*reply, links *links) *pager {
+	p := &pager{call: call, requested: requested, links: links}
+	isFirstPage := call.Cursor.Source == ""
+	for _, r := range shown {
+		if isFirstPage || r.fetched.Source == call.Cursor.Source {
+			p.replies = append(p.replies, r)
+		}
+	}
+	return p
+}
+
+// lineUp sets each source's waiting records: those that the tool shows, from the cursor on.
+func (p *pager) lineUp(found []finding) {
+	recordsOf := wholeRecords
+	if p.call.view() == tool.ViewComparison {
+		recordsOf = newProjection(found, p.requested).records
+	}
+	isBeforeCursor := func(rec *record) bool { return rec.index < p.call.Cursor.Offset }
+	for _, r := range p.replies {
+		r.waiting = nil
+		if r.isAnswered() {
+			r.waiting = slices.DeleteFunc(recordsOf(r), isBeforeCursor)
+		}
+	}
+}
+
+func wholeRecords(r *reply) []*record {
+	records := make([]*record, len(r.records))
+	for i := range r.records {
+		records[i] = &r.records[i]
+	}
+	return records
+}
+
+// dropOversized leaves out the records that fit no page, so that those after them can be
+// reached. It refuses a source that is left with nothing, and reports whether there was one.
+func (p *pager) dropOversized() (refusedASource bool) {
+	room := int(p.call.Limits.PageBytes) - aloneCost - len(appendString(nil, p.call.Guidance))
+	isOversized := func(rec *record) bool {
+		// A small record fits whatever its links are, so they need not be sealed to find out.
+		if len(rec.rendered) < min(room/maxLinkGrowth, maxTags) {
+			return false
+		}
+		return recordCost(rec, p.links, nil) > room || len(rec.mentions) >= maxTags
+	}
+	for _, r := range p.replies {
+		before := len(r.waiting)
+		r.waiting = slices.DeleteFunc(r.waiting, isOversized)
+		r.oversized = before - len(r.waiting)
+
+		lostEveryRecord := before > 0 && len(r.waiting) == 0
+		if lostEveryRecord && !canFetchMore(p.call, r) {
+			r.refuse(source.ResponseTooLarge, "")
+			refusedASource = true
+		}
+	}
+	return refusedASource
+}
+
+// fill returns the page. It first tries as if everything fitted, since an answer that is
+// not cut needs no room for cursors or for a count of omitted findings.
+func (p *pager) fill(found []finding) (*page, error) {
+	whole, err := newPage(p.call, p.requested, p.replies, p.links)
+	if err != nil {
+		return nil, err
+	}
+	whole.fill(found, math.MaxInt)
+	if !whole.isCut() {
+		return whole, p.links.err
+	}
+
+	cut, err := newPage(p.call, p.requested, p.replies, p.links)
+	if err != nil {
+		return nil, err
+	}
+	cut.reserveForCut()
+	cut.fill(found, cut.room/2) // so that findings cannot crowd out the records
+	return cut, p.links.err
+}
+
+// canFetchMore reports whether a search would get more hits from a source by asking for more.
+func canFetchMore(call *Call, r *reply) bool {
+	if !call.isSearch() || !r.isAnswered() {
+		return false
+	}
+	asked := call.SearchRecords()
+	stoppedAsAsked := r.fetched.Truncated && int64(r.sent) >= asked
+	return stoppedAsAsked && asked < call.Limits.MaxRecords
+}

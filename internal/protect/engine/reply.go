@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/protect/leakcheck"
+)
+
+// replySet is the replies of one call.
+type replySet struct {
+	// shown has one reply for each of Call.Sources, in that order.
+	shown []*reply
+	// all has those, and then the identity replies, which are only there to scrub and check with.
+	all []*reply
+}
+
+// reply is one source's part in a call. Its fields are grouped by the step that sets them.
+type reply struct {
+	fetched *Reply
+	entity  *catalog.Entity
+	// label is the source's name or alias.
+	label string
+	// about is the subject that the source was asked about. It is nil in a search.
+	about *subject
+	// outcome starts as the fetch's. Any step may refuse the source.
+	outcome source.Outcome
+	// refusedAt is the catalogue field that caused a refusal.
+	refusedAt string
+
+	// Set by classify.
+
+	// walked is set if the records could be read, and were within the call's limit.
+	walked bool
+	// sent counts the records that the source sent, whether or not they are hits.
+	sent    int
+	records []record
+	// fields holds the rules that the records used.
+	fields map[*catalog.Rule]*field
+	// scalars holds every string, number and boolean that has a rule and is not dropped.
+	scalars      []*value
+	texts        []text
+	hasDataKeys  bool
+	declarations []declaration
+	// omittedFields counts the values without a rule that the profile leaves out.
+	omittedFields int
+	drifts        []auditlog.Drift
+
+	// Set by transform.
+
+	// protected holds the ids and the sensitive values, but not each repeat of one.
+	protected  []*value
+	splitNames []splitName
+
+	// Set by page.
+
+	// waiting holds the records from the cursor on, and onPage the first of them, which the answer shows.
+	waiting, onPage []*record
+	// oversized counts the records that fit no page.
+	oversized int
+}
+
+// declaration says that a reply has fields in these namespaces for a subject. It
+// tells a source that lacks a value from one that could not hold it.
+type declaration struct {
+	subject    *subject
+	namespaces []catalog.Namespace
+}
+
+// isAnswered reports whether the source sent records, and no step has refused it so far.
+func (r *reply) isAnswered() bool { return r.outcome.Status == source.Answered }
+
+// refuse keeps all of the source's records out of the answer. The first reason stands.
+func (r *reply) refuse(reason source.Reason, field string) {
+	if !r.isAnswered() {
+		return
+	}
+	r.outcome = source.OutcomeOf(reason)
+	r.refusedAt = field
+}
+
+// hasMore reports whether some of the source's records did not fit the page.
+func (r *reply) hasMore() bool { return len(r.onPage) < len(r.waiting) }
+
+// record is one record of a reply.
+type record struct {
+	// index is the record's place in what its source sent.
+	index int
+	root  value
+	// owner is whom the record is about, if it says.
+	owner *subject
+
+	// rendered is the record as it is shown, and mentions the tags in that.
+	rendered []byte
+	mentions []mention
+	// cleared is the leak check's proof that it has read rendered.
+	cleared leakcheck.Cleared
+}
