@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 )
@@ -11,16 +12,16 @@ import (
 // maxSpellings bounds a comparison of every value with every other.
 const maxSpellings = 16
 
-// abbreviated reports whether every value is a short or long form of every other.
-func abbreviated(namespace catalog.Namespace, sets [][]string) bool {
-	var alike func(a, b []string) bool
+// areAbbreviations reports whether every value is a short or long form of every other.
+func areAbbreviations(namespace catalog.Namespace, sets [][]string) bool {
+	var areAlike func(a, b []string) bool
 	switch namespace {
 	case catalog.PersonName:
-		alike = sameName
+		areAlike = isSameName
 	case catalog.FirstName, catalog.LastName:
-		alike = func(a, b []string) bool { return pairwise(a, b, isPrefix) }
+		areAlike = func(a, b []string) bool { return matchWordByWord(a, b, isShortName) }
 	case catalog.Street, catalog.City, catalog.OrganisationName:
-		alike = func(a, b []string) bool { return pairwise(a, b, isContraction) }
+		areAlike = func(a, b []string) bool { return matchWordByWord(a, b, isContraction) }
 	default:
 		return false
 	}
@@ -30,7 +31,7 @@ func abbreviated(namespace catalog.Namespace, sets [][]string) bool {
 	}
 	for i, a := range values {
 		for _, b := range values[:i] {
-			if !alike(strings.Fields(a), strings.Fields(b)) {
+			if !areAlike(strings.Fields(a), strings.Fields(b)) {
 				return false
 			}
 		}
@@ -38,49 +39,73 @@ func abbreviated(namespace catalog.Namespace, sets [][]string) bool {
 	return true
 }
 
-func pairwise(a, b []string, shortens func(short, long string) bool) bool {
-	return slices.EqualFunc(a, b, func(x, y string) bool { return shortens(x, y) || shortens(y, x) })
+// matchWordByWord reports whether, at each position, the words are equal or one shortens the other.
+func matchWordByWord(a, b []string, shortens func(short, long string) bool) bool {
+	return slices.EqualFunc(a, b, func(x, y string) bool {
+		return x == y || shortens(x, y) || shortens(y, x)
+	})
 }
 
-// isPrefix accepts an initial, or a clearly shortened name: Pat for Patrick,
+func isInitial(word string) bool { return utf8.RuneCountInString(word) == 1 }
+
+// isShortName accepts an initial, or a clearly shortened name: Pat for Patrick,
 // but not Daniel for Daniela.
-func isPrefix(short, long string) bool {
-	return short == long || strings.HasPrefix(long, short) && (len([]rune(short)) == 1 || len(long)-len(short) >= 3)
-}
-
-// isContraction accepts St for Street and Ltd for Limited, but no other number.
-func isContraction(short, long string) bool {
-	if short == long {
-		return true
-	}
-	if short[0] != long[0] || len(short) > 4 || len(long)-len(short) < 2 || strings.ContainsFunc(long, unicode.IsDigit) {
+func isShortName(short, long string) bool {
+	if !strings.HasPrefix(long, short) {
 		return false
 	}
-	for _, r := range short {
-		_, rest, found := strings.Cut(long, string(r))
-		if long = rest; !found {
+	isClearlyShorter := len(long)-len(short) >= 3
+	return isInitial(short) || isClearlyShorter
+}
+
+// isContraction accepts St for Street and Ltd for Limited. A number has no
+// contraction, since 1 Mill Street is not 120 Mill Street.
+func isContraction(short, long string) bool {
+	startsAlike := short[0] == long[0]
+	isShortEnough := len(short) <= 4 && len(long)-len(short) >= 2
+	hasDigit := strings.ContainsFunc(long, unicode.IsDigit)
+	if !startsAlike || !isShortEnough || hasDigit {
+		return false
+	}
+	// The letters of the short word have to come in the long one in their order.
+	rest := long
+	for _, letter := range short {
+		_, after, found := strings.Cut(rest, string(letter))
+		if !found {
 			return false
 		}
+		rest = after
 	}
 	return true
 }
 
 var titles = []string{"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "jr", "sr"}
 
-// sameName allows initials, short forms, and titles or middle names left out.
+func isTitle(word string) bool { return slices.Contains(titles, word) }
+
+// isSameName allows initials, short forms, and titles or middle names left out.
 // The first or the last name has to be there in full.
-func sameName(a, b []string) bool {
-	isTitle := func(word string) bool { return slices.Contains(titles, word) }
-	if a, b = slices.DeleteFunc(a, isTitle), slices.DeleteFunc(b, isTitle); len(a) > len(b) {
-		a, b = b, a
+func isSameName(a, b []string) bool {
+	shorter := slices.DeleteFunc(a, isTitle)
+	longer := slices.DeleteFunc(b, isTitle)
+	if len(shorter) > len(longer) {
+		shorter, longer = longer, shorter
 	}
-	if len(a) < 2 {
-		return slices.Equal(a, b)
+	if len(shorter) < 2 {
+		return slices.Equal(shorter, longer)
 	}
-	lastA, lastB := a[len(a)-1], b[len(b)-1]
-	surnames := lastA == lastB || a[0] == b[0] && min(len([]rune(lastA)), len([]rune(lastB))) == 1
-	if len(a) == 2 {
-		b = []string{b[0], lastB}
+
+	lastOfShorter := shorter[len(shorter)-1]
+	lastOfLonger := longer[len(longer)-1]
+	if lastOfShorter != lastOfLonger {
+		// A last name may be cut only to its initial, and only beside the same first name.
+		oneIsInitial := isInitial(lastOfShorter) || isInitial(lastOfLonger)
+		if !oneIsInitial || shorter[0] != longer[0] {
+			return false
+		}
 	}
-	return surnames && pairwise(a, b, isPrefix)
+	if len(shorter) == 2 { // it has no middle names, so those of the other are passed over
+		longer = []string{longer[0], lastOfLonger}
+	}
+	return matchWordByWord(shorter, longer, isShortName)
 }

@@ -11,37 +11,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
 )
 
-// grouping sorts the sources that hold values by the set of values they hold.
-type grouping struct {
-	sources  [][]string
-	values   [][]string
-	distinct int
-}
-
-func group(holders []string, bySource map[string][]Value, form func(Value) string) grouping {
-	var g grouping
-	index, all := map[string]int{}, map[string]bool{}
-	for _, source := range holders {
-		set := make([]string, len(bySource[source]))
-		for i, v := range bySource[source] {
-			set[i] = form(v)
-			all[set[i]] = true
-		}
-		slices.Sort(set)
-		set = slices.Compact(set)
-		key := string(lenprefix.Join(set...))
-		i, known := index[key]
-		if !known {
-			i, index[key] = len(g.sources), len(g.sources)
-			g.sources, g.values = append(g.sources, nil), append(g.values, set)
-		}
-		g.sources[i] = append(g.sources[i], source)
-	}
-	g.distinct = len(all)
-	return g
-}
-
-func compare(topic Topic, bySource map[string][]Value) (found []Finding) {
+// compare returns the findings about one topic: whether some sources lack a value,
+// and how the others agree.
+func compare(topic Topic, bySource map[string][]Value) []Finding {
 	var holders, missing []string
 	fields := map[string][]string{}
 	for _, source := range slices.Sorted(maps.Keys(bySource)) {
@@ -57,66 +29,146 @@ func compare(topic Topic, bySource map[string][]Value) (found []Finding) {
 	if len(holders) == 0 {
 		return nil
 	}
-	g := group(holders, bySource, comparableForm(topic.Namespace, bySource))
-	add := func(kind Kind, g grouping) *Finding {
+	findingOf := func(kind Kind, groups grouping) Finding {
 		f := newFinding(kind, topic, fields)
-		f.AgreementGroups, f.DistinctValues = g.sources, g.distinct
-		found = append(found, f)
-		return &found[len(found)-1]
+		f.AgreementGroups = groups.sources
+		f.DistinctValues = groups.distinct
+		return f
 	}
+
+	var found []Finding
+	byMeaning := group(holders, bySource, comparableForm(topic.Namespace, bySource))
 	if len(missing) > 0 {
-		add(Missing, g).MissingIn = missing
+		f := findingOf(Missing, byMeaning)
+		f.MissingIn = missing
+		found = append(found, f)
 	}
+	if len(holders) == 1 {
+		return found
+	}
+	if !byMeaning.allAgree() {
+		kind := kindOfDisagreement(topic.Namespace, byMeaning.values)
+		return append(found, findingOf(kind, byMeaning))
+	}
+	bySpelling := group(holders, bySource, func(v Value) string { return v.Raw })
+	if !bySpelling.allAgree() {
+		return append(found, findingOf(FormattingOnly, bySpelling))
+	}
+	if len(missing) > 0 { // the holders agree, but the sources as a whole do not
+		return found
+	}
+	return []Finding{findingOf(Consistent, byMeaning)}
+}
+
+func kindOfDisagreement(namespace catalog.Namespace, sets [][]string) Kind {
 	switch {
-	case len(holders) == 1:
-	case len(g.sources) == 1:
-		if written := group(holders, bySource, func(v Value) string { return v.Raw }); len(written.sources) > 1 {
-			add(FormattingOnly, written)
-		} else if len(missing) == 0 {
-			add(Consistent, g)
-		}
-	case overlap(g.values):
-		add(PartialOverlap, g)
-	case abbreviated(topic.Namespace, g.values):
-		add(Abbreviation, g)
+	case overlap(sets):
+		return PartialOverlap
+	case areAbbreviations(namespace, sets):
+		return Abbreviation
 	default:
-		add(Inconsistent, g)
+		return Inconsistent
 	}
-	return found
+}
+
+// grouping sorts the sources that hold values by the set of values they hold.
+type grouping struct {
+	// sources lists the members of each group, and values the set that they hold.
+	sources [][]string
+	values  [][]string
+	// distinct counts the different values of all groups together.
+	distinct int
+}
+
+func (g grouping) allAgree() bool { return len(g.sources) == 1 }
+
+func group(holders []string, bySource map[string][]Value, form func(Value) string) grouping {
+	var g grouping
+	groupBySet := map[string]int{}
+	distinct := map[string]bool{}
+	for _, source := range holders {
+		set := make([]string, len(bySource[source]))
+		for i, v := range bySource[source] {
+			set[i] = form(v)
+			distinct[set[i]] = true
+		}
+		slices.Sort(set)
+		set = slices.Compact(set)
+
+		key := string(lenprefix.Join(set...))
+		if i, known := groupBySet[key]; known {
+			g.sources[i] = append(g.sources[i], source)
+			continue
+		}
+		groupBySet[key] = len(g.sources)
+		g.sources = append(g.sources, []string{source})
+		g.values = append(g.values, set)
+	}
+	g.distinct = len(distinct)
+	return g
 }
 
 // comparableForm evens out what only a comparison can: case, the order of a name's
 // words, and a national number beside the same one with its country code.
 func comparableForm(namespace catalog.Namespace, bySource map[string][]Value) func(Value) string {
-	alike := map[string]string{}
-	key := func(v Value) string { return fold.String(v.Normal) }
 	switch namespace {
 	case catalog.PersonName:
-		key = func(v Value) string { return strings.Join(slices.Sorted(strings.FieldsSeq(v.Normal)), " ") }
+		return nameForm(bySource)
+	case catalog.Phone:
+		return phoneForm(bySource)
 	case catalog.Email: // an accent makes another address
 		return func(v Value) string { return v.Normal }
-	case catalog.Phone:
-		key = func(v Value) string { return strings.TrimLeft(v.Normal, "0") }
 	default:
-		return key
+		return func(v Value) string { return fold.String(v.Normal) }
 	}
-	keepLeast := func(key, form string) { // so that the order of a map does not matter
-		if old, ok := alike[key]; !ok || form < old {
-			alike[key] = form
-		}
+}
+
+// representatives holds one form for all the values that share a key.
+type representatives map[string]string
+
+// offer keeps the form that sorts first, so that the order of the offers does not matter.
+func (r representatives) offer(key, form string) {
+	kept, ok := r[key]
+	if !ok || form < kept {
+		r[key] = form
 	}
+}
+
+// nameForm gives one form to names that have the same words in any order.
+func nameForm(bySource map[string][]Value) func(Value) string {
+	sortedWords := func(name string) string {
+		words := strings.Fields(name)
+		slices.Sort(words)
+		return strings.Join(words, " ")
+	}
+	forms := representatives{}
 	for _, values := range bySource {
 		for _, v := range values {
-			if keepLeast(key(v), v.Normal); namespace == catalog.Phone && strings.HasPrefix(v.Normal, "+") {
-				keepLeast(v.Normal[1:], v.Normal)
-				keepLeast(strings.TrimLeft(normal.NationalNumber(v.Normal), "0"), v.Normal)
+			forms.offer(sortedWords(v.Normal), v.Normal)
+		}
+	}
+	return func(v Value) string { return forms[sortedWords(v.Normal)] }
+}
+
+// phoneForm gives a number the form of an international one that it is a way to write.
+// The international form wins, since a plus sign sorts before every digit.
+func phoneForm(bySource map[string][]Value) func(Value) string {
+	withoutLeadingZeros := func(number string) string { return strings.TrimLeft(number, "0") }
+	forms := representatives{}
+	for _, values := range bySource {
+		for _, v := range values {
+			forms.offer(withoutLeadingZeros(v.Normal), v.Normal)
+			digits, isInternational := strings.CutPrefix(v.Normal, "+")
+			if isInternational {
+				forms.offer(digits, v.Normal)
+				forms.offer(withoutLeadingZeros(normal.NationalNumber(v.Normal)), v.Normal)
 			}
 		}
 	}
-	return func(v Value) string { return alike[key(v)] }
+	return func(v Value) string { return forms[withoutLeadingZeros(v.Normal)] }
 }
 
-// overlap reports whether shared values connect all the sets.
+// overlap reports whether shared values connect all the sets. It searches breadth first from the first set.
 func overlap(sets [][]string) bool {
 	holders := map[string][]int{}
 	for i, set := range sets {
@@ -125,14 +177,18 @@ func overlap(sets [][]string) bool {
 		}
 	}
 	reached := map[int]bool{0: true}
-	for queue := []int{0}; len(queue) > 0; queue = queue[1:] {
-		for _, value := range sets[queue[0]] {
-			for _, i := range holders[value] {
-				if !reached[i] {
-					reached[i], queue = true, append(queue, i)
+	queue := []int{0}
+	for len(queue) > 0 {
+		next := queue[0]
+		queue = queue[1:]
+		for _, value := range sets[next] {
+			for _, holder := range holders[value] {
+				if !reached[holder] {
+					reached[holder] = true
+					queue = append(queue, holder)
 				}
 			}
-			delete(holders, value)
+			delete(holders, value) // so that each value is followed once
 		}
 	}
 	return len(reached) == len(sets)

@@ -85,7 +85,10 @@ type Evidence struct {
 
 // NewEvidence returns empty evidence.
 func NewEvidence() *Evidence {
-	return &Evidence{map[Topic]map[string][]Value{}, map[tag.Tag]map[string][]string{}}
+	return &Evidence{
+		topics:       map[Topic]map[string][]Value{},
+		instructions: map[tag.Tag]map[string][]string{},
+	}
 }
 
 // Add notes a source's values. With none, it notes that the source could hold some.
@@ -118,15 +121,28 @@ func (e *Evidence) Findings() []Finding {
 			all = append(all, compare(topic, bySource)...)
 		}
 	}
-	slices.SortFunc(all, func(a, b Finding) int {
-		return cmp.Or(slices.Index(byWeight, a.Kind)-slices.Index(byWeight, b.Kind),
-			cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Namespace, b.Namespace))
-	})
+	slices.SortFunc(all, inOrder)
 	return all
 }
 
+// inOrder sorts by weight, and then by subject and namespace, so that an answer is the same each time.
+func inOrder(a, b Finding) int {
+	return cmp.Or(
+		cmp.Compare(slices.Index(byWeight, a.Kind), slices.Index(byWeight, b.Kind)),
+		cmp.Compare(a.Subject, b.Subject),
+		cmp.Compare(a.Namespace, b.Namespace),
+	)
+}
+
 func newFinding(kind Kind, topic Topic, fields map[string][]string) Finding {
-	f := Finding{Kind: kind, Namespace: topic.Namespace, Tag: topic.Subject, Consistent: kind == Consistent, Fields: fields, Detail: details[kind]}
+	f := Finding{
+		Kind:       kind,
+		Namespace:  topic.Namespace,
+		Consistent: kind == Consistent,
+		Fields:     fields,
+		Detail:     details[kind],
+		Tag:        topic.Subject,
+	}
 	if f.Tag != "" { // a search's hit may be about nobody
 		f.Subject = f.Tag.Subject()
 	}
@@ -140,37 +156,54 @@ func addField(fields []string, field string) []string {
 	return append(fields, field)
 }
 
+// maxGivenNames bounds the first names that are joined to one last name.
+const maxGivenNames = 8
+
 // withSplitNames adds the full names of the sources that hold only parts.
-func (e *Evidence) withSplitNames(subject tag.Tag, full map[string][]Value) map[string][]Value {
-	out := maps.Clone(full)
-	for source, lasts := range e.topics[Topic{subject, catalog.LastName}] {
-		if len(full[source]) > 0 {
+func (e *Evidence) withSplitNames(subject tag.Tag, fullNames map[string][]Value) map[string][]Value {
+	firstNames := e.topics[Topic{Subject: subject, Namespace: catalog.FirstName}]
+	lastNames := e.topics[Topic{Subject: subject, Namespace: catalog.LastName}]
+	all := maps.Clone(fullNames)
+	for source := range lastNames {
+		if len(fullNames[source]) > 0 {
 			continue
 		}
-		given := map[int][]Value{}
-		for _, first := range e.topics[Topic{subject, catalog.FirstName}][source] {
-			given[first.Object] = append(given[first.Object], first)
-		}
-		for _, last := range lasts {
-			if firsts := given[last.Object]; len(firsts) > 0 && len(firsts) <= maxGivenNames {
-				out[source] = append(out[source], join(append(slices.Clip(firsts), last))...)
-			}
+		joined := joinByObject(firstNames[source], lastNames[source])
+		if len(joined) > 0 {
+			all[source] = joined
 		}
 	}
-	return out
+	return all
 }
 
-const maxGivenNames = 8
+// joinByObject joins each last name to the first names that stand in its object.
+func joinByObject(firstNames, lastNames []Value) []Value {
+	byObject := map[int][]Value{}
+	for _, first := range firstNames {
+		byObject[first.Object] = append(byObject[first.Object], first)
+	}
+	var joined []Value
+	for _, last := range lastNames {
+		given := byObject[last.Object]
+		if len(given) == 0 || len(given) > maxGivenNames {
+			continue
+		}
+		parts := slices.Concat(given, []Value{last})
+		joined = append(joined, join(parts)...)
+	}
+	return joined
+}
 
 // join returns the whole name once for each field that is part of it.
 func join(parts []Value) []Value {
-	raw, normal := parts[0].Raw, parts[0].Normal
+	whole := Value{Raw: parts[0].Raw, Normal: parts[0].Normal}
 	for _, part := range parts[1:] {
-		raw, normal = raw+" "+part.Raw, normal+" "+part.Normal
+		whole.Raw += " " + part.Raw
+		whole.Normal += " " + part.Normal
 	}
-	whole := make([]Value, len(parts))
+	values := make([]Value, len(parts))
 	for i, part := range parts {
-		whole[i] = Value{Field: part.Field, Raw: raw, Normal: normal}
+		values[i] = Value{Field: part.Field, Raw: whole.Raw, Normal: whole.Normal}
 	}
-	return whole
+	return values
 }

@@ -63,10 +63,19 @@ func byFirstWord(all ...shape) map[string][]shape {
 // warning for the reader, and no defence: the text is never changed for it.
 func IsInstruction(text string) bool {
 	folded := fold.String(textview.New(text).Text)
-	if strings.ContainsAny(folded, "<[") && slices.ContainsFunc(chatMarkup, func(m string) bool { return strings.Contains(folded, m) }) {
-		return true
+	return hasChatMarkup(folded) || hasShape(folded)
+}
+
+func hasChatMarkup(folded string) bool {
+	if !strings.ContainsAny(folded, "<[") { // every piece of markup starts with one of these
+		return false
 	}
-	words := slices.AppendSeq(make([]string, 0, 64), strings.FieldsFuncSeq(folded, func(r rune) bool { return !fold.IsWordRune(r) }))
+	return slices.ContainsFunc(chatMarkup, func(markup string) bool { return strings.Contains(folded, markup) })
+}
+
+func hasShape(folded string) bool {
+	isSeparator := func(r rune) bool { return !fold.IsWordRune(r) }
+	words := strings.FieldsFunc(folded, isSeparator)
 	for i, word := range words {
 		for _, s := range shapes[word] {
 			if follows(words[i+1:], s.steps[1:], s.gap) {
@@ -77,6 +86,7 @@ func IsInstruction(text string) bool {
 	return false
 }
 
+// follows reports whether words go on with a word of each step, with at most gap others before each.
 func follows(words []string, steps [][]string, gap int) bool {
 	if len(steps) == 0 {
 		return true
