@@ -73,5 +73,11 @@ func Of(err error) Code {
 	return Unavailable
 }
 
+// IsBare reports whether err is a refusal and nothing more: it wraps no cause that an operator should see.
+func IsBare(err error) bool {
+	_, bare := err.(Code) //nolint:errorlint // a refusal that is wrapped has a cause
+	return bare
+}
+
 // Error returns the text that a client sees.
 func (c Code) Error() string { return string(c) + ": " + sentences[c] }

@@ -1,10 +1,11 @@
 // Package admission decides whether a call may happen, and charges for it.
+//
+// The rules are functions of the policy, the catalogue and the request. All that
+// they need of the bus is behind State and Recorder, and the time is passed in.
 package admission
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
@@ -19,101 +20,101 @@ import (
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
+// State is what privacy's replicas share. Each method returns an error whenever it
+// cannot tell, and the call is then refused. state.Store describes them in full.
+type State interface {
+	// Switches returns the pauses as they were less than a lease ago.
+	Switches(ctx context.Context) (*state.Switches, error)
+	// Open returns a scope's pin. It stores the proposed one only if the scope is new.
+	Open(ctx context.Context, id scope.ID, switches *state.Switches, proposed state.Pin) (state.Pin, error)
+	// Pay returns nil once all the charges have fitted and are durable. It never refunds.
+	Pay(ctx context.Context, charges ...state.Charge) error
+	// PayWhile is Pay, and may run meanwhile during the write.
+	PayWhile(ctx context.Context, meanwhile func(), charges ...state.Charge) error
+	// Claim uses up a call's approval, or has ask complete a new request for one.
+	// Of concurrent claims, exactly one uses an approval.
+	Claim(ctx context.Context, call string, now time.Time, ask func(*state.Approval) error) (state.Claimed, error)
+}
+
+// Recorder is the audit log.
+type Recorder interface {
+	// Record returns nil only once the event is durable.
+	Record(ctx context.Context, event auditlog.Event) error
+}
+
 // Gate admits calls under one policy and catalogue.
 type Gate struct {
 	Deployment string
 	Policy     *policy.Policy
 	Catalog    *catalog.Catalog
 	Keys       *pseudonym.Keyring
-	State      *state.Store
+	State      State
 	Rates      *Rates
-	Audit      *auditlog.Writer
+	Audit      Recorder
 }
 
 // Decision is what the gate has established about a call. After a refusal it
 // holds as much as was known by then, for the record.
 type Decision struct {
-	engine.Call
-	Purpose     string
-	Pin         state.Pin
+	Call    engine.Call
+	Purpose string
+	Pin     state.Pin
+	// Fingerprint stands for all the arguments.
 	Fingerprint string
 	Tier        tool.Tier
 	// ApprovalID names the approval that the call used, or that refused it.
 	ApprovalID string
-	Bypass     bool
+	// Bypass is set for a role that never waits for an approval.
+	Bypass bool
 	// RealIDs holds the markers under which real ids were charged.
 	RealIDs []string
-	// tried holds a marker for each real id or value, and read for each subject asked about.
-	tried, read []string
 }
 
 // Admit returns a nil error only for a call that is permitted and paid for. It may
 // call paying, with the whole decision, while charges that seem to fit are written.
 func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.Time, paying func(*Decision)) (*Decision, error) {
+	caller := req.GetCaller()
 	d := &Decision{Call: engine.Call{ID: req.GetCallId(), Limits: g.Policy.Limits}}
-	caller := req.GetCaller()
-	if err := g.authorise(d, req, now); err != nil {
-		return d, err
-	}
-	if err := g.open(ctx, d, caller, now); err != nil {
-		return d, err
-	}
-	if err := g.interpret(d, req.GetArguments()); err != nil {
-		return d, err
-	}
-	if d.allPaused() {
-		return d, refusal.Paused
-	}
-	return d, g.pay(ctx, d, req, now, func() { paying(d) })
-}
 
-func (g *Gate) realm(caller *privacyv1.Caller) scope.Realm {
-	return scope.Realm{Deployment: g.Deployment, Issuer: caller.GetIssuer(), Tenant: caller.GetTenant()}
-}
-
-// authorise needs nothing but the token and the policy.
-func (g *Gate) authorise(d *Decision, req *privacyv1.AdmitRequest, now time.Time) error {
-	caller := req.GetCaller()
-	if d.Tool.UnmarshalText([]byte(req.GetTool())) != nil || caller.GetPrincipal() == "" {
-		return refusal.InvalidArgument
-	}
-	if d.Role = g.Policy.RoleFor(caller.GetRoles()...); d.Role == nil || !slices.Contains(d.Role.Tools, d.Tool) {
-		return refusal.ToolNotPermitted
-	}
-	if d.Purpose = cmp.Or(caller.GetPurpose(), d.Role.Purpose); d.Purpose == "" || !slices.Contains(g.Policy.Purposes, d.Purpose) {
-		return refusal.PurposeNotAllowed
-	}
-	if d.Role.Scope == policy.CaseScope && caller.GetCaseId() == "" {
-		return refusal.CaseRequired
+	// Who is calling, and may they use this tool?
+	rights, err := authorise(g.Policy, caller, req.GetTool())
+	d.Call.Tool = rights.tool
+	d.Call.Role = rights.role
+	d.Purpose = rights.purpose
+	if err != nil {
+		return d, err
 	}
 	if !g.Rates.allow(caller, g.Policy.Limits.CallsPerMinute, now) {
-		return refusal.CallerRateLimited
+		return d, refusal.CallerRateLimited
 	}
-	return nil
-}
 
-// open finds the call's scope, and checks that nothing has stopped it.
-func (g *Gate) open(ctx context.Context, d *Decision, caller *privacyv1.Caller, now time.Time) error {
-	pin := state.Pin{KeyID: g.Keys.Current, Algorithm: pseudonym.Algorithm, Opened: now.UTC(), Ends: now.Add(d.Limits.ScopeLifetime.Std()).UTC()}
-	var id scope.ID
-	if d.Role.Scope == policy.CaseScope {
-		id, pin.Case = g.realm(caller).OfCase(caller.GetCaseId()), caller.GetCaseId()
-	} else {
-		id, pin.Principal = g.realm(caller).OfPrincipal(caller.GetPrincipal(), now), caller.GetPrincipal()
-	}
-	switches, err := g.State.Switches(ctx)
-	if err == nil {
-		err = checkPauses(switches, &d.Call, id, caller)
-	}
-	if err == nil {
-		d.Pin, err = g.State.Open(ctx, id, switches, pin)
-	}
+	// In which scope, and has anything stopped it?
+	opened, err := g.openScope(ctx, caller, rights, now)
+	d.Pin = opened.pin
+	d.Call.Scope = opened.scope
+	d.Call.PausedSources = opened.pausedSources
 	if err != nil {
-		return err
+		return d, err
 	}
-	d.PausedSources = switches.Sources()
-	if d.Scope, err = g.Keys.Scope(id, d.Pin.KeyID, d.Pin.Algorithm); !d.Pin.Live(now) {
-		return refusal.ScopeClosed
+
+	// What is asked, and of which sources?
+	bound, err := bind(opened.scope, rights.tool, req.GetArguments())
+	if err != nil {
+		return d, err
 	}
-	return err
+	d.Call.Question = bound.question
+	d.Fingerprint = bound.call
+
+	reader := interpreter{catalog: g.Catalog, role: rights.role, scope: opened.scope, label: d.Call.Label}
+	asked, err := reader.interpret(rights.tool.Spec().Plan, req.GetArguments(), bound.question)
+	asked.copyTo(&d.Call)
+	if err != nil {
+		return d, err
+	}
+	if allPaused(asked.sources, opened.pausedSources) {
+		return d, refusal.Paused
+	}
+
+	// Is it approved, and do the budgets allow it?
+	return d, g.pay(ctx, d, req, asked.cost, now, func() { paying(d) })
 }

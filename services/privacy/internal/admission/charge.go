@@ -2,10 +2,10 @@ package admission
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
@@ -15,47 +15,62 @@ import (
 // pay charges for a call, and uses its approval if it needs one. The real ids
 // come first, so that a caller who has none left can neither ask for an approval
 // nor spend the budgets that a case shares.
-func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest, now time.Time, meanwhile func()) error {
-	if len(d.tried) > 0 && d.Role.RealIDs == 0 {
+func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest, c cost, now time.Time, meanwhile func()) error {
+	call := &d.Call
+	caller := req.GetCaller()
+
+	if len(c.tried) > 0 && call.Role.RealIDs == 0 {
 		return refusal.ScopeReadBudget
 	}
-	charges := []state.Charge{d.realIDCharge(req.GetCaller())}
-	if g.needsApproval(d) {
-		if err := g.State.Pay(ctx, charges...); err != nil {
+	d.RealIDs = realIDMarkers(call.Scope, caller, c.tried)
+	realIDs := realIDBudget(call.Scope, call.Role, caller).Count(d.RealIDs...)
+
+	d.Tier = tierOf(g.Catalog, call.Tool, call.Sources)
+	d.Bypass = call.Role.BreakGlass
+	if needsApproval(call.Role, d.Tier) {
+		// These ids are in the charges below too. A budget counts each only once.
+		if err := g.State.Pay(ctx, realIDs); err != nil {
 			return err
 		}
-		if err := g.approve(ctx, d, req, now); err != nil {
+		if err := g.useApproval(ctx, d, req, now); err != nil {
 			return err
 		}
 	}
-	if d.Requested.ID != "" {
-		subject, err := g.SubjectCharges(&d.Call, req.GetCaller(), now, d.Requested)
+
+	charges := []state.Charge{realIDs}
+	if call.Requested.ID != "" {
+		subject, err := g.SubjectCharges(call, caller, now, call.Requested)
 		if err != nil {
 			return err
 		}
 		charges = append(charges, subject...)
 	}
-	for _, marker := range distinct(d.read) {
-		charges = append(charges, state.Budget{Scope: d.Scope.ID, Kind: state.Reads, Marker: marker, Limit: d.Limits.ReadsPerSubject}.Take(1))
+	for _, marker := range distinct(c.read) {
+		reads := state.Budget{Scope: call.Scope.ID, Kind: state.Reads, Marker: marker, Limit: call.Limits.ReadsPerSubject}
+		charges = append(charges, reads.Take(1))
 	}
 	return g.State.PayWhile(ctx, meanwhile, charges...)
 }
 
-func (d *Decision) realIDCharge(caller *privacyv1.Caller) state.Charge {
-	// The role shares the budget, but an id is free only to one who has paid for it.
-	// Otherwise a caller with none left could still find a colleague's ids by trying.
-	for _, marker := range distinct(d.tried) {
-		d.RealIDs = append(d.RealIDs, d.Scope.Fingerprint("tried", caller.GetPrincipal(), marker))
+// realIDMarkers makes each tried id the caller's own. A role shares one budget, but
+// an id is free only to a caller who has paid for it. Otherwise a caller with none
+// left could still find a colleague's ids by trying.
+func realIDMarkers(in *pseudonym.Scope, caller *privacyv1.Caller, tried []string) []string {
+	var markers []string
+	for _, marker := range distinct(tried) {
+		markers = append(markers, in.Fingerprint("tried", caller.GetPrincipal(), marker))
 	}
-	holder := []string{"role", d.Role.Name}
-	if !d.Role.Has("real_ids") { // the default bounds guessing, and never binds before subjects_per_scope
-		holder = []string{"principal", caller.GetPrincipal()}
-	}
-	return state.Budget{Scope: d.Scope.ID, Kind: state.RealIDs, Marker: d.Scope.Fingerprint(holder...), Limit: d.Role.RealIDs}.Count(d.RealIDs...)
+	return markers
 }
 
-func distinct(markers []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(markers)))
+// realIDBudget is shared by a role that sets real_ids. The default limit is for each
+// principal: it only bounds guessing, and must not bind before subjects_per_scope does.
+func realIDBudget(in *pseudonym.Scope, role *policy.Role, caller *privacyv1.Caller) state.Budget {
+	holder := in.Fingerprint("principal", caller.GetPrincipal())
+	if role.Has("real_ids") {
+		holder = in.Fingerprint("role", role.Name)
+	}
+	return state.Budget{Scope: in.ID, Kind: state.RealIDs, Marker: holder, Limit: role.RealIDs}
 }
 
 // SubjectCharges counts distinct subjects against the caller's day and then the scope.
@@ -63,18 +78,22 @@ func (g *Gate) SubjectCharges(call *engine.Call, caller *privacyv1.Caller, now t
 	if len(subjects) == 0 {
 		return nil, nil
 	}
-	day, err := g.Keys.Scope(g.realm(caller).OfPrincipal(caller.GetPrincipal(), now), g.Keys.Current, pseudonym.Algorithm)
+	day, err := g.Keys.Scope(g.dayOf(caller, now), g.Keys.Current, pseudonym.Algorithm)
 	if err != nil {
 		return nil, err
 	}
-	charge := func(in *pseudonym.Scope, kind state.Kind, limit int64) state.Charge {
-		markers := make([]string, len(subjects))
-		for i, subject := range subjects {
-			markers[i] = in.Marker(subject)
-		}
-		return state.Budget{Scope: in.ID, Kind: kind, Limit: limit}.Count(markers...)
-	}
+	daily := state.Budget{Scope: day.ID, Kind: state.DailySubjects, Limit: call.Limits.SubjectsPerPrincipalPerDay}
+	inScope := state.Budget{Scope: call.Scope.ID, Kind: state.Subjects, Limit: call.Limits.SubjectsPerScope}
 	return []state.Charge{
-		charge(day, state.DailySubjects, call.Limits.SubjectsPerPrincipalPerDay), charge(call.Scope, state.Subjects, call.Limits.SubjectsPerScope),
+		daily.Count(markersIn(day, subjects)...),
+		inScope.Count(markersIn(call.Scope, subjects)...),
 	}, nil
+}
+
+func markersIn(in *pseudonym.Scope, subjects []pseudonym.Subject) []string {
+	markers := make([]string, len(subjects))
+	for i, subject := range subjects {
+		markers[i] = in.Marker(subject)
+	}
+	return markers
 }

@@ -22,18 +22,27 @@ func (r *Rates) allow(caller *privacyv1.Caller, perMinute int, now time.Time) bo
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if now.Sub(r.swept) > time.Minute {
-		// A full bucket is the same as none.
-		kept := map[principal]*rate.Limiter{}
-		for who, limiter := range r.limiters {
-			if limiter.TokensAt(now) < float64(limiter.Burst()) {
-				kept[who] = limiter
-			}
+		r.sweep(now)
+	}
+
+	who := principal{issuer: caller.GetIssuer(), tenant: caller.GetTenant(), name: caller.GetPrincipal()}
+	limiter := r.limiters[who]
+	// The burst differs once a reload has changed the policy's limit.
+	if limiter == nil || limiter.Burst() != perMinute {
+		limiter = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
+		r.limiters[who] = limiter
+	}
+	return limiter.AllowN(now, 1)
+}
+
+// sweep forgets the buckets that have filled up again, since a new one is full too.
+func (r *Rates) sweep(now time.Time) {
+	kept := map[principal]*rate.Limiter{}
+	for who, limiter := range r.limiters {
+		if limiter.TokensAt(now) < float64(limiter.Burst()) {
+			kept[who] = limiter
 		}
-		r.limiters, r.swept = kept, now
 	}
-	who := principal{caller.GetIssuer(), caller.GetTenant(), caller.GetPrincipal()}
-	if r.limiters[who] == nil || r.limiters[who].Burst() != perMinute { // the policy has changed
-		r.limiters[who] = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
-	}
-	return r.limiters[who].AllowN(now, 1)
+	r.limiters = kept
+	r.swept = now
 }

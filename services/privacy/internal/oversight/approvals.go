@@ -24,7 +24,7 @@ func (s *Server) ListApprovals(ctx context.Context, _ *oversightv1.ListApprovals
 	// An approval that was stored more than a lifetime ago has expired, and need not be read.
 	lifetime := s.Gate().Policy.Limits.ApprovalLifetime.Std()
 	since := now.Add(-lifetime - clockSkew)
-	pending, truncated, err := s.Gate().State.PendingApprovals(ctx, since, now, maxListed)
+	pending, truncated, err := s.State.PendingApprovals(ctx, since, now, maxListed)
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}
@@ -58,7 +58,7 @@ func (s *Server) decide(ctx context.Context, event *auditlog.Event, id string, a
 	if err := s.checkNoteWithPlugins(ctx, event.Note); err != nil {
 		return state.Approval{}, err
 	}
-	decided, err := s.Gate().State.Decide(ctx, id, func(a *state.Approval) error {
+	decided, err := s.State.Decide(ctx, id, func(a *state.Approval) error {
 		event.ApprovalID = a.ID
 		event.Tier = a.Call.Tier
 		event.Scope = a.Call.Scope

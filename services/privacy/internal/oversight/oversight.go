@@ -18,6 +18,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // code is a refusal, as the contract lists them.
@@ -51,6 +52,8 @@ type Server struct {
 	// Gate and Engine return those of the policy in force.
 	Gate   func() *admission.Gate
 	Engine func() *engine.Engine
+	State  *state.Store
+	Audit  *auditlog.Writer
 	Log    *slog.Logger
 }
 
@@ -97,7 +100,7 @@ func (s *Server) deny(ctx context.Context, event auditlog.Event, cause error) er
 		}
 	}
 	// This waits in memory while the bus is down, and merges repeats into a count.
-	s.Gate().Audit.Deny(event, event.Code)
+	s.Audit.Deny(event, event.Code)
 	return refused.Err()
 }
 

@@ -60,7 +60,7 @@ func (s *Server) resume(ctx context.Context, event *auditlog.Event, stated *over
 // pauses in between. The event is recorded only the first time.
 func (s *Server) changePauses(ctx context.Context, event *auditlog.Event, change func(current *state.Switches) ([]state.Pause, error)) error {
 	recorded := false
-	err := s.Gate().State.ChangeSwitches(ctx, func(current *state.Switches) error {
+	err := s.State.ChangeSwitches(ctx, func(current *state.Switches) error {
 		pauses, err := change(current)
 		if err != nil {
 			return err
@@ -92,7 +92,7 @@ func awaitLeases(ctx context.Context) {
 
 // ListPauses implements the gRPC method.
 func (s *Server) ListPauses(ctx context.Context, _ *oversightv1.ListPausesRequest) (*oversightv1.ListPausesResponse, error) {
-	switches, err := s.Gate().State.CurrentSwitches(ctx)
+	switches, err := s.State.CurrentSwitches(ctx)
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}

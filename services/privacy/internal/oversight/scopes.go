@@ -33,7 +33,7 @@ func (s *Server) closeScope(ctx context.Context, event *auditlog.Event, stated s
 		return err
 	}
 	// Closing is two writes, and must not stop between them if the caller hangs up.
-	if err := s.Gate().State.Close(context.WithoutCancel(ctx), id); err != nil {
+	if err := s.State.Close(context.WithoutCancel(ctx), id); err != nil {
 		return err
 	}
 	awaitLeases(ctx)
@@ -50,7 +50,7 @@ func (s *Server) ListScopes(ctx context.Context, req *oversightv1.ListScopesRequ
 		}
 		only = &id
 	}
-	uses, err := s.Gate().State.Uses(ctx, only, maxScopes)
+	uses, err := s.State.Uses(ctx, only, maxScopes)
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}

@@ -1,149 +1,117 @@
-// Package server is the privacy service: it admits a call, and later turns that
-// call's raw records into a recorded, sealed answer.
 package server
 
 import (
 	"context"
-	"log/slog"
 	"time"
-
-	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/semaphore"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
-	"github.com/dataprism-go/dataprism/internal/format/grant"
-	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/protect/describe"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
 )
 
-// protectTime is what a grant allows after fetching, to protect and record.
-const protectTime = 20 * time.Second
-
-// server works under one policy and catalogue, and does not change.
-type server struct {
-	gate   *admission.Gate
-	engine *engine.Engine
-	memory *semaphore.Weighted
-	issuer grant.Issuer
-	audit  *auditlog.Writer
-	// reverse is nil where re-identification is off.
-	reverse *reversefeed.Feed
-
-	log       *slog.Logger
-	decisions *prometheus.CounterVec
-	reporter  *reporter
-}
-
-// Admit implements the gRPC method.
+// Admit implements the gRPC method. A refusal is a response, and never a gRPC error.
 func (s *server) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
 	now := time.Now()
-	// The record and the charges are synced side by side. A grant needs both.
-	var record *admissionRecord
-	decision, err := s.gate.Admit(ctx, req, now, func(d *admission.Decision) {
-		record = s.newRecord(d, req)
-		record.write(ctx)
-	})
-	if record == nil {
-		record = s.newRecord(decision, req)
-	}
-	event := record.event
 
-	res := &privacyv1.AdmitResponse{}
-	switch {
-	case err != nil:
-	case decision.Tool == tool.DescribeEntityModel:
-		res.Decision, err = s.describe(ctx, &decision.Call, event)
-	default:
-		res.Decision, err = s.grant(ctx, plan(decision, now), record)
+	// To save a wait, the ACCEPT record is synced while the charges are. A grant needs both.
+	accept := &acceptance{gate: s.gate, request: req}
+	decision, err := s.gate.Admit(ctx, req, now, func(d *admission.Decision) { accept.write(ctx, d) })
+	if err != nil {
+		return s.refuseAdmission(ctx, decision, accept, err), nil
 	}
-	if code := s.conclude(event, err); code != "" {
-		if record.tried { // the log may hold its acceptance
-			s.deny(ctx, event, code)
-		} else {
-			s.audit.Deny(event, auditlog.Code(code))
-		}
-		res.Decision = &privacyv1.AdmitResponse_Refusal{Refusal: &privacyv1.Refusal{Code: string(code), ApprovalId: decision.ApprovalID}}
+	response, err := s.respond(ctx, decision, accept, now)
+	if err != nil {
+		return s.refuseAdmission(ctx, decision, accept, err), nil
 	}
-	return res, nil
+	s.countSuccess(auditlog.Admission)
+	return response, nil
 }
 
-// admissionRecord is what the log says of one admission.
-type admissionRecord struct {
-	gate    *admission.Gate
-	context *grantv1.Context
-	event   auditlog.Event
-	tried   bool
-	err     error
-}
-
-func (s *server) newRecord(d *admission.Decision, req *privacyv1.AdmitRequest) *admissionRecord {
-	r := &admissionRecord{gate: s.gate, context: d.Context(req)}
-	r.event = s.gate.Event(auditlog.Admission, &d.Call, r.context)
-	r.event.RealIDs, r.event.ScopeKeyID, r.event.ScopeEnds = d.RealIDs, d.Pin.KeyID, d.Pin.Ends
-	return r
-}
-
-// write records the acceptance, unless that has been tried.
-func (r *admissionRecord) write(ctx context.Context) {
-	if accepted := r.event; !r.tried {
-		accepted.Decision = auditlog.Accept
-		r.tried, r.err = true, r.gate.Record(ctx, accepted)
+// respond gives an admitted call its grant, or its answer if it needs no source.
+func (s *server) respond(ctx context.Context, d *admission.Decision, accept *acceptance, now time.Time) (*privacyv1.AdmitResponse, error) {
+	if d.Call.Tool.Spec().Plan == tool.PlanDescribe {
+		return s.describe(ctx, &d.Call, accept.event(d))
 	}
+	accept.write(ctx, d)
+	if accept.err != nil {
+		return nil, accept.err
+	}
+	return s.issueGrant(d.Plan(now), d.Context(accept.request))
 }
 
-// describe answers at once, since no source is needed. It is a release like any other.
-func (s *server) describe(ctx context.Context, call *engine.Call, event auditlog.Event) (*privacyv1.AdmitResponse_Answer, error) {
+// describe answers from the catalogue. It is recorded as a release, like any other answer.
+func (s *server) describe(ctx context.Context, call *engine.Call, event auditlog.Event) (*privacyv1.AdmitResponse, error) {
 	answer, err := describe.Model(s.gate.Catalog, call)
 	if err != nil {
 		return nil, err
 	}
-	event.Kind, event.Decision = auditlog.Release, auditlog.Allow
-	if event.AnswerDigest, err = canonicalDigest(answer); err != nil {
+	digest, err := canonicalDigest(answer)
+	if err != nil {
 		return nil, err
 	}
-	return &privacyv1.AdmitResponse_Answer{Answer: answer}, s.gate.Record(ctx, event)
+	event.Kind = auditlog.Release
+	event.Decision = auditlog.Allow
+	event.AnswerDigest = digest
+	if err := s.gate.Record(ctx, event); err != nil {
+		return nil, err
+	}
+	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Answer{Answer: answer}}, nil
 }
 
-// grant records the admission, and only then issues the permission to fetch.
-func (s *server) grant(ctx context.Context, plan *grantv1.Plan, record *admissionRecord) (*privacyv1.AdmitResponse_Admission, error) {
-	if record.write(ctx); record.err != nil {
-		return nil, record.err
+func (s *server) issueGrant(plan *grantv1.Plan, private *grantv1.Context) (*privacyv1.AdmitResponse, error) {
+	sealed, callKey, err := s.issuer.Issue(plan, private)
+	if err != nil {
+		return nil, err
 	}
-	sealed, callKey, err := s.issuer.Issue(plan, record.context)
-	return &privacyv1.AdmitResponse_Admission{Admission: &privacyv1.Admission{
-		Grant: sealed, CallKey: []byte(callKey.Reveal()), ValidForMs: plan.GetExpiresUnixMs() - time.Now().UnixMilli(),
-	}}, err
+	admitted := &privacyv1.Admission{
+		Grant:      sealed,
+		CallKey:    []byte(callKey.Reveal()),
+		ValidForMs: plan.GetExpiresUnixMs() - time.Now().UnixMilli(),
+	}
+	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Admission{Admission: admitted}}, nil
 }
 
-// plan returns the half of a grant that the orchestrator reads.
-func plan(d *admission.Decision, now time.Time) *grantv1.Plan {
-	fetchUntil := now.Add(d.Limits.CallTimeout.Std())
-	return &grantv1.Plan{
-		CallId: d.ID, EntityType: string(d.Requested.Type), SubjectId: d.Requested.ID, Keyspace: d.Requested.Keyspace, Sources: d.Sources,
-		FetchUntilUnixMs: fetchUntil.UnixMilli(), ExpiresUnixMs: fetchUntil.Add(protectTime).UnixMilli(),
-		MaxRecords: d.Limits.MaxRecords, MaxSourceBytes: int64(d.Limits.MaxSourceBytes), MaxCallBytes: int64(d.Limits.MaxCallBytes),
-		Queries: d.Queries, SearchRecords: d.SearchRecords(), PausedSources: d.PausedSources,
-		NeedsIdentity: !d.Role.Profile.WithholdText && len(d.Queries) == 0,
+func (s *server) refuseAdmission(ctx context.Context, d *admission.Decision, accept *acceptance, cause error) *privacyv1.AdmitResponse {
+	event := accept.event(d)
+	code := s.countRefusal(event, cause)
+	if accept.attempted {
+		// The log may hold the call's ACCEPT, so its DENY has to name it.
+		s.denyAdmitted(ctx, event, code)
+	} else {
+		s.audit.Deny(event, auditlog.Code(code))
 	}
+	refused := &privacyv1.Refusal{Code: string(code), ApprovalId: d.ApprovalID}
+	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Refusal{Refusal: refused}}
 }
 
-// conclude counts a step, and returns its refusal or "". An error that is more
-// than a refusal comes from the bus or a key, never from data, and is logged.
-func (s *server) conclude(event auditlog.Event, err error) refusal.Code {
-	if err == nil {
-		s.decisions.WithLabelValues(string(event.Kind), "OK").Inc()
-		return ""
+// acceptance is the ACCEPT record of one call, which is written at most once.
+type acceptance struct {
+	gate      *admission.Gate
+	request   *privacyv1.AdmitRequest
+	attempted bool
+	// err is nil if the attempt made the record durable.
+	err error
+}
+
+// event returns what the log says of the admission, whatever its decision.
+func (a *acceptance) event(d *admission.Decision) auditlog.Event {
+	event := a.gate.Event(auditlog.Admission, &d.Call, d.Context(a.request))
+	event.RealIDs = d.RealIDs
+	event.ScopeKeyID = d.Pin.KeyID
+	event.ScopeEnds = d.Pin.Ends
+	return event
+}
+
+func (a *acceptance) write(ctx context.Context, d *admission.Decision) {
+	if a.attempted {
+		return
 	}
-	code := refusal.Of(err)
-	if err.Error() != code.Error() {
-		s.log.Warn("refused a call", "call", event.CallID, "error", err)
-	}
-	s.decisions.WithLabelValues(string(event.Kind), string(code)).Inc()
-	return code
+	a.attempted = true
+	event := a.event(d)
+	event.Decision = auditlog.Accept
+	a.err = a.gate.Record(ctx, event)
 }

@@ -38,12 +38,24 @@ func (l *live) reload(ctx context.Context, cfg *privacyconfig.Config) error {
 	if err != nil {
 		return err
 	}
-	next := *l.current.Load()
-	if err := next.audit.Record(ctx, auditlog.Event{Kind: auditlog.Reload, PolicyDigest: pol.Digest, CatalogDigest: cat.Digest}); err != nil {
+	current := l.current.Load()
+	event := auditlog.Event{Kind: auditlog.Reload, PolicyDigest: pol.Digest, CatalogDigest: cat.Digest}
+	if err := current.audit.Record(ctx, event); err != nil {
 		return err
 	}
-	next.gate, next.engine = new(*next.gate), new(*next.engine)
-	next.gate.Policy, next.gate.Catalog, next.engine.Catalog, next.engine.Detector = pol, cat, cat, detector
+
+	// Calls in flight still use the current server, so the change is made to copies.
+	gate := *current.gate
+	gate.Policy = pol
+	gate.Catalog = cat
+
+	protector := *current.engine
+	protector.Catalog = cat
+	protector.Detector = detector
+
+	next := *current
+	next.gate = &gate
+	next.engine = &protector
 	l.current.Store(&next)
 	return nil
 }

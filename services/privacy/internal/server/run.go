@@ -45,7 +45,7 @@ func Run(ctx context.Context, configPath string) error {
 		Shared: service.Read(setup, "grant_key_file", cfg.GrantKey, keys.ReadSymmetric),
 		Own:    service.Read(setup, "call_key_file", cfg.CallKey, keys.ReadSymmetric),
 	}
-	if shared := issuer.Shared.Reveal(); shared != "" && slices.ContainsFunc(append(pseudonymKeys, issuer.Own), func(k keys.Symmetric) bool { return k.Reveal() == shared }) {
+	if isAmong(issuer.Shared, append(pseudonymKeys, issuer.Own)) {
 		setup.Add(cfg.Key("grant_key_file"), "the orchestrator holds the grant key, so it must differ from the call key and the pseudonym keys")
 	}
 	var reidentKey *ecdh.PublicKey
@@ -76,10 +76,11 @@ func Run(ctx context.Context, configPath string) error {
 	}
 	budgets := ledger.New(conn, p.Log)
 	p.OnClose(budgets.Close)
+	shared := state.New(conn, budgets)
 	s := &server{
 		gate: &admission.Gate{
 			Deployment: cfg.Deployment, Policy: pol, Catalog: cat,
-			Keys: pseudonym.NewKeyring(pseudonymKeys...), State: state.New(conn, budgets), Rates: &admission.Rates{}, Audit: audit,
+			Keys: pseudonym.NewKeyring(pseudonymKeys...), State: shared, Rates: &admission.Rates{}, Audit: audit,
 		},
 		engine: &engine.Engine{Catalog: cat, Detector: detector},
 		memory: semaphore.NewWeighted(engineBytes), issuer: issuer, audit: audit, log: p.Log,
@@ -97,10 +98,10 @@ func Run(ctx context.Context, configPath string) error {
 	running.current.Store(s)
 	p.OnChange("policy and catalog", watch, func(ctx context.Context) error { return running.reload(ctx, &cfg) })
 	p.Need("cannot read the shared state; the bus may have no quorum", func(ctx context.Context) bool {
-		_, err := s.gate.State.Switches(ctx)
-		if err == nil {
-			_, err = budgets.Totals(ctx)
+		if _, err := shared.Switches(ctx); err != nil {
+			return false
 		}
+		_, err := budgets.Totals(ctx)
 		return err == nil
 	})
 	grpcServer := p.GRPCServer()
@@ -108,7 +109,17 @@ func Run(ctx context.Context, configPath string) error {
 	oversightv1.RegisterOversightServiceServer(grpcServer, &oversight.Server{
 		Gate:   func() *admission.Gate { return running.current.Load().gate },
 		Engine: func() *engine.Engine { return running.current.Load().engine },
+		State:  shared,
+		Audit:  audit,
 		Log:    p.Log,
 	})
 	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
+}
+
+// isAmong is false for a key that could not be read, which has a fault of its own.
+func isAmong(key keys.Symmetric, others []keys.Symmetric) bool {
+	if key.Reveal() == "" {
+		return false
+	}
+	return slices.ContainsFunc(others, func(other keys.Symmetric) bool { return other.Reveal() == key.Reveal() })
 }

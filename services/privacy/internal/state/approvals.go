@@ -43,45 +43,57 @@ var ErrNoApproval = errors.New("no such approval")
 // random part that tells it from earlier approvals of the same call.
 var approvalID = regexp.MustCompile(`^apr_([0-9a-f]{32})_[0-9a-z]{8}$`)
 
+// Claimed is the approval that a claim found or made.
+type Claimed struct {
+	Approval
+	// IsNew is set if the claim has just stored it, as a request.
+	IsNew bool
+}
+
 // Claim uses up the approval of a call, if it has one, and returns it as Used.
-// Otherwise it returns the one that is pending or rejected, or with isNew the
-// request that it has just stored. Of concurrent claims, exactly one uses it.
+// Otherwise it returns the one that is pending or rejected, or else stores a new
+// request. Of concurrent claims, exactly one uses an approval.
 //
 // ask is called before a request is stored, and completes it.
-func (s *Store) Claim(ctx context.Context, call string, now time.Time, ask func(*Approval) error) (result Approval, isNew bool, err error) {
+func (s *Store) Claim(ctx context.Context, call string, now time.Time, ask func(*Approval) error) (Claimed, error) {
 	// In turn, so that a burst of retries on one replica makes one request.
 	turn := &s.claims[call[0]%byte(len(s.claims))]
 	turn.Lock()
 	defer turn.Unlock()
-	err = update(ctx, s, bus.ApprovalStream, bus.ApprovalPrefix+call, func(a *Approval, _ bool) error {
-		defer func() { result = *a }()
-		switch isNew = a.Status == Used || !now.Before(a.Expires); {
-		case isNew:
-			*a = Approval{ID: "apr_" + call + "_" + strings.ToLower(rand.Text()[:8]), Status: Pending}
+
+	isNew := false
+	approval, err := update(ctx, s, bus.ApprovalStream, bus.ApprovalPrefix+call, func(a *Approval, exists bool) error {
+		isNew = !exists || a.Status == Used || !now.Before(a.Expires)
+		if isNew {
+			*a = Approval{ID: newApprovalID(call), Status: Pending}
 			return ask(a)
-		case a.Status == Approved:
-			a.Status = Used
-			return nil
 		}
-		return errUnchanged
+		if a.Status != Approved {
+			return errUnchanged
+		}
+		a.Status = Used
+		return nil
 	})
-	return result, isNew, err
+	return Claimed{Approval: approval, IsNew: isNew}, err
+}
+
+func newApprovalID(call string) string {
+	return "apr_" + call + "_" + strings.ToLower(rand.Text()[:8])
 }
 
 // Decide applies decide to an approval, and stores the result.
-func (s *Store) Decide(ctx context.Context, id string, decide func(*Approval) error) (result Approval, err error) {
+func (s *Store) Decide(ctx context.Context, id string, decide func(*Approval) error) (Approval, error) {
 	match := approvalID.FindStringSubmatch(id)
 	if match == nil {
-		return result, ErrNoApproval
+		return Approval{}, ErrNoApproval
 	}
-	err = update(ctx, s, bus.ApprovalStream, bus.ApprovalPrefix+match[1], func(a *Approval, _ bool) error {
+	call := match[1]
+	return update(ctx, s, bus.ApprovalStream, bus.ApprovalPrefix+call, func(a *Approval, _ bool) error {
 		if a.ID != id {
 			return ErrNoApproval
 		}
-		defer func() { result = *a }()
 		return decide(a)
 	})
-	return result, err
 }
 
 // PendingApprovals returns those that wait, the oldest first.
@@ -101,7 +113,8 @@ func (s *Store) PendingApprovals(ctx context.Context, since, now time.Time, limi
 		if a.Status == Pending && now.Before(a.Expires) {
 			pending = append(pending, a)
 		}
-		selector.Seq, selector.Since = message.Seq+1, time.Time{}
+		selector.Seq = message.Seq + 1
+		selector.Since = time.Time{}
 	}
 	return pending, true, nil
 }

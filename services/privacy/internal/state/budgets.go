@@ -70,7 +70,7 @@ const clockSkew = 2 * time.Minute
 
 // Once returns a charge that fits only once for a call, whose grant ends at expiry.
 func Once(in scope.ID, callID string, expiry time.Time) Charge {
-	c := Budget{in, releases, callID, 1}.Take(1)
+	c := Budget{Scope: in, Kind: releases, Marker: callID, Limit: 1}.Take(1)
 	c.Lapses = expiry.Add(clockSkew)
 	return c
 }
@@ -86,15 +86,19 @@ func (s *Store) Pay(ctx context.Context, charges ...Charge) error {
 
 // PayWhile is Pay, and may run meanwhile during the write if the charges seem to fit.
 func (s *Store) PayWhile(ctx context.Context, meanwhile func(), charges ...Charge) error {
-	if !slices.ContainsFunc(charges, func(c Charge) bool { return c.Amount > 0 || len(c.Members) > 0 }) {
+	costsSomething := slices.ContainsFunc(charges, func(c Charge) bool { return c.Amount > 0 || len(c.Members) > 0 })
+	if !costsSomething {
 		return nil
 	}
-	switch fitted, err := s.ledger.ChargeWhile(ctx, meanwhile, charges...); {
-	case err != nil:
+	fitted, err := s.ledger.ChargeWhile(ctx, meanwhile, charges...)
+	if err != nil {
 		return unavailable(err)
-	case fitted == len(charges):
+	}
+	if fitted == len(charges) {
 		return nil
-	case !charges[fitted].Lapses.IsZero():
+	}
+	// Only a charge that Once made lapses.
+	if refused := charges[fitted]; !refused.Lapses.IsZero() {
 		return ErrRepeated
 	}
 	return refusal.ScopeReadBudget

@@ -61,28 +61,36 @@ func (s *Store) Switches(ctx context.Context) (*Switches, error) {
 	if held != nil && time.Since(held.asked) < renewAfter {
 		return &held.Switches, nil
 	}
-	for range 2 { // the first read may be a slow one that another call began
+	// Calls share one read. The first that this call joins may be a slow one that began long ago, so it tries twice.
+	for range 2 {
 		_, err, _ := s.flights.Do(bus.PauseSubject, func() (any, error) {
-			fresh := &lease{asked: time.Now()}
-			_, err := s.read(context.WithoutCancel(ctx), bus.ScopeStream, bus.PauseSubject, &fresh.Switches)
-			if err == nil {
-				s.lease.Store(fresh)
-			}
-			return nil, err
+			return nil, s.renewLease(context.WithoutCancel(ctx))
 		})
 		if err != nil {
 			return nil, err
 		}
-		if held = s.lease.Load(); time.Since(held.asked) < Lease {
+		held = s.lease.Load()
+		if time.Since(held.asked) < Lease {
 			return &held.Switches, nil
 		}
 	}
 	return nil, unavailable(errors.New("the bus is too slow to confirm the pauses"))
 }
 
+func (s *Store) renewLease(ctx context.Context) error {
+	asked := time.Now()
+	current, err := s.CurrentSwitches(ctx)
+	if err != nil {
+		return err
+	}
+	s.lease.Store(&lease{Switches: current, asked: asked})
+	return nil
+}
+
 // ChangeSwitches applies change to the current switches, and stores the result.
 func (s *Store) ChangeSwitches(ctx context.Context, change func(*Switches) error) error {
-	return update(ctx, s, bus.ScopeStream, bus.PauseSubject, func(current *Switches, _ bool) error { return change(current) })
+	_, err := update(ctx, s, bus.ScopeStream, bus.PauseSubject, func(current *Switches, _ bool) error { return change(current) })
+	return err
 }
 
 // CurrentSwitches asks the bus, whatever lease is held.

@@ -36,27 +36,27 @@ type pinKey struct {
 // Open returns a scope's pin, as it is no earlier than switches were. If the
 // scope is new, that is the one proposed.
 func (s *Store) Open(ctx context.Context, id scope.ID, switches *Switches, proposed Pin) (Pin, error) {
-	key := pinKey{id, switches.Closures}
-	pin, ok := s.pins.Get(key)
-	if ok {
+	key := pinKey{id: id, closures: switches.Closures}
+	if pin, remembered := s.pins.Get(key); remembered {
 		return pin, nil
 	}
-	err := update(ctx, s, bus.ScopeStream, bus.ScopePrefix+id.String(), func(stored *Pin, exists bool) error {
-		if pin = *stored; exists {
+	pin, err := update(ctx, s, bus.ScopeStream, bus.ScopePrefix+id.String(), func(stored *Pin, exists bool) error {
+		if exists {
 			return errUnchanged
 		}
-		*stored, pin = proposed, proposed
+		*stored = proposed
 		return nil
 	})
-	if err == nil {
-		s.pins.Add(key, pin)
+	if err != nil {
+		return Pin{}, err
 	}
-	return pin, err
+	s.pins.Add(key, pin)
+	return pin, nil
 }
 
 // Close ends a scope for good, even one that was never opened.
 func (s *Store) Close(ctx context.Context, id scope.ID) error {
-	err := update(ctx, s, bus.ScopeStream, bus.ScopePrefix+id.String(), func(pin *Pin, _ bool) error {
+	_, err := update(ctx, s, bus.ScopeStream, bus.ScopePrefix+id.String(), func(pin *Pin, _ bool) error {
 		pin.Closed = true
 		return nil
 	})
@@ -83,7 +83,8 @@ const maxLookups = 2000
 func (s *Store) Uses(ctx context.Context, only *scope.ID, limit int) (uses []*Use, err error) {
 	selector := bus.Selector{LastOn: bus.ScopePrefix + ">"}
 	if only != nil {
-		selector.LastOn, limit = bus.ScopePrefix+only.String(), 1
+		selector.LastOn = bus.ScopePrefix + only.String()
+		limit = 1
 	}
 	for lookups := 0; lookups < maxLookups && len(uses) < limit; lookups++ {
 		message, err := s.bus.Get(ctx, bus.ScopeStream, selector)
@@ -112,7 +113,8 @@ func (s *Store) Uses(ctx context.Context, only *scope.ID, limit int) (uses []*Us
 		return nil, unavailable(err)
 	}
 	for i, use := range uses {
-		use.Subjects, use.Bytes = totals[2*i], totals[2*i+1]
+		use.Subjects = totals[2*i]
+		use.Bytes = totals[2*i+1]
 	}
 	return uses, nil
 }

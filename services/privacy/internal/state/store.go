@@ -72,28 +72,36 @@ func (s *Store) read(ctx context.Context, stream, subject string, into any) (uin
 // errUnchanged, from a change, ends an update with nothing written.
 var errUnchanged = errors.New("unchanged")
 
-// update changes a document unless another replica has meanwhile; then it starts again.
-func update[T any](ctx context.Context, s *Store, stream, subject string, change func(value *T, exists bool) error) error {
+// update applies change to a document, and returns the document as it is stored
+// afterwards. If another replica has changed it meanwhile, update starts again.
+func update[T any](ctx context.Context, s *Store, stream, subject string, change func(value *T, exists bool) error) (T, error) {
+	var none T
 	for range maxTries {
 		var value T
 		revision, err := s.read(ctx, stream, subject, &value)
-		if err == nil {
-			err = change(&value, revision != 0)
+		if err != nil {
+			return none, err
 		}
+		err = change(&value, revision != 0)
 		if errors.Is(err, errUnchanged) {
-			return nil
-		} else if err != nil {
-			return err
+			return value, nil
 		}
-		data, err := json.Marshal(document{version, value})
-		if err == nil {
-			err = s.bus.Replace(ctx, subject, data, revision)
+		if err != nil {
+			return none, err
 		}
-		if err == nil {
-			return nil
-		} else if !errors.Is(err, bus.ErrConflict) {
-			return unavailable(err)
+
+		data, err := json.Marshal(document{Version: version, Value: value})
+		if err != nil {
+			return none, unavailable(err)
 		}
+		err = s.bus.Replace(ctx, subject, data, revision)
+		if errors.Is(err, bus.ErrConflict) {
+			continue
+		}
+		if err != nil {
+			return none, unavailable(err)
+		}
+		return value, nil
 	}
-	return unavailable(bus.ErrConflict)
+	return none, unavailable(bus.ErrConflict)
 }

@@ -1,0 +1,105 @@
+package admission
+
+import (
+	"time"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+)
+
+// protectTime is what a grant allows after fetching, to protect and record.
+const protectTime = 20 * time.Second
+
+// Plan returns the half of a grant that the orchestrator reads.
+func (d *Decision) Plan(now time.Time) *grantv1.Plan {
+	call := &d.Call
+	fetchUntil := now.Add(call.Limits.CallTimeout.Std())
+	mayShowText := !call.Role.Profile.WithholdText && call.Tool.Spec().View != tool.ViewHits
+	return &grantv1.Plan{
+		CallId:           call.ID,
+		EntityType:       string(call.Requested.Type),
+		SubjectId:        call.Requested.ID,
+		Keyspace:         call.Requested.Keyspace,
+		Sources:          call.Sources,
+		PausedSources:    call.PausedSources,
+		Queries:          call.Queries,
+		SearchRecords:    call.SearchRecords(),
+		NeedsIdentity:    mayShowText,
+		FetchUntilUnixMs: fetchUntil.UnixMilli(),
+		ExpiresUnixMs:    fetchUntil.Add(protectTime).UnixMilli(),
+		MaxRecords:       call.Limits.MaxRecords,
+		MaxSourceBytes:   int64(call.Limits.MaxSourceBytes),
+		MaxCallBytes:     int64(call.Limits.MaxCallBytes),
+	}
+}
+
+// Context returns the half of a grant that only privacy can read.
+func (d *Decision) Context(req *privacyv1.AdmitRequest) *grantv1.Context {
+	call := &d.Call
+	c := &grantv1.Context{
+		Caller:              req.GetCaller(),
+		CorrelationId:       req.GetCorrelationId(),
+		RejectedArguments:   req.GetRejectedArguments(),
+		Tool:                string(call.Tool),
+		Purpose:             d.Purpose,
+		KeyId:               d.Pin.KeyID,
+		Algorithm:           d.Pin.Algorithm,
+		ArgumentFingerprint: d.Fingerprint,
+		Question:            call.Question,
+		CursorSource:        call.Cursor.Source,
+		CursorOffset:        int64(call.Cursor.Offset),
+		Hits:                int64(call.Hits),
+		Tier:                string(d.Tier),
+		ApprovalId:          d.ApprovalID,
+		Guidance:            call.Guidance,
+		Bypass:              d.Bypass,
+	}
+	// A call that was refused early has no role or no scope, and is recorded all the same.
+	if call.Role != nil {
+		c.Role = call.Role.Name
+	}
+	if call.Scope != nil {
+		c.ScopeId = call.Scope.ID[:]
+	}
+	return c
+}
+
+// Resume rebuilds an admitted call from the two halves of its grant. Another replica
+// may have admitted it, so this one's policy has to agree. With a refusal it returns
+// as much as it had established, for the record.
+func (g *Gate) Resume(plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, error) {
+	call := &engine.Call{
+		ID:        plan.GetCallId(),
+		Tool:      tool.Name(c.GetTool()),
+		Role:      g.Policy.RoleFor(c.GetRole()),
+		Limits:    g.Policy.Limits,
+		Requested: pseudonym.Subject{Type: catalog.EntityType(plan.GetEntityType()), Keyspace: plan.GetKeyspace(), ID: plan.GetSubjectId()},
+		Sources:   plan.GetSources(),
+		Queries:   plan.GetQueries(),
+		Hits:      int(c.GetHits()),
+		Question:  c.GetQuestion(),
+		Cursor:    pseudonym.Cursor{Source: c.GetCursorSource(), Offset: int(c.GetCursorOffset())},
+		Guidance:  c.GetGuidance(),
+	}
+	if !mayUse(call.Role, call.Tool) {
+		return call, refusal.ToolNotPermitted
+	}
+	for _, name := range call.Sources {
+		if !call.Role.MayRead(name) {
+			return call, refusal.ToolNotPermitted
+		}
+	}
+
+	id, err := scope.FromBytes(c.GetScopeId())
+	if err != nil {
+		return call, err
+	}
+	call.Scope, err = g.Keys.Scope(id, c.GetKeyId(), c.GetAlgorithm())
+	return call, err
+}

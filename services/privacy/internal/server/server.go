@@ -1,0 +1,79 @@
+// Package server is the privacy service: it admits a call, and later turns that
+// call's raw records into a recorded, sealed answer.
+package server
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"log/slog"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/grant"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
+)
+
+// server works under one policy and catalogue, and does not change.
+type server struct {
+	gate   *admission.Gate
+	engine *engine.Engine
+	memory *semaphore.Weighted
+	issuer grant.Issuer
+	audit  *auditlog.Writer
+	// reverse is nil where re-identification is off.
+	reverse *reversefeed.Feed
+
+	log       *slog.Logger
+	decisions *prometheus.CounterVec
+	reporter  *reporter
+}
+
+// countSuccess counts a step that was not refused.
+func (s *server) countSuccess(step auditlog.Kind) {
+	s.decisions.WithLabelValues(string(step), "OK").Inc()
+}
+
+// countRefusal counts a step that failed, and returns its refusal. An error that is
+// more than a refusal comes from the bus or a key, never from data, and is logged.
+func (s *server) countRefusal(event auditlog.Event, err error) refusal.Code {
+	code := refusal.Of(err)
+	if !refusal.IsBare(err) {
+		s.log.Warn("refused a call", "call", event.CallID, "error", err)
+	}
+	s.decisions.WithLabelValues(string(event.Kind), string(code)).Inc()
+	return code
+}
+
+// denyAdmitted gives an admitted call a record of its own, since budgets already bound
+// how many there are. If that cannot be written now, it waits in memory with the repeats.
+func (s *server) denyAdmitted(ctx context.Context, event auditlog.Event, code refusal.Code) {
+	event.Decision = auditlog.Deny
+	event.Code = auditlog.Code(code)
+
+	busHasJustFailed := code == refusal.AuditUnavailable || code == refusal.BudgetUnavailable
+	if !busHasJustFailed {
+		if err := s.audit.Record(ctx, event); err == nil {
+			return
+		}
+	}
+	// The sources are the one part of a record that can be large.
+	event.Sources = nil
+	s.audit.DenyAdmitted(event, event.Code)
+}
+
+// canonicalDigest hashes the RFC 8785 form, which survives a client's re-serialising.
+func canonicalDigest(answer []byte) (string, error) {
+	canonical := jsontext.Value(answer).Clone()
+	if err := canonical.Canonicalize(); err != nil {
+		return "", refusal.ValidationFailed
+	}
+	digest := sha256.Sum256(canonical)
+	return hex.EncodeToString(digest[:]), nil
+}
