@@ -3,32 +3,42 @@
 package endpoint
 
 import (
-	"cmp"
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
 
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/platform/oauth"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
+	"github.com/dataprism-go/dataprism/services/gateway/internal/relay"
 	"github.com/dataprism-go/dataprism/services/gateway/internal/tools"
 )
 
 const metadataPath = "/.well-known/oauth-protected-resource"
 
+// Authenticator verifies a request's bearer token. Its errors hold an oauth.Failure.
+type Authenticator interface {
+	Authenticate(r *http.Request, log *slog.Logger) (*privacyv1.Caller, error)
+}
+
 // Options is what the endpoint is made of.
 type Options struct {
-	Site     *service.Site
+	// URL is where clients reach MCP.
+	URL *url.URL
+	// Admits reports whether a request's Host and Origin are the gateway's own.
+	Admits   func(*http.Request) bool
 	Auth     oauth.Config
-	Verifier *oauth.Verifier
+	Verifier Authenticator
 	MCP      *mcp.Server
-	Audit    *auditlog.Writer
+	Audit    relay.Denials
 	Log      *slog.Logger
 	Rejected *prometheus.CounterVec
 	// MaxInFlight bounds the tool calls, and so the memory that they hold.
@@ -43,11 +53,13 @@ type endpoint struct {
 
 // New returns the handler for everything that a client can ask.
 func New(o Options) http.Handler {
-	return &endpoint{o, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return o.MCP }, &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true,
-		// Site checks every host, where the SDK would check only loopback and refuse a local proxy.
+	sdk := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return o.MCP }, &mcp.StreamableHTTPOptions{
+		Stateless:    true,
+		JSONResponse: true,
+		// Admits checks every host, where the SDK would check only loopback and refuse a local proxy.
 		DisableLocalhostProtection: true,
-	}), semaphore.NewWeighted(int64(o.MaxInFlight))}
+	})
+	return &endpoint{Options: o, sdk: sdk, inFlight: semaphore.NewWeighted(int64(o.MaxInFlight))}
 }
 
 type problem struct {
@@ -68,7 +80,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer telemetry.Recover(e.Log, func() {
 		service.WriteJSON(w, http.StatusInternalServerError, problem{"server_error", "The request could not be handled."})
 	})
-	if !e.Site.Admits(r) {
+	if !e.Admits(r) {
 		e.reject(auditlog.Event{Kind: auditlog.Authentication}, auditlog.ForeignOrigin)
 		service.WriteJSON(w, http.StatusForbidden, problem{"forbidden", "The Host or Origin is not in the gateway's url, allowed_hosts or allowed_origins."})
 		return
@@ -78,50 +90,82 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Access-Control-Allow-Headers", "Authorization, *")
 		w.Header().Set("Access-Control-Expose-Headers", "WWW-Authenticate")
 	}
-	path, own := strings.TrimSuffix(r.URL.Path, "/"), strings.TrimSuffix(e.Site.URL.Path, "/")
+
+	path := strings.TrimSuffix(r.URL.Path, "/")
+	mcpPath := strings.TrimSuffix(e.URL.Path, "/")
+	isMetadata := path == metadataPath || path == metadataPath+mcpPath
 	switch {
 	case r.Method == http.MethodOptions:
 		w.WriteHeader(http.StatusNoContent)
-	case path == own:
+	case path == mcpPath:
 		e.serveMCP(w, r)
-	case r.Method == http.MethodGet && (path == metadataPath || path == metadataPath+own):
-		service.WriteJSON(w, http.StatusOK, metadata{e.Site.URL.String(), "Data Prism", []string{e.Auth.Issuer}, e.Auth.Scopes, []string{"header"}})
+	case r.Method == http.MethodGet && isMetadata:
+		e.serveMetadata(w)
 	default:
 		service.WriteJSON(w, http.StatusNotFound, problem{"not_found", "There is nothing at this path."})
 	}
 }
 
+func (e *endpoint) serveMetadata(w http.ResponseWriter) {
+	service.WriteJSON(w, http.StatusOK, metadata{
+		Resource: e.URL.String(),
+		Name:     "Data Prism",
+		Servers:  []string{e.Auth.Issuer},
+		Scopes:   e.Auth.Scopes,
+		Methods:  []string{"header"},
+	})
+}
+
+// serveMCP reads nothing of a request's body until its token has been verified.
 func (e *endpoint) serveMCP(w http.ResponseWriter, r *http.Request) {
 	caller, err := e.Verifier.Authenticate(r, e.Log)
 	if err != nil {
 		e.challenge(w, oauth.FailureOf(err))
 		return
 	}
-	answer := &tools.Answer{}
-	r = r.WithContext(tools.WithRequest(r.Context(), tools.Request{
-		Caller: caller, Correlation: r.Header.Get(tools.CorrelationHeader), Context: r.Context(), Answer: answer,
-	}))
-	if code := e.exchange(w, r, answer); code != "" {
-		e.reject(auditlog.Event{Kind: auditlog.Request, Actor: auditlog.ActorOf(caller), Case: caller.GetCaseId()}, code)
+	request := tools.Request{
+		Caller:      caller,
+		Correlation: r.Header.Get(tools.CorrelationHeader),
+		Context:     r.Context(),
+		Answer:      &tools.Answer{},
+	}
+	r = r.WithContext(tools.WithRequest(r.Context(), request))
+
+	refused := e.exchange(w, r, request.Answer)
+	if refused != "" {
+		e.reject(auditlog.Event{Kind: auditlog.Request, Actor: auditlog.ActorOf(caller), Case: caller.GetCaseId()}, refused)
 	}
 }
 
 // challenge answers as RFC 6750 says.
 func (e *endpoint) challenge(w http.ResponseWriter, failure oauth.Failure) {
 	e.reject(auditlog.Event{Kind: auditlog.Authentication}, auditlog.Code(failure))
-	u := e.Site.URL
-	header := fmt.Sprintf("Bearer resource_metadata=%q", u.Scheme+"://"+u.Host+metadataPath+strings.TrimSuffix(u.EscapedPath(), "/"))
+
+	metadataURL := e.URL.Scheme + "://" + e.URL.Host + metadataPath + strings.TrimSuffix(e.URL.EscapedPath(), "/")
+	header := fmt.Sprintf("Bearer resource_metadata=%q", metadataURL)
 	if len(e.Auth.Scopes) > 0 {
 		header += fmt.Sprintf(", scope=%q", strings.Join(e.Auth.Scopes, " "))
 	}
-	name := cmp.Or(map[oauth.Failure]string{
-		oauth.NoToken: "unauthorized", oauth.InsufficientScope: "insufficient_scope", oauth.KeysUnavailable: "temporarily_unavailable",
-	}[failure], "invalid_token")
-	if failure != oauth.NoToken && failure != oauth.KeysUnavailable {
+	name, tokenAtFault := errorName(failure)
+	if tokenAtFault {
 		header += fmt.Sprintf(", error=%q", name)
 	}
 	w.Header().Set("WWW-Authenticate", header)
 	service.WriteJSON(w, failure.Status(), problem{name, string(failure)})
+}
+
+// errorName returns OAuth's name for a failure. A challenge states it only if a token was sent and found wanting.
+func errorName(failure oauth.Failure) (name string, tokenAtFault bool) {
+	switch failure {
+	case oauth.NoToken:
+		return "unauthorized", false
+	case oauth.KeysUnavailable:
+		return "temporarily_unavailable", false
+	case oauth.InsufficientScope:
+		return "insufficient_scope", true
+	default:
+		return "invalid_token", true
+	}
 }
 
 func (e *endpoint) reject(event auditlog.Event, code auditlog.Code) {

@@ -26,11 +26,16 @@ import (
 
 const admitTime = 10 * time.Second
 
+// Denials records refusals. It waits only briefly for the log, and counts the repeats of one refusal.
+type Denials interface {
+	Deny(event auditlog.Event, code auditlog.Code)
+}
+
 // Relay is safe for concurrent use.
 type Relay struct {
 	Privacy      privacyv1.PrivacyServiceClient
 	Orchestrator orchestratorv1.OrchestratorServiceClient
-	Audit        *auditlog.Writer
+	Audit        Denials
 	Log          *slog.Logger
 	Tracer       trace.Tracer
 	Seconds      *prometheus.HistogramVec
@@ -38,7 +43,8 @@ type Relay struct {
 
 // Call returns an answer's JSON. Every error holds a refusal.Code, and its text is for the client.
 func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, error) {
-	defer prometheus.NewTimer(r.Seconds.WithLabelValues(req.GetTool())).ObserveDuration()
+	timer := prometheus.NewTimer(r.Seconds.WithLabelValues(req.GetTool()))
+	defer timer.ObserveDuration()
 	ctx, span := telemetry.Root(ctx, r.Tracer, req.GetTool())
 	defer span.End()
 	span.Label("call_id", req.GetCallId())
@@ -50,23 +56,36 @@ func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, 
 }
 
 func (r *Relay) call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, error) {
-	admitCtx, cancel := context.WithTimeout(ctx, admitTime)
-	defer cancel()
-	decision, err := r.Privacy.Admit(admitCtx, req)
+	response, err := r.admit(ctx, req)
 	if err != nil {
 		return nil, r.unavailable(req, "privacy", err)
 	}
-	if answer := decision.GetAnswer(); len(answer) > 0 {
+	if admission := response.GetAdmission(); admission != nil {
+		return r.gather(ctx, req, admission)
+	}
+	// Privacy answers at once where a tool needs no source.
+	if answer := response.GetAnswer(); len(answer) > 0 {
 		return answer, nil
 	}
-	admission := decision.GetAdmission()
+	return nil, refusalIn(response.GetRefusal())
+}
+
+func (r *Relay) admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, admitTime)
+	defer cancel()
+	return r.Privacy.Admit(ctx, req)
+}
+
+// gather takes the grant to the orchestrator. The orchestrator never has the call
+// key, so whatever opens under it was written by privacy, for this call.
+func (r *Relay) gather(ctx context.Context, req *privacyv1.AdmitRequest, admission *privacyv1.Admission) ([]byte, error) {
 	callKey, err := keys.SymmetricFrom(admission.GetCallKey())
 	if err != nil {
-		return nil, refusalIn(decision.GetRefusal())
+		return nil, refusal.Unavailable
 	}
-
-	ctx, cancel = context.WithTimeout(ctx, time.Duration(admission.GetValidForMs())*time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(admission.GetValidForMs())*time.Millisecond)
 	defer cancel()
+
 	gathered, err := r.Orchestrator.Gather(ctx, &orchestratorv1.GatherRequest{Grant: admission.GetGrant()})
 	if err != nil {
 		return nil, r.unavailable(req, "orchestrator", err)
@@ -77,33 +96,44 @@ func (r *Relay) call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, 
 		r.Deny(req, auditlog.UnsealedAnswer)
 		return nil, refusal.Unavailable
 	}
-	if len(outcome.GetAnswer()) == 0 {
-		return nil, refusal.Parse(outcome.GetRefusal().GetCode())
+	if answer := outcome.GetAnswer(); len(answer) > 0 {
+		return answer, nil
 	}
-	return outcome.GetAnswer(), nil
+	return nil, refusalIn(outcome.GetRefusal())
 }
 
 var approvalID = regexp.MustCompile(`^apr_[0-9a-f]{32}_[0-9a-z]{8}$`)
 
+// refusalIn keeps of a peer's refusal only a known code and a well-formed approval id.
 func refusalIn(r *privacyv1.Refusal) error {
 	code := refusal.Parse(r.GetCode())
-	if id := r.GetApprovalId(); approvalID.MatchString(id) && (code == refusal.ApprovalRequired || code == refusal.ApprovalPending) {
-		return fmt.Errorf("%w Approval id: %s", code, id)
+	awaitsApproval := code == refusal.ApprovalRequired || code == refusal.ApprovalPending
+	if awaitsApproval && approvalID.MatchString(r.GetApprovalId()) {
+		return fmt.Errorf("%w Approval id: %s", code, r.GetApprovalId())
 	}
 	return code
 }
 
-// unavailable logs only the status code: the message is the peer's to choose.
+// unavailable logs only a status code that gRPC defines. The message, and any
+// other number, is the peer's to choose.
 func (r *Relay) unavailable(req *privacyv1.AdmitRequest, peer string, err error) error {
-	r.Log.Warn("a call failed", "call", req.GetCallId(), "peer", peer, "status", min(status.Code(err), codes.Unauthenticated+1).String())
+	const firstUndefined = codes.Unauthenticated + 1
+	code := min(status.Code(err), firstUndefined)
+	r.Log.Warn("a call failed", "call", req.GetCallId(), "peer", peer, "status", code.String())
 	r.Deny(req, auditlog.Code(refusal.Unavailable))
 	return refusal.Unavailable
 }
 
 // Deny records a call that the gateway ends itself.
 func (r *Relay) Deny(req *privacyv1.AdmitRequest, code auditlog.Code) {
-	r.Audit.Deny(auditlog.Event{
-		Kind: auditlog.Request, CallID: req.GetCallId(), CorrelationID: req.GetCorrelationId(), Actor: auditlog.ActorOf(req.GetCaller()),
-		Case: req.GetCaller().GetCaseId(), Tool: tool.Name(req.GetTool()), RejectedArguments: req.GetRejectedArguments(),
-	}, code)
+	event := auditlog.Event{
+		Kind:              auditlog.Request,
+		CallID:            req.GetCallId(),
+		CorrelationID:     req.GetCorrelationId(),
+		Actor:             auditlog.ActorOf(req.GetCaller()),
+		Case:              req.GetCaller().GetCaseId(),
+		Tool:              tool.Name(req.GetTool()),
+		RejectedArguments: req.GetRejectedArguments(),
+	}
+	r.Audit.Deny(event, code)
 }

@@ -70,7 +70,7 @@ func Run(ctx context.Context, configPath string) error {
 		return err
 	}
 	handler := endpoint.New(endpoint.Options{
-		Site: site, Auth: cfg.Auth, Verifier: verifier, MaxInFlight: cfg.MaxInFlight, Audit: audit, Log: p.Log,
+		URL: site.URL, Admits: site.Admits, Auth: cfg.Auth, Verifier: verifier, MaxInFlight: cfg.MaxInFlight, Audit: audit, Log: p.Log,
 		MCP:      mcpServer,
 		Rejected: p.Counter("gateway_requests_rejected_total", "Requests that were rejected before any tool ran.", "code"),
 	})

@@ -1,0 +1,113 @@
+package endpoint
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+)
+
+const (
+	maxBody = 128 << 10
+	maxID   = 256
+)
+
+const methodCallTool = "tools/call"
+
+var methods = []string{"initialize", "server/discover", "ping", "tools/list", methodCallTool}
+
+var nullID = jsontext.Value("null")
+
+// message is a JSON-RPC message that is fit for the SDK.
+type message struct {
+	// id is the one part of a request that a reply has to repeat.
+	id     jsontext.Value
+	method string
+	body   []byte
+}
+
+// readMessage checks a request before the SDK sees it. With a failure, the message has only an id to answer with.
+func readMessage(w http.ResponseWriter, r *http.Request) (message, *failure) {
+	m := message{id: nullID}
+	// Clients probe for a stream with GET.
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		return m, &failure{status: http.StatusMethodNotAllowed, code: jsonrpc.CodeInvalidRequest}
+	}
+
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return m, &failure{status: http.StatusRequestEntityTooLarge, code: jsonrpc.CodeParseError, record: malformed}
+	}
+	if err != nil {
+		return m, &failure{status: http.StatusBadRequest, code: jsonrpc.CodeParseError, record: malformed}
+	}
+	root, err := jsontree.Parse(body)
+	if err != nil {
+		return m, &failure{status: http.StatusBadRequest, code: jsonrpc.CodeParseError, record: malformed}
+	}
+
+	id, validID := requestID(root)
+	m.id = id
+	// A batch has no method, and so is refused. One POST would run any number of calls.
+	method, hasMethod := stringAt(root, "method")
+	if !validID || !hasMethod {
+		return m, &failure{status: http.StatusBadRequest, code: jsonrpc.CodeInvalidRequest, record: malformed}
+	}
+
+	offered := slices.Contains(methods, method) || strings.HasPrefix(method, "notifications/")
+	if !offered {
+		return m, &failure{status: http.StatusOK, code: jsonrpc.CodeMethodNotFound}
+	}
+	if method == methodCallTool && !namesATool(root) {
+		return m, &failure{status: http.StatusOK, code: jsonrpc.CodeInvalidParams, record: auditlog.Code(refusal.ToolNotPermitted)}
+	}
+	return message{id: id, method: method, body: body}, nil
+}
+
+func namesATool(root *jsontree.Node) bool {
+	name, _ := stringAt(root, "params", "name")
+	_, known := tool.Lookup(name)
+	return known
+}
+
+func stringAt(n *jsontree.Node, path ...string) (string, bool) {
+	for _, key := range path {
+		n = n.Member(key)
+		if n == nil {
+			return "", false
+		}
+	}
+	return n.Text, n.Kind == jsontree.String
+}
+
+// requestID accepts a short number or string, or no id at all, which marks a notification.
+func requestID(root *jsontree.Node) (jsontext.Value, bool) {
+	id := root.Member("id")
+	if id == nil {
+		return nullID, true
+	}
+	if len(id.Text) > maxID {
+		return nullID, false
+	}
+	if id.Kind == jsontree.Number {
+		return jsontext.Value(id.Text), true
+	}
+	if id.Kind != jsontree.String {
+		return nullID, false
+	}
+	quoted, err := jsontext.AppendQuote(nil, id.Text)
+	if err != nil {
+		return nullID, false
+	}
+	return quoted, true
+}
