@@ -15,11 +15,25 @@ import (
 // exponent large enough to be costly.
 var plainNumber = regexp.MustCompile(`^[+-]?\d{1,40}(\.\d{1,40})?([eE][+-]?\d{1,2})?$`)
 
+// isPlainNumber spares most numbers the pattern, which is slow enough to show in BenchmarkRecords.
+func isPlainNumber(text string) bool {
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	isSimple := isShortDigits(whole) && (!hasPoint || isShortDigits(fraction))
+	return isSimple || plainNumber.MatchString(text)
+}
+
+func isShortDigits(text string) bool {
+	isNoDigit := func(r rune) bool { return r < '0' || r > '9' }
+	return text != "" && len(text) <= 40 && !strings.ContainsFunc(text, isNoDigit)
+}
+
 // bucketing generalises the values of one namespace.
 type bucketing struct {
 	policy.Buckets
 	// roundedEdges holds the float that is nearest to each edge.
 	roundedEdges []float64
+	// ranges holds the text of each bucket that the edges make.
+	ranges []string
 }
 
 func newBucketing(buckets policy.Buckets) *bucketing {
@@ -27,7 +41,17 @@ func newBucketing(buckets policy.Buckets) *bucketing {
 	for i, edge := range buckets.Edges {
 		rounded[i], _ = strconv.ParseFloat(edge.Text, 64) // the policy lets only numbers through
 	}
-	return &bucketing{Buckets: buckets, roundedEdges: rounded}
+	return &bucketing{Buckets: buckets, roundedEdges: rounded, ranges: rangesBetween(buckets.Edges)}
+}
+
+func rangesBetween(edges []policy.Edge) []string {
+	ranges := make([]string, 0, len(edges)+1)
+	low := "(-inf"
+	for _, edge := range edges {
+		ranges = append(ranges, low+", "+edge.Text+")")
+		low = "[" + edge.Text
+	}
+	return append(ranges, low+", inf)")
 }
 
 // generalize returns the range that a value falls in, or false if it has no bucket.
@@ -39,15 +63,7 @@ func (b *bucketing) generalize(text string) (string, bool) {
 	if b.Years > 0 {
 		return "[" + strconv.Itoa(bucket) + ", " + strconv.Itoa(bucket+b.Years) + ")", true
 	}
-	low := "(-inf"
-	if bucket > 0 {
-		low = "[" + b.Edges[bucket-1].Text
-	}
-	high := "inf)"
-	if bucket < len(b.Edges) {
-		high = b.Edges[bucket].Text + ")"
-	}
-	return low + ", " + high, true
+	return b.ranges[bucket], true
 }
 
 // bucketOf returns a number that rises with a value's bucket: for a date the bucket's
@@ -59,7 +75,7 @@ func (b *bucketing) bucketOf(text string) (int, bool) {
 			return year - year%b.Years, true
 		}
 	}
-	if len(b.Edges) == 0 || !plainNumber.MatchString(text) {
+	if len(b.Edges) == 0 || !isPlainNumber(text) {
 		return 0, false
 	}
 	return b.edgesReached(text), true

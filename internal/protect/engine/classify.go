@@ -9,6 +9,13 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
+// Guesses at how many bytes of a reply there are to each scalar and to each subject,
+// so that lists and maps seldom have to grow.
+const (
+	bytesPerScalar  = 20
+	bytesPerSubject = 256
+)
+
 // classifier reads the replies of one call against the catalogue.
 type classifier struct {
 	catalog  *catalog.Catalog
@@ -95,6 +102,7 @@ func (c *classifier) records(r *reply, sent []jsontree.Node) {
 	r.walked = true
 	r.sent = len(sent)
 	r.records = make([]record, 0, len(sent))
+	r.scalars = make([]*value, 0, len(r.fetched.Records)/bytesPerScalar)
 	r.fields = make(map[*catalog.Rule]*field, len(r.entity.Rules))
 
 	conditions := conditionsOf(r, c.call.Queries, c.call.Role.Profile)

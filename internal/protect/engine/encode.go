@@ -120,8 +120,7 @@ func encode(f *frame, replies []*reply) (encoded []byte, cleared []leakcheck.Cle
 	byLabel := slices.Clone(replies)
 	slices.SortFunc(byLabel, func(a, b *reply) int { return strings.Compare(a.label, b.label) })
 
-	var pieces [][]byte
-	comma := []byte(",")
+	encoded = make([]byte, 0, len(rest)+sizeOfRecords(replies))
 	for _, r := range byLabel {
 		if !r.isAnswered() {
 			continue
@@ -131,17 +130,26 @@ func encode(f *frame, replies []*reply) (encoded []byte, cleared []leakcheck.Cle
 			return nil, nil, errNoRecordList
 		}
 		inList := at + len(listStart)
-		pieces = append(pieces, rest[:inList])
+		encoded = append(encoded, rest[:inList]...)
 		rest = rest[inList:]
 
 		for i, rec := range r.onPage {
 			if i > 0 {
-				pieces = append(pieces, comma)
+				encoded = append(encoded, ',')
 			}
-			pieces = append(pieces, rec.rendered)
+			encoded = append(encoded, rec.rendered...)
 			cleared = append(cleared, rec.cleared)
 		}
 	}
-	pieces = append(pieces, rest)
-	return slices.Concat(pieces...), cleared, nil
+	return append(encoded, rest...), cleared, nil
+}
+
+func sizeOfRecords(replies []*reply) int {
+	size := 0
+	for _, r := range replies {
+		for _, rec := range r.onPage {
+			size += len(rec.rendered) + len(",")
+		}
+	}
+	return size
 }

@@ -62,7 +62,7 @@ func (k *knownValues) add(known scrub.Known, tags []*subject) {
 }
 
 func (k *knownValues) addID(id string, s *subject) {
-	k.add(scrub.Known{Kind: scrub.ID, Value: id, Shown: s.pseudonym, Label: string(s.Type)}, []*subject{s})
+	k.add(scrub.Known{Kind: scrub.ID, Value: id, Shown: s.pseudonym, Label: string(s.Type)}, s.asList())
 }
 
 func (k *knownValues) addValue(v *value, region string) {

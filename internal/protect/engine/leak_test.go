@@ -91,7 +91,7 @@ func TestTheCheckDoesNotTrustTheTransformer(t *testing.T) {
 			want:             refusal.ValidationFailed,
 		},
 	} {
-		subjects := newSubjects(call)
+		subjects := newSubjects(call, fetched)
 		replies := classify(e.Catalog, call, subjects, newArena(), fetched)
 		transform(call.Scope, call.Role.Profile, subjects, replies.all)
 		if c.afterTransform != nil {

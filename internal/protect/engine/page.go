@@ -101,18 +101,14 @@ func (p *page) fill(found []finding, findingsShare int) {
 // takeRecordsInTurn brings every source up to one record, then to two, and so on. A
 // source drops out when it has no next record that fits.
 func (p *page) takeRecordsInTurn() {
-	open := p.replies
+	open := slices.Clone(p.replies)
 	for round := 1; len(open) > 0; round++ {
-		var stillOpen []*reply
 		for _, r := range open {
 			if len(r.onPage) < round {
 				p.takeRecord(r)
 			}
-			if len(r.onPage) == round {
-				stillOpen = append(stillOpen, r)
-			}
 		}
-		open = stillOpen
+		open = slices.DeleteFunc(open, func(r *reply) bool { return len(r.onPage) < round })
 	}
 }
 

@@ -28,7 +28,10 @@ func render(shown []*reply) {
 			continue
 		}
 		rawSize := len(r.fetched.Records)
-		out := renderer{json: make([]byte, 0, rawSize+rawSize/4)} // stand-ins are mostly longer than values
+		out := renderer{
+			json:     make([]byte, 0, rawSize+rawSize/4), // stand-ins are mostly longer than values
+			mentions: make([]mention, 0, len(r.protected)),
+		}
 		for i := range r.records {
 			out.writeRecord(&r.records[i])
 		}

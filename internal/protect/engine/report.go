@@ -31,20 +31,14 @@ func reportReleased(shown []*reply) []auditlog.SourceRecord {
 
 // pathsByTreatment lists the fields of some records under what was done to them.
 func pathsByTreatment(records []*record) map[string][]string {
-	type treatedField struct {
-		field     *field
-		treatment treatment
-	}
 	paths := map[string][]string{}
-	seen := map[treatedField]bool{}
 	note := func(v *value) {
-		treated := treatedField{v.field, v.treatment}
-		if v.treatment == untreated || seen[treated] {
+		if v.treatment == untreated || v.treatment == v.field.latestReported {
 			return
 		}
-		seen[treated] = true
+		v.field.latestReported = v.treatment
 		name := v.treatment.String()
-		if !slices.Contains(paths[name], v.field.Path) { // the cases of a by rule share their path
+		if !slices.Contains(paths[name], v.field.Path) {
 			paths[name] = append(paths[name], v.field.Path)
 		}
 	}

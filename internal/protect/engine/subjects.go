@@ -14,7 +14,13 @@ type subject struct {
 	persona pseudonym.Persona
 	// pseudonym is what the subject's id is shown as.
 	pseudonym string
+	// self backs asList.
+	self [1]*subject
 }
+
+// asList returns a list of this subject alone. Every id needs one, so it is shared.
+// It has no spare capacity, so an append copies it.
+func (s *subject) asList() []*subject { return s.self[:] }
 
 // subjects holds every subject that a call has come across.
 type subjects struct {
@@ -24,8 +30,14 @@ type subjects struct {
 	requested *subject
 }
 
-func newSubjects(call *Call) *subjects {
-	all := &subjects{scope: call.Scope, byIdentity: map[pseudonym.Subject]*subject{}}
+func newSubjects(call *Call, fetched []Reply) *subjects {
+	size := 0
+	for i := range fetched {
+		size += len(fetched[i].Records)
+	}
+	const maxExpected = 4096
+	expected := min(size/bytesPerSubject, maxExpected)
+	all := &subjects{scope: call.Scope, byIdentity: make(map[pseudonym.Subject]*subject, expected)}
 	if !call.isSearch() {
 		all.requested = all.get(call.Requested)
 	}
@@ -39,6 +51,7 @@ func (all *subjects) get(identity pseudonym.Subject) *subject {
 	}
 	persona := all.scope.Persona(identity)
 	added := &subject{Subject: identity, persona: persona, pseudonym: persona.Tag.Subject()}
+	added.self[0] = added
 	all.byIdentity[identity] = added
 	return added
 }

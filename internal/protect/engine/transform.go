@@ -99,7 +99,7 @@ func (t *transformer) pseudonymise(v *value) {
 	named := t.subjects.namedBy(t.reply, catalog.Reference{Type: v.field.Type(), ID: id})
 	v.replace(named.pseudonym, pseudonymised)
 	v.normalised = id
-	v.tags = []*subject{named}
+	v.tags = named.asList()
 }
 
 // applyAction does to a sensitive value what the profile says. If that cannot be done, it redacts.
@@ -125,7 +125,7 @@ func (t *transformer) applyAction(v *value) {
 	}
 	v.replace(standIn, treatment(f.action))
 	if f.action == catalog.Synthesize {
-		v.tags = []*subject{v.subject}
+		v.tags = v.subject.asList()
 	}
 }
 

@@ -102,6 +102,8 @@ type field struct {
 	// became, without a variant's number.
 	latest        *value
 	latestStandIn string
+	// latestReported is the treatment that report last listed the field under.
+	latestReported treatment
 }
 
 // namespace returns what the field's tokens and stand-ins are made in: its

@@ -34,16 +34,33 @@ type variant struct {
 // the order of their records.
 func (vs *variants) suffix(v *value) string {
 	if vs.numbers == nil || v.record != vs.record {
-		*vs = variants{record: v.record, numbers: map[variant]int{}, counts: map[variantGroup]int{}}
+		vs.startRecord(v.record)
 	}
 	group := variantGroup{subject: v.subject, namespace: v.field.namespace()}
 	key := variant{group: group, normalised: v.normalised}
-	if vs.numbers[key] == 0 {
-		vs.counts[group]++
-		vs.numbers[key] = vs.counts[group]
+	number := vs.numbers[key]
+	if number == 0 {
+		number = vs.counts[group] + 1
+		vs.counts[group] = number
+		vs.numbers[key] = number
 	}
-	if vs.numbers[key] == 1 {
+	if number == 1 {
 		return ""
 	}
-	return variantMark + strconv.Itoa(vs.numbers[key])
+	return variantMark + strconv.Itoa(number)
+}
+
+// startRecord forgets the record before. New maps for each record would add about a tenth
+// to BenchmarkRecords, so small ones are used again. A large one is not, since clearing
+// it would be slow for every later record.
+func (vs *variants) startRecord(record int32) {
+	const maxReused = 8
+	vs.record = record
+	if vs.numbers == nil || len(vs.numbers) > maxReused {
+		vs.numbers = map[variant]int{}
+		vs.counts = map[variantGroup]int{}
+		return
+	}
+	clear(vs.numbers)
+	clear(vs.counts)
 }

@@ -20,7 +20,7 @@ type Cleared struct{ record string }
 // be data, so the caller must not log them.
 func (c *Checker) Check(record []byte) (cleared Cleared, where []string, ok bool) {
 	text := string(record)
-	if !c.isClean(record, text, nil) {
+	if !c.isClean(text, nil) {
 		return Cleared{}, slices.Collect(c.decoder.StackPointer().Tokens()), false
 	}
 	return Cleared{record: text}, nil, true
@@ -33,33 +33,46 @@ func (c *Checker) Check(record []byte) (cleared Cleared, where []string, ok bool
 // where the answer has the very bytes of the next cleared record, those are skipped.
 // All other bytes are read, whatever the caller says is cleared.
 func (c *Checker) CheckWhole(answer []byte, cleared []Cleared, vocabulary map[string]bool) bool {
-	unchecked := withoutCleared(string(answer), cleared)
-	return c.isClean(unchecked, string(unchecked), vocabulary)
+	unchecked := withoutCleared(answer, cleared)
+	return c.isClean(string(unchecked), vocabulary)
 }
 
 // withoutCleared puts an empty object in place of each cleared record, in their order.
-func withoutCleared(answer string, cleared []Cleared) []byte {
+func withoutCleared(answer []byte, cleared []Cleared) []byte {
 	var unchecked []byte
 	for _, next := range cleared {
 		if next.record == "" {
 			continue
 		}
-		before, after, found := strings.Cut(answer, next.record)
-		if !found {
+		at := indexOf(answer, next.record)
+		if at < 0 {
 			continue
 		}
-		unchecked = append(unchecked, before...)
+		unchecked = append(unchecked, answer[:at]...)
 		unchecked = append(unchecked, "{}"...)
-		answer = after
+		answer = answer[at+len(next.record):]
 	}
 	return append(unchecked, answer...)
 }
 
+// indexOf returns where a record stands in the rest of an answer, or -1. Most records
+// come straight after a comma, and need no search.
+func indexOf(rest []byte, record string) int {
+	const afterComma = len(",")
+	end := afterComma + len(record)
+	if end <= len(rest) && string(rest[afterComma:end]) == record {
+		return afterComma
+	}
+	return bytes.Index(rest, []byte(record))
+}
+
 // isClean reports whether a document is JSON in which nothing leaks. If not, it leaves
-// the decoder at the place. text is the same document, for contentOf to take slices of.
-func (c *Checker) isClean(document []byte, text string, vocabulary map[string]bool) bool {
+// the decoder at the place.
+func (c *Checker) isClean(document string, vocabulary map[string]bool) bool {
+	c.input.Reset()
+	c.input.WriteString(document)
 	// If an object has a key twice, both of its values are searched.
-	c.decoder.Reset(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true))
+	c.decoder.Reset(&c.input, jsontext.AllowDuplicateNames(true))
 	for {
 		start := c.decoder.InputOffset()
 		token, err := c.decoder.ReadToken()
@@ -74,7 +87,7 @@ func (c *Checker) isClean(document []byte, text string, vocabulary map[string]bo
 		if !isStringOrNumber {
 			continue
 		}
-		content := contentOf(token, text[start:c.decoder.InputOffset()])
+		content := contentOf(token, document[start:c.decoder.InputOffset()])
 		if !vocabulary[content] && c.leaks(content) {
 			return false
 		}

@@ -8,6 +8,7 @@
 package leakcheck
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,16 +50,18 @@ type Checker struct {
 	allowedLengths [maxEmbedded + 1]bool
 
 	splitter splitter
+	input    bytes.Buffer
 	decoder  jsontext.Decoder
 }
 
 // New returns a checker that seeks only patterns so far. The number of values that
 // it will be told of need only be a guess.
 func New(values int) *Checker {
+	const frameStrings = 64 // a guess at the keys, labels and statuses
 	return &Checker{
-		needles:    newNeedles(values),
+		needles:    newNeedles(values / 4), // most values are of kinds that are not sought
 		exactWords: map[string]bool{},
-		standings:  make(map[string]standing, 3*values), // each value, its stand-in, and a text beside it
+		standings:  make(map[string]standing, values+frameStrings),
 	}
 }
 
