@@ -19,17 +19,22 @@ import (
 // patience bounds every wait. Only a failing test takes this long.
 const patience = 90 * time.Second
 
-var binDir string
+// Binaries is a folder that holds one build of the programs.
+type Binaries string
+
+// Current is the build of the working tree. Main makes it.
+var Current Binaries
 
 // Main installs the binaries as a user would, and runs the tests. If the tests
 // have the race detector, so do the binaries.
 func Main(m *testing.M) int {
-	var err error
-	if binDir, err = os.MkdirTemp("", "dataprism-bin-"); err != nil {
+	binDir, err := os.MkdirTemp("", "dataprism-bin-")
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	defer os.RemoveAll(binDir)
+	Current = Binaries(binDir)
 	args := []string{"install", "./cmd/...", "./examples/..."}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = slices.Insert(args, 1, "-race")
@@ -43,9 +48,14 @@ func Main(m *testing.M) int {
 	return m.Run()
 }
 
-// Command returns a command of one of the binaries, run from an empty folder.
+// Command returns a command of one of the current binaries, run from an empty folder.
 func Command(t testing.TB, binary string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(binDir, binary), args...)
+	return Current.Command(t, binary, args...)
+}
+
+// Command returns a command of one of the binaries, run from an empty folder.
+func (b Binaries) Command(t testing.TB, binary string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(string(b), binary), args...)
 	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "GORACE=atexit_sleep_ms=0")
 	return cmd
 }
@@ -78,7 +88,13 @@ func Finish(t testing.TB, cmd *exec.Cmd) Output {
 // Must runs dataprism, demands success and returns its standard output.
 func Must(t testing.TB, args ...string) string {
 	t.Helper()
-	out := Run(t, args...)
+	return Current.Must(t, args...)
+}
+
+// Must runs this build's dataprism, demands success and returns its standard output.
+func (b Binaries) Must(t testing.TB, args ...string) string {
+	t.Helper()
+	out := Finish(t, b.Command(t, "dataprism", args...))
 	if out.Status != 0 {
 		t.Fatalf("dataprism %v: %+v", args, out)
 	}

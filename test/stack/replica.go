@@ -1,12 +1,9 @@
 package stack
 
 import (
-	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
-	"sync/atomic"
 
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
@@ -16,22 +13,6 @@ type Process struct {
 	*exec.Cmd
 	// Address and Ops are where it listens, and Config is its config file.
 	Address, Ops, Config string
-}
-
-var nextPort atomic.Int32
-
-// FreeAddress returns a loopback address that nothing uses. Its port is below
-// those that init picks, and those that the system gives to outgoing connections.
-func (s *Stack) FreeAddress() string {
-	s.t.Helper()
-	for range 1000 {
-		address := fmt.Sprint("127.0.0.1:", 3000+(os.Getpid()*61+int(nextPort.Add(1)))%5000)
-		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
-			return address
-		}
-	}
-	s.t.Fatal("no free port")
-	return ""
 }
 
 // Spawn starts another process of a service, on ports of its own. Settings come
@@ -50,7 +31,7 @@ func (s *Stack) Spawn(name string, settings ...string) *Process {
 	Check(s.t, err)
 	defer logs.Close()
 	p.Config = s.Path(path)
-	p.Cmd = Command(s.t, "dataprism", "serve", name, "--config", p.Config)
+	p.Cmd = s.Binaries.Command(s.t, "dataprism", "serve", name, "--config", p.Config)
 	p.Stderr = logs
 	Check(s.t, p.Start())
 	s.t.Cleanup(p.Kill)

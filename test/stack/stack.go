@@ -21,6 +21,8 @@ type Stack struct {
 	Dir string
 	// Env is added to the environment of up.
 	Env []string
+	// Binaries is the build that Up and Spawn run.
+	Binaries Binaries
 
 	t       testing.TB
 	logPath string
@@ -31,18 +33,21 @@ type Stack struct {
 // New writes a deployment with an empty catalogue.
 func New(t testing.TB) *Stack {
 	t.Helper()
-	return initialise(t, "--empty")
+	return Current.Init(t, "--empty")
 }
 
 // NewExample writes a deployment of the example domain.
 func NewExample(t testing.TB) *Stack {
 	t.Helper()
-	return initialise(t)
+	return Current.Init(t)
 }
 
-func initialise(t testing.TB, flags ...string) *Stack {
-	s := &Stack{t: t, Dir: t.TempDir(), logPath: filepath.Join(t.TempDir(), "up.log")}
-	Must(t, append([]string{"init", s.Dir, "--free-ports"}, flags...)...)
+// Init writes a deployment with this build's init, on ports that the test holds until it ends.
+func (b Binaries) Init(t testing.TB, flags ...string) *Stack {
+	t.Helper()
+	s := &Stack{t: t, Dir: t.TempDir(), Binaries: b, logPath: filepath.Join(t.TempDir(), "up.log")}
+	b.Must(t, append([]string{"init", s.Dir}, flags...)...)
+	s.moveToFreePorts()
 	t.Cleanup(func() {
 		s.Down()
 		if logs := s.Logs(); strings.Contains(logs, "DATA RACE") || strings.Contains(logs, "panic") {
@@ -95,7 +100,7 @@ func (s *Stack) Up() *Stack {
 	logs, err := os.OpenFile(s.logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	Check(s.t, err)
 	defer logs.Close()
-	up, ended := Command(s.t, "dataprism", "up", s.Dir), make(chan struct{})
+	up, ended := s.Binaries.Command(s.t, "dataprism", "up", s.Dir), make(chan struct{})
 	up.Dir, up.Stdout, up.Stderr, up.Env = s.Dir, logs, logs, append(up.Env, s.Env...)
 	Check(s.t, up.Start())
 	s.up, s.ended = up, ended
