@@ -82,7 +82,7 @@ func TestAccepts(t *testing.T) {
 		{`ops: {eq: "owner.first_name=={value}"}`, nil, []string{"a or b", "/a.+/"}},
 		{`ops: {eq: "Kind eq '{value}'"}`, nil, []string{"a b"}},
 		{`ops: {eq: "ge{value}"}`, nil, []string{"a b"}},
-		{`ops: [in], separator: " "`, nil, []string{"a b"}},
+		{`ops: [in], separator: "#"`, []string{"a b"}, []string{"a#b"}},
 	} {
 		cat, err := Parse(connectorFile(rest, restSearch("field: k, param: p, "+c.ops)))
 		if err != nil {

@@ -17,49 +17,57 @@ const (
 	plainMarks = "-._:@+/"
 	// listMarks make a list or a pattern of a parameter in many APIs.
 	listMarks = ",;|*"
-	// expressionMarks show that the text around an id is a query language.
-	expressionMarks = `'"()=<>;,{} `
 )
 
-var (
-	// comparison matches a value that brings its own operator: FHIR's gt2020-01, or a range 1..5.
-	comparison = regexp.MustCompile(`(?i)^(eq|ne|gt|lt|ge|le|sa|eb|ap)([-+]?\d+(\.\d+)?(e[-+]?\d+)?$|\d{4}-\d\d(-|$))|\.\.`)
-	// innerMarks matches the punctuation within a name such as owner.first_name.
-	innerMarks = regexp.MustCompile(`[\pL\d]+([-._][\pL\d]+)+`)
-)
+// comparison matches a value that brings its own operator: FHIR's gt2020-01, or a range 1..5.
+var comparison = regexp.MustCompile(`(?i)^(eq|ne|gt|lt|ge|le|sa|eb|ap)([-+]?\d+(\.\d+)?(e[-+]?\d+)?$|\d{4}-\d\d(-|$))|\.\.`)
 
 // CanSend implements connector.Settings. A value travels within text that the
 // source parses, and the catalogue cannot know what the source makes of
 // punctuation, so all but a little is refused.
 func (*Settings) CanSend(f *connector.FilterKeys, op connector.Op, value string) bool {
-	separators := f.Join
+	const hole = connector.ValueHole
+	template := f.Template(op)
+	separators := f.Join + marksBeside(template, hole)
 	if op == connector.In {
 		separators += f.Separator
+		if strings.Contains(f.Separator, " ") { // such as " OR ", which puts each value in an expression
+			template = strings.Replace(template, hole, hole+f.Separator+hole, 1)
+		}
 	}
 	if holdsSeparator(value, separators) {
 		return false
 	}
-	template := f.Template(op)
-	inExpression := template != connector.ValueHole || f.Join != ""
-	if inExpression {
-		return fitsExpression(strings.ReplaceAll(template, connector.ValueHole, "\x00"), value)
+	if template != hole || f.Join != "" {
+		return fitsExpression(template, hole, value)
 	}
 	return value == strings.TrimSpace(value) && onlyMarks(value, plainMarks+" #&") && !comparison.MatchString(value)
 }
 
+// marksBeside returns the characters on both sides of a hole. The dash of
+// "{value}-" may make a range, so a value must not bring another.
+func marksBeside(template, hole string) string {
+	before, after, _ := strings.Cut(template, hole)
+	_, lastSize := utf8.DecodeLastRuneInString(before)
+	_, firstSize := utf8.DecodeRuneInString(after)
+	return before[len(before)-lastSize:] + after[:firstSize]
+}
+
 // CanSendID reports whether an id, once escaped, stays one id wherever an
-// entity's get and body put it.
+// entity's get and body put it. An id that is not the whole of a path segment,
+// of a parameter's value or of a string in the body stands in an expression.
 func CanSendID(e *connector.EntityKeys, id string) bool {
 	path, query, _ := strings.Cut(e.Get, "?")
 	return utf8.ValidString(id) && fitsPath(path, id) && fitsQuery(query, id) && fitsBody(e.Body, id)
 }
 
 func fitsPath(path, id string) bool {
+	if strings.Contains(path, connector.IDHole) && hasDotSegment(id) {
+		return false
+	}
+	path = strings.TrimSuffix(path, ".json") // it names the reply's format, and is no part of the segment
 	for segment := range strings.SplitSeq(path, "/") {
 		if !fitsText(unescaped(segment), id, "") {
-			return false
-		}
-		if strings.Contains(segment, connector.IDHole) && hasDotSegment(id) {
 			return false
 		}
 	}
@@ -69,7 +77,7 @@ func fitsPath(path, id string) bool {
 func fitsQuery(query, id string) bool {
 	for param := range strings.SplitSeq(query, "&") {
 		name, value, _ := strings.Cut(param, "=")
-		if !fitsText(unescaped(name), id, listMarks) || !fitsText(unescaped(value), id, listMarks) {
+		if !fitsExpression(unescaped(name), connector.IDHole, id) || !fitsText(unescaped(value), id, listMarks) {
 			return false
 		}
 	}
@@ -88,6 +96,9 @@ func fitsBody(body, id string) bool {
 }
 
 func fitsStrings(n *jsontree.Node, id string) bool {
+	if !fitsExpression(n.Key, connector.IDHole, id) {
+		return false
+	}
 	if n.Kind == jsontree.String {
 		return fitsText(n.Text, id, "")
 	}
@@ -99,17 +110,13 @@ func fitsStrings(n *jsontree.Node, id string) bool {
 	return true
 }
 
-// fitsText judges an id for one piece of a request. Where that piece is no
-// expression, only the forbidden marks are refused.
+// fitsText judges an id for one piece of a request. Where the id is the whole
+// piece, only the forbidden marks are refused.
 func fitsText(text, id, forbidden string) bool {
-	if !strings.Contains(text, connector.IDHole) {
-		return true
+	if text == connector.IDHole {
+		return !strings.ContainsAny(id, forbidden)
 	}
-	around := strings.ReplaceAll(text, connector.IDHole, "\x00")
-	if strings.ContainsAny(around, expressionMarks) {
-		return fitsExpression(around, id)
-	}
-	return !strings.ContainsAny(id, forbidden)
+	return fitsExpression(text, connector.IDHole, id)
 }
 
 func unescaped(text string) string {
@@ -128,13 +135,6 @@ func hasDotSegment(id string) bool {
 		}
 	}
 	return strings.Trim(id, `/\`) == ""
-}
-
-// fitsExpression judges a value that stands within other text. A space is enough
-// to add a condition there, and a leading slash to start a regular expression.
-func fitsExpression(around, value string) bool {
-	return onlyMarks(value, plainMarks) && !strings.HasPrefix(value, "/") && !strings.Contains(value, "..") &&
-		!holdsSeparator(value, innerMarks.ReplaceAllString(around, ""))
 }
 
 func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
