@@ -3,10 +3,8 @@
 package fanout
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,19 +14,20 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/plugin"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
-type guarded struct {
-	driver.Driver
-	*guard.Guard
+type guardedSource struct {
+	driver driver.Driver
+	guard  *guard.Guard
 }
 
-type resolver struct {
-	*plugin.Resolver
-	*guard.Guard
+type guardedResolver struct {
+	plugin *plugin.Resolver
+	guard  *guard.Guard
 }
 
 // Fanout is safe for concurrent use.
@@ -38,9 +37,9 @@ type Fanout struct {
 	Observe func(source string, outcome source.Outcome, took time.Duration)
 
 	catalog *catalog.Catalog
-	sources map[string]*guarded
+	sources map[string]*guardedSource
 	// resolvers has an entry for each entity whose key comes from a plugin.
-	resolvers  map[*catalog.Entity]*resolver
+	resolvers  map[*catalog.Entity]*guardedResolver
 	plugins    *plugin.Connections
 	maxSources int
 }
@@ -51,29 +50,38 @@ type target struct {
 	keyspace, id string
 }
 
-// fetch is the work on a target. Its other fields are set once done is closed.
+// fetch is the work on a target.
 type fetch struct {
 	target
-	done        chan struct{}
-	outcome     source.Outcome
-	records     []*jsontree.Node
-	truncated   bool
-	keys        []string
+	done chan struct{}
+	// panicked is set if any goroutine that worked for this fetch has panicked. That can
+	// happen after done is closed, while the owners of its free text are identified.
+	panicked atomic.Bool
+
+	// The fetch's own goroutine writes the rest. Others may read it once done is closed.
+	outcome   source.Outcome
+	records   []*jsontree.Node
+	truncated bool
+	// keys are those by which the source knows the subject, if it has keys of its own.
+	keys []string
+	// resolutions are the same for the subjects that a search names.
 	resolutions []*privacyv1.Resolution
 }
 
 // call is one Gather in progress.
 type call struct {
-	*Fanout
-	plan *grantv1.Plan
-	// span is the time that the call has for fetching.
-	span    time.Duration
-	running sync.WaitGroup
-	owners  atomic.Int32
+	fanout *Fanout
+	plan   *grantv1.Plan
+	// fetchTime is all the time that the call has for fetching.
+	fetchTime time.Duration
+	running   sync.WaitGroup
+	// owners counts the further subjects whose identity has been asked for.
+	owners atomic.Int32
 
-	mu                     sync.Mutex
-	fetches                map[target]*fetch
-	bytesLeft, recordsLeft int64
+	mu          sync.Mutex
+	fetches     map[target]*fetch
+	bytesLeft   int64
+	recordsLeft int64
 }
 
 // Gather returns a reply for each source of the plan, then those that were
@@ -83,41 +91,40 @@ func (f *Fanout) Gather(ctx context.Context, plan *grantv1.Plan) []*privacyv1.So
 	ctx, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
 	c := &call{
-		Fanout: f, plan: plan, span: time.Until(until), fetches: map[target]*fetch{},
-		bytesLeft: plan.GetMaxCallBytes(), recordsLeft: plan.GetMaxRecords(),
+		fanout:      f,
+		plan:        plan,
+		fetchTime:   time.Until(until),
+		fetches:     map[target]*fetch{},
+		bytesLeft:   plan.GetMaxCallBytes(),
+		recordsLeft: plan.GetMaxRecords(),
 	}
+	planned := c.startPlanned(ctx)
+	c.running.Wait()
+	return replies(planned, c.fetches)
+}
 
-	var asked []*fetch
-	for _, name := range plan.GetSources() {
-		switch entity := f.catalog.Entity(name, catalog.EntityType(plan.GetEntityType())); {
-		case entity == nil: // privacy reports a source that this catalogue lacks as failed
-		case len(asked) >= f.maxSources:
+// startPlanned returns a fetch for each source of the plan, in the plan's order.
+func (c *call) startPlanned(ctx context.Context) []*fetch {
+	var planned []*fetch
+	for _, name := range c.plan.GetSources() {
+		entity := c.fanout.catalog.Entity(name, catalog.EntityType(c.plan.GetEntityType()))
+		if entity == nil {
+			continue // this catalogue lacks the source, and privacy reports one with no reply as failed
+		}
+		if len(planned) >= c.fanout.maxSources {
 			skipped := &fetch{target: target{entity: entity}, outcome: source.Outcome{Status: source.SkippedOverLimit}}
-			f.Observe(name, skipped.outcome, 0)
-			asked = append(asked, skipped)
-		default:
-			job := c.start(ctx, target{entity, plan.GetKeyspace(), plan.GetSubjectId()})
-			if asked = append(asked, job); entity.HasText && plan.GetNeedsIdentity() && !c.isSearch() {
-				c.running.Go(func() { c.identify(ctx, job) })
-			}
+			c.fanout.Observe(name, skipped.outcome, 0)
+			planned = append(planned, skipped)
+			continue
+		}
+		job := c.start(ctx, target{entity: entity, keyspace: c.plan.GetKeyspace(), id: c.plan.GetSubjectId()})
+		planned = append(planned, job)
+		showsText := entity.HasText && c.plan.GetNeedsIdentity() && !c.isSearch()
+		if showsText {
+			c.spawn(job, func() { c.identify(ctx, job) })
 		}
 	}
-	c.running.Wait()
-
-	replies := make([]*privacyv1.SourceReply, 0, len(c.fetches))
-	for _, job := range asked {
-		replies = append(replies, job.reply())
-		delete(c.fetches, job.target)
-	}
-	for _, job := range c.fetches {
-		reply := job.reply()
-		reply.Identity = &privacyv1.Identity{EntityType: string(job.entity.Type), Keyspace: job.keyspace, Id: job.id}
-		replies = append(replies, reply)
-	}
-	slices.SortFunc(replies[len(asked):], func(a, b *privacyv1.SourceReply) int {
-		return cmp.Or(cmp.Compare(a.GetSource(), b.GetSource()), cmp.Compare(a.GetIdentity().GetId(), b.GetIdentity().GetId()))
-	})
-	return replies
+	return planned
 }
 
 func (c *call) isSearch() bool { return len(c.plan.GetQueries()) > 0 }
@@ -126,37 +133,21 @@ func (c *call) isSearch() bool { return len(c.plan.GetQueries()) > 0 }
 func (c *call) start(ctx context.Context, t target) *fetch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	job := c.fetches[t]
-	if job == nil {
-		job = &fetch{target: t, done: make(chan struct{})}
-		c.fetches[t] = job
-		c.running.Go(func() { c.run(ctx, job) })
+	if job, begun := c.fetches[t]; begun {
+		return job
 	}
+	// The outcome stays a failure unless run gets as far as replacing it.
+	job := &fetch{target: t, done: make(chan struct{}), outcome: source.OutcomeOf(source.Internal)}
+	c.fetches[t] = job
+	c.spawn(job, func() { c.run(ctx, job) })
 	return job
 }
 
-func (job *fetch) reply() *privacyv1.SourceReply {
-	reply := &privacyv1.SourceReply{
-		Source: job.entity.Source.Name, Status: string(job.outcome.Status), Reason: string(job.outcome.Reason), ResolvedKeys: job.keys,
-		Resolutions: job.resolutions,
-	}
-	if job.outcome.Status == source.Answered {
-		list := make([]byte, 0, size(job.records)+1)
-		for _, record := range job.records {
-			list = append(append(list, ','), record.Text...)
-		}
-		if len(list) == 0 {
-			list = append(list, ',')
-		}
-		list[0] = '['
-		reply.Records, reply.Truncated = append(list, ']'), job.truncated
-	}
-	return reply
-}
-
-func size(records []*jsontree.Node) (n int64) {
-	for _, record := range records {
-		n += int64(len(record.Text)) + 1
-	}
-	return n
+// spawn is the one place where a call starts a goroutine. A panic in work fails the
+// source of job and no other. The panic's value could hold a record, so it is not logged.
+func (c *call) spawn(job *fetch, work func()) {
+	c.running.Go(func() {
+		defer telemetry.Recover(c.fanout.Log, func() { job.panicked.Store(true) })
+		work()
+	})
 }

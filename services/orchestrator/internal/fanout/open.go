@@ -27,7 +27,7 @@ type Limits struct {
 	ConcurrentFetches int `yaml:"concurrent_fetches"`
 }
 
-// Open makes a connector for every source, and adds what is wrong to setup. The
+// Open makes a driver for every source, and adds what is wrong to setup. The
 // caller sets Log and Observe, and closes the result.
 func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driver.Setup) *Fanout {
 	for key, value := range map[string]int{"sources_per_call": limits.SourcesPerCall, "concurrent_fetches": limits.ConcurrentFetches} {
@@ -36,8 +36,11 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driv
 		}
 	}
 	f := &Fanout{
-		catalog: cat, sources: map[string]*guarded{}, resolvers: map[*catalog.Entity]*resolver{},
-		plugins: plugin.NewConnections(id), maxSources: cmp.Or(limits.SourcesPerCall, defaultSources),
+		catalog:    cat,
+		sources:    map[string]*guardedSource{},
+		resolvers:  map[*catalog.Entity]*guardedResolver{},
+		plugins:    plugin.NewConnections(id),
+		maxSources: cmp.Or(limits.SourcesPerCall, defaultSources),
 	}
 	all := semaphore.NewWeighted(int64(cmp.Or(limits.ConcurrentFetches, defaultFetches)))
 	newGuard := func(limits connector.Limits, kind, name string) *guard.Guard {
@@ -51,11 +54,19 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driv
 			setup.Add(src.Key("connector"), "this build has no driver for the connector")
 			continue
 		}
-		f.sources[src.Name] = &guarded{open(settings, setup), newGuard(settings.FetchLimits(), "source", src.Name)}
+		f.sources[src.Name] = &guardedSource{
+			driver: open(settings, setup),
+			guard:  newGuard(settings.FetchLimits(), "source", src.Name),
+		}
 		for i := range src.Entities {
-			if e := &src.Entities[i].Value; e.KeyFrom != nil && e.KeyFrom.Plugin != nil {
-				spec := e.KeyFrom.Plugin
-				f.resolvers[e] = &resolver{f.plugins.Resolver(spec, setup), newGuard(spec.Limits, "resolver", spec.Name)}
+			entity := &src.Entities[i].Value
+			if entity.KeyFrom == nil || entity.KeyFrom.Plugin == nil {
+				continue
+			}
+			spec := entity.KeyFrom.Plugin
+			f.resolvers[entity] = &guardedResolver{
+				plugin: f.plugins.Resolver(spec, setup),
+				guard:  newGuard(spec.Limits, "resolver", spec.Name),
 			}
 		}
 	}
@@ -65,7 +76,7 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driv
 // Close drops every connection. No Gather may be running.
 func (f *Fanout) Close() {
 	for _, src := range f.sources {
-		src.Close()
+		src.driver.Close()
 	}
 	f.plugins.Close()
 }

@@ -11,13 +11,8 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
-const (
-	// maxKeys limits the keys under which one source may know one subject.
-	maxKeys = 16
-	// maxOwners limits the further subjects whose identity one call fetches.
-	// Text about any others is withheld.
-	maxOwners = 64
-)
+// maxKeys limits the keys under which one source may know one subject.
+const maxKeys = 16
 
 // resolve returns the keys by which a source knows the subject. None means that
 // the source it depends on knows of none.
@@ -32,89 +27,89 @@ func (c *call) resolve(ctx context.Context, t target) ([]string, error) {
 	if key.Plugin != nil {
 		return c.askResolver(ctx, t)
 	}
-	from := c.start(ctx, target{c.catalog.Entity(key.From, t.entity.Type), t.keyspace, t.id})
+	holder := c.fanout.catalog.Entity(key.From, t.entity.Type)
+	from := c.start(ctx, target{entity: holder, keyspace: t.keyspace, id: t.id})
 	<-from.done // the catalogue has no cycles, and every fetch has a deadline
-	if status := from.outcome.Status; status != source.Answered && status != source.NoData || from.truncated {
+	// Some keys could be missing, and their records would then be missing unnoticed.
+	if !isConclusive(from.outcome) || from.truncated {
 		return nil, source.KeyUnresolved
 	}
-	rule := from.entity.Root.Sole(key.Field)
+	return from.keysAt(key.Field)
+}
+
+// keysAt returns the distinct keys that the subject's own records hold in a field.
+func (job *fetch) keysAt(field []string) ([]string, error) {
+	keyRule := job.entity.Root.Sole(field)
 	var keys []string
-	for _, record := range from.records {
-		if !from.isAboutSubject(record) {
+	for _, record := range job.records {
+		if !job.isAboutSubject(record) {
 			continue
 		}
-		for applies, value := range from.entity.Root.Values(record, key.Field) {
-			if id, ok := rule.IDIn(value); ok && applies == rule && !slices.Contains(keys, id) {
-				if keys = append(keys, id); len(keys) > maxKeys {
-					return nil, source.KeyUnresolved
-				}
+		for rule, value := range job.entity.Root.Values(record, field) {
+			if rule != keyRule {
+				continue // another case of a by rule, in which the field holds no key
+			}
+			key, ok := keyRule.IDIn(value)
+			if !ok || slices.Contains(keys, key) {
+				continue
+			}
+			keys = append(keys, key)
+			if len(keys) > maxKeys {
+				return nil, source.KeyUnresolved
 			}
 		}
 	}
 	return keys, nil
 }
 
-func (c *call) askResolver(ctx context.Context, t target) (keys []string, err error) {
+func (c *call) askResolver(ctx context.Context, t target) ([]string, error) {
+	// A resolver takes only ids of the canonical keyspace, whose name is empty.
 	if t.keyspace != "" {
 		return nil, source.KeyUnresolved
 	}
-	resolver := c.resolvers[t.entity]
-	outcome := resolver.Do(ctx, c.span, func(ctx context.Context) (err error) {
-		keys, err = resolver.Resolve(ctx, t.entity, secret.New(t.id))
+	resolver := c.fanout.resolvers[t.entity]
+	var keys []string
+	outcome := resolver.guard.Do(ctx, c.fetchTime, func(ctx context.Context) (err error) {
+		keys, err = resolver.plugin.Resolve(ctx, t.entity, secret.New(t.id))
 		return err
 	})
 	if outcome.Status != source.Answered {
-		c.Log.Warn("a resolver gave no keys", "call", c.plan.GetCallId(), "source", t.entity.Source.Name, "status", outcome.Status, "reason", outcome.Reason)
+		c.fanout.Log.Warn("a resolver gave no keys",
+			"call", c.plan.GetCallId(), "source", t.entity.Source.Name, "status", outcome.Status, "reason", outcome.Reason)
 		return nil, source.KeyUnresolved
 	}
-	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
-	if len(keys) > maxKeys || slices.ContainsFunc(keys, func(key string) bool { return key == "" || key != strings.TrimSpace(key) || len(key) > catalog.MaxID }) {
+	keys = slices.Sorted(slices.Values(keys))
+	keys = slices.Compact(keys)
+	if len(keys) > maxKeys || slices.ContainsFunc(keys, isMalformedKey) {
 		return nil, source.KeyUnresolved
 	}
 	return keys, nil
+}
+
+func isMalformedKey(key string) bool {
+	return key == "" || key != strings.TrimSpace(key) || len(key) > catalog.MaxID
 }
 
 // isAboutSubject is false for a record that names another subject of the type
 // asked for, whose key would fetch that other subject's records.
 func (job *fetch) isAboutSubject(record *jsontree.Node) bool {
-	owner, ok := job.ownerOf(record)
-	return !ok || owner.Type != job.entity.Type || job.isSubject(owner)
-}
-
-func (job *fetch) ownerOf(record *jsontree.Node) (catalog.Reference, bool) {
 	if job.entity.Owner == nil {
-		return catalog.Reference{}, false
+		return true
 	}
-	return job.entity.Owner.Find(record)
+	owner, named := job.entity.Owner.Find(record)
+	if !named || owner.Type != job.entity.Type {
+		return true
+	}
+	return job.isSubject(owner)
 }
 
+// isSubject reports whether a reference in the source's records names the subject asked for.
 func (job *fetch) isSubject(ref catalog.Reference) bool {
-	return ref.Type == job.entity.Type && (slices.Contains(job.keys, ref.ID) || job.entity.KeyFrom == nil && ref.ID == job.id)
-}
-
-// identify fetches who a source's free text is about: the subject, and the
-// others that its records name as owners. It does so whatever sources the caller chose.
-func (c *call) identify(ctx context.Context, job *fetch) {
-	ask := func(t catalog.EntityType, keyspace, id string) (asked bool) {
-		for _, entity := range c.catalog.Holders(t) {
-			if entity.Identity && c.catalog.Reaches(keyspace, entity) {
-				c.start(ctx, target{entity, keyspace, id})
-				asked = true
-			}
-		}
-		return asked
+	if ref.Type != job.entity.Type {
+		return false
 	}
-	ask(job.entity.Type, job.keyspace, job.id)
-	<-job.done
-	seen := map[catalog.Reference]bool{}
-	for _, record := range job.records {
-		for _, owner := range job.entity.TextSubjects(record) {
-			if seen[owner] || job.isSubject(owner) {
-				continue
-			}
-			if seen[owner] = true; c.owners.Load() < maxOwners && ask(owner.Type, job.entity.Source.Keyspace(owner.Type), owner.ID) {
-				c.owners.Add(1)
-			}
-		}
+	if job.entity.KeyFrom != nil {
+		return slices.Contains(job.keys, ref.ID)
 	}
+	return ref.ID == job.id
 }

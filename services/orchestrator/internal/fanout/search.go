@@ -16,31 +16,42 @@ import (
 // search returns a source's one request, or none if it can have no hit.
 func (c *call) search(ctx context.Context, job *fetch) ([]driver.Request, error) {
 	i := slices.IndexFunc(c.plan.GetQueries(), func(q *grantv1.Query) bool { return q.GetSource() == job.entity.Source.Name })
-	if i < 0 || c.plan.GetSearchRecords() < 1 || job.entity.Search == nil {
+	canSearch := i >= 0 && c.plan.GetSearchRecords() > 0 && job.entity.Search != nil
+	if !canSearch {
 		return nil, source.InvalidFilter
 	}
-	conditions := proto.CloneOf(c.plan.GetQueries()[i]).GetConditions()
-	for _, condition := range conditions {
+	query := proto.CloneOf(c.plan.GetQueries()[i]) // resolving changes its conditions
+	for _, condition := range query.GetConditions() {
 		if len(condition.GetUnresolved()) == 0 {
 			continue
 		}
-		if err := c.resolveCondition(ctx, job, condition); err != nil || len(condition.GetValues()) == 0 {
+		if err := c.resolveCondition(ctx, job, condition); err != nil {
 			return nil, err
 		}
+		if len(condition.GetValues()) == 0 {
+			return nil, nil // the source knows none of the subjects
+		}
 	}
-	search, err := driver.NewSearch(job.entity, conditions)
+	search, err := driver.NewSearch(job.entity, query.GetConditions())
+	if err != nil {
+		return nil, err
+	}
 	hits := min(c.plan.GetSearchRecords(), c.plan.GetMaxRecords())
-	return []driver.Request{{Entity: job.entity, Search: search, MaxRecords: int(hits)}}, err
+	return []driver.Request{{Entity: job.entity, Search: search, MaxRecords: int(hits)}}, nil
 }
 
 // resolveCondition adds the source's own keys for the subjects that it knows by another.
 func (c *call) resolveCondition(ctx context.Context, job *fetch, condition *grantv1.Condition) error {
 	filter := job.entity.Search.Filter(condition.GetFilter())
-	if filter == nil || job.entity.Source.Entity(filter.Rule.Type()) == nil {
+	if filter == nil {
+		return source.InvalidFilter
+	}
+	entity := job.entity.Source.Entity(filter.Rule.Type())
+	if entity == nil {
 		return source.InvalidFilter
 	}
 	for _, subject := range condition.GetUnresolved() {
-		keys, err := c.resolve(ctx, target{job.entity.Source.Entity(filter.Rule.Type()), subject.GetKeyspace(), subject.GetId()})
+		keys, err := c.resolve(ctx, target{entity: entity, keyspace: subject.GetKeyspace(), id: subject.GetId()})
 		if err != nil {
 			return err
 		}
@@ -50,7 +61,8 @@ func (c *call) resolveCondition(ctx context.Context, job *fetch, condition *gran
 		}
 	}
 	if len(condition.GetValues()) > 1 {
-		condition.Op = string(catalog.In) // a filter that lacks it then fails, and does not give a part of the hits
+		// If the filter does not take this operator, the search fails. Asking for one key would give only a part of the hits.
+		condition.Op = string(catalog.In)
 	}
 	return nil
 }

@@ -29,14 +29,15 @@ var (
 	errUnknown   = errors.New("nothing was learnt of the source's health")
 )
 
-// unhealthy leaves out what a caller can bring about with an id or a filter, or
-// one caller could shut a source for all.
+// unhealthy has the failures that count towards opening a breaker. It leaves out those
+// that an id or a filter can cause, so that one caller cannot shut a source for all.
 var unhealthy = []source.Reason{source.Unreachable, source.UpstreamError, source.RateLimited, source.CredentialsMissing}
 
 // Guard stands before one source. It is safe for concurrent use.
 type Guard struct {
-	timeout  time.Duration
-	breaker  *gobreaker.TwoStepCircuitBreaker[struct{}]
+	timeout time.Duration
+	breaker *gobreaker.TwoStepCircuitBreaker[struct{}]
+	// own bounds the fetches from this source, and all bounds those from every source.
 	own, all *semaphore.Weighted
 }
 
@@ -53,8 +54,11 @@ func New(limits connector.Limits, all *semaphore.Weighted, changed func(open boo
 			ReadyToTrip: func(counts gobreaker.Counts) bool { return int(counts.ConsecutiveFailures) >= failures },
 			IsExcluded:  func(err error) bool { return errors.Is(err, errUnknown) },
 			OnStateChange: func(_ string, from, to gobreaker.State) {
-				if from == gobreaker.StateClosed || to == gobreaker.StateClosed {
-					changed(to != gobreaker.StateClosed)
+				// Half-open counts as open, so a trial that fails is no change.
+				wasOpen := from != gobreaker.StateClosed
+				isOpen := to != gobreaker.StateClosed
+				if wasOpen != isOpen {
+					changed(isOpen)
 				}
 			},
 		}),
@@ -77,33 +81,39 @@ func (g *Guard) Do(ctx context.Context, callTime time.Duration, work func(contex
 
 	ctx, cancel := context.WithTimeout(ctx, g.timeout)
 	defer cancel()
-	// Its own turn first, so that a source's queue holds nothing that others need.
-	for _, turns := range []*semaphore.Weighted{g.own, g.all} {
-		if turns.Acquire(ctx, 1) != nil {
-			return source.Outcome{Status: source.SkippedOverLimit}
-		}
-		defer turns.Release(1)
+	// The source's own turn comes first, so that its queue holds no turn that others need.
+	if err := g.own.Acquire(ctx, 1); err != nil {
+		return source.Outcome{Status: source.SkippedOverLimit}
 	}
+	defer g.own.Release(1)
+	if err := g.all.Acquire(ctx, 1); err != nil {
+		return source.Outcome{Status: source.SkippedOverLimit}
+	}
+	defer g.all.Release(1)
 
-	began := time.Now()
 	deadline, _ := ctx.Deadline()
-	switch err := work(ctx); {
-	case err == nil:
+	// A source that got its turn late is not to blame if it runs out of time.
+	hasFairTime := time.Until(deadline) >= min(g.timeout, callTime)/2
+
+	err = work(ctx)
+	if err == nil {
 		health = nil
 		return source.Outcome{Status: source.Answered}
-	case errors.Is(ctx.Err(), context.Canceled):
-		return source.Outcome{Status: source.TimedOut}
-	case errors.Is(err, context.DeadlineExceeded) || !time.Now().Before(deadline):
-		// A source that got its turn late is not to blame.
-		if deadline.Sub(began) >= min(g.timeout, callTime)/2 {
-			health = errUnhealthy
-		}
-		return source.Outcome{Status: source.TimedOut}
-	default:
-		outcome := source.OutcomeOf(err)
-		if slices.Contains(unhealthy, outcome.Reason) {
-			health = errUnhealthy
-		}
-		return outcome
 	}
+	callerLeft := errors.Is(ctx.Err(), context.Canceled)
+	if callerLeft {
+		return source.Outcome{Status: source.TimedOut}
+	}
+	ranOutOfTime := errors.Is(err, context.DeadlineExceeded) || !time.Now().Before(deadline)
+	if ranOutOfTime {
+		if hasFairTime {
+			health = errUnhealthy
+		}
+		return source.Outcome{Status: source.TimedOut}
+	}
+	outcome := source.OutcomeOf(err)
+	if slices.Contains(unhealthy, outcome.Reason) {
+		health = errUnhealthy
+	}
+	return outcome
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/fanout"
 )
 
 // probeID names nobody. A source that rejects it has still been reached.
@@ -46,20 +47,15 @@ func ProbeSources(ctx context.Context, configPath string, tell func(source strin
 	if err := setup.Err(); err != nil {
 		return err
 	}
-	sources.Log, sources.Observe = slog.New(slog.DiscardHandler), func(string, source.Outcome, time.Duration) {}
+	sources.Log = slog.New(slog.DiscardHandler)
+	sources.Observe = func(string, source.Outcome, time.Duration) {}
 
 	problems := make([]error, len(cat.Sources))
 	var probes errgroup.Group
 	probes.SetLimit(32)
 	for i, src := range cat.Sources {
 		probes.Go(func() error {
-			for _, entity := range src.Entities[:min(len(src.Entities), 1)] {
-				reply := sources.Gather(ctx, &grantv1.Plan{
-					EntityType: entity.Key, SubjectId: probeID, Keyspace: src.Keyspace(entity.Value.Type), Sources: []string{src.Name},
-					FetchUntilUnixMs: time.Now().Add(15 * time.Second).UnixMilli(), MaxRecords: 1, MaxSourceBytes: 1 << 20, MaxCallBytes: 1 << 20,
-				})[0]
-				problems[i] = diagnose(source.ParseOutcome(reply.GetStatus(), reply.GetReason()))
-			}
+			problems[i] = probe(ctx, sources, src)
 			return nil
 		})
 	}
@@ -70,9 +66,32 @@ func ProbeSources(ctx context.Context, configPath string, tell func(source strin
 	return err
 }
 
-func diagnose(o source.Outcome) error {
-	if o.Status != source.Failed && o.Status != source.TimedOut || o.Reason == source.InvalidID || o.Reason == source.Rejected {
+// probe asks a source about the first of its entities.
+func probe(ctx context.Context, sources *fanout.Fanout, src *catalog.Source) error {
+	if len(src.Entities) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s: %s", strings.TrimSpace(string(o.Status)+" "+string(o.Reason)), cmp.Or(remedies[o.Reason], "see the source's own log"))
+	entity := src.Entities[0]
+	replies := sources.Gather(ctx, &grantv1.Plan{
+		EntityType:       entity.Key,
+		SubjectId:        probeID,
+		Keyspace:         src.Keyspace(entity.Value.Type),
+		Sources:          []string{src.Name},
+		FetchUntilUnixMs: time.Now().Add(15 * time.Second).UnixMilli(),
+		MaxRecords:       1,
+		MaxSourceBytes:   1 << 20,
+		MaxCallBytes:     1 << 20,
+	})
+	return diagnose(source.ParseOutcome(replies[0].GetStatus(), replies[0].GetReason()))
+}
+
+func diagnose(o source.Outcome) error {
+	failed := o.Status == source.Failed || o.Status == source.TimedOut
+	rejectedTheID := o.Reason == source.InvalidID || o.Reason == source.Rejected
+	if !failed || rejectedTheID {
+		return nil
+	}
+	what := strings.TrimSpace(string(o.Status) + " " + string(o.Reason))
+	remedy := cmp.Or(remedies[o.Reason], "see the source's own log")
+	return fmt.Errorf("%s: %s", what, remedy)
 }

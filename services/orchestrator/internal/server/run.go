@@ -60,12 +60,14 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	if s.audit, _, err = p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{CatalogDigest: cat.Digest}); err != nil {
+	s.audit, _, err = p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{CatalogDigest: cat.Digest})
+	if err != nil {
 		return err
 	}
 	s.privacy = privacyv1.NewPrivacyServiceClient(privacy)
 	first := s.fanout.Load()
-	first.Log, first.Observe = p.Log, observer(p)
+	first.Log = p.Log
+	first.Observe = observer(p)
 	p.OnChange("catalog", watch, func(ctx context.Context) error { return s.reload(ctx, &cfg, p.Identity) })
 	grpcServer := p.GRPCServer()
 	orchestratorv1.RegisterOrchestratorServiceServer(grpcServer, s)
@@ -83,15 +85,18 @@ func (s *server) reload(ctx context.Context, cfg *config, id *identity.Identity)
 		return err
 	}
 	var faults yamlconf.Faults
-	next, old := cfg.open(cat, id, &faults), s.fanout.Load()
-	if err = faults.Err(); err == nil {
-		err = s.audit.Record(ctx, auditlog.Event{Kind: auditlog.Reload, CatalogDigest: cat.Digest})
-	}
-	if err != nil {
+	next := cfg.open(cat, id, &faults)
+	if err := faults.Err(); err != nil {
 		next.Close()
 		return err
 	}
-	next.Log, next.Observe = old.Log, old.Observe
+	if err := s.audit.Record(ctx, auditlog.Event{Kind: auditlog.Reload, CatalogDigest: cat.Digest}); err != nil {
+		next.Close()
+		return err
+	}
+	old := s.fanout.Load()
+	next.Log = old.Log
+	next.Observe = old.Observe
 	s.fanout.Store(next)
 	time.AfterFunc(policy.MaxCallTimeout, old.Close) // calls in flight still use it
 	return nil

@@ -32,41 +32,52 @@ type server struct {
 	audit    *auditlog.Writer
 }
 
-// Gather implements the gRPC method.
+// Gather implements the gRPC method. It fetches only what a valid grant names. The
+// outcome is sealed by privacy for the gateway, so the orchestrator cannot read or forge it.
 func (s *server) Gather(ctx context.Context, req *orchestratorv1.GatherRequest) (*orchestratorv1.GatherResponse, error) {
 	plan, err := grant.OpenPlan(s.grantKey, req.GetGrant(), time.Now())
 	if err != nil {
 		s.audit.Deny(auditlog.Event{Kind: auditlog.Fetch}, auditlog.InvalidGrant)
-		return nil, status.Error(codes.PermissionDenied, err.Error())
+		return nil, status.Error(codes.PermissionDenied, grant.ErrInvalid.Error())
 	}
 	ctx, cancel := context.WithDeadline(ctx, time.UnixMilli(plan.GetExpiresUnixMs()))
 	defer cancel()
-	protected, err := s.protect(ctx, req.GetGrant(), s.fanout.Load().Gather(ctx, plan))
+
+	replies := s.fanout.Load().Gather(ctx, plan)
+	protected, err := s.protect(ctx, streamParts(req.GetGrant(), replies))
 	if err != nil {
 		return nil, status.Error(status.Code(err), "privacy did not answer")
 	}
 	return &orchestratorv1.GatherResponse{SealedOutcome: protected.GetSealedOutcome()}, nil
 }
 
-func (s *server) protect(ctx context.Context, sealedGrant []byte, replies []*privacyv1.SourceReply) (*privacyv1.ProtectResponse, error) {
+// streamParts returns the messages for privacy: the grant, and then each reply. Records
+// beyond a reply's first chunk are cut from it, and follow it in messages of their own.
+func streamParts(sealedGrant []byte, replies []*privacyv1.SourceReply) []*privacyv1.ProtectRequest {
 	parts := []*privacyv1.ProtectRequest{{Part: &privacyv1.ProtectRequest_Grant{Grant: sealedGrant}}}
 	for _, reply := range replies {
-		split := min(len(reply.GetRecords()), chunkSize)
-		rest := reply.GetRecords()[split:]
-		reply.Records = reply.GetRecords()[:split]
+		records := reply.GetRecords()
+		split := min(len(records), chunkSize)
+		reply.Records = records[:split]
 		parts = append(parts, &privacyv1.ProtectRequest{Part: &privacyv1.ProtectRequest_Reply{Reply: reply}})
-		for chunk := range slices.Chunk(rest, chunkSize) {
+		for chunk := range slices.Chunk(records[split:], chunkSize) {
 			parts = append(parts, &privacyv1.ProtectRequest{Part: &privacyv1.ProtectRequest_MoreRecords{MoreRecords: chunk}})
 		}
 	}
+	return parts
+}
+
+func (s *server) protect(ctx context.Context, parts []*privacyv1.ProtectRequest) (*privacyv1.ProtectResponse, error) {
 	stream, err := s.privacy.Protect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, part := range parts {
-		if err := stream.Send(part); errors.Is(err, io.EOF) { // privacy has answered early
-			break
-		} else if err != nil {
+		err := stream.Send(part)
+		if errors.Is(err, io.EOF) {
+			break // privacy has answered early, and CloseAndRecv returns that answer
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
