@@ -14,8 +14,6 @@ type Anchor struct {
 	Base *Object
 	// Path leads from Base to an id or ref. It is empty for the requested subject.
 	Path []string
-	// Namespaces are those of the compared fields that belong to this subject.
-	Namespaces []Namespace
 
 	// ownerOnly skips the cases of a by rule that name someone other than the owner.
 	ownerOnly bool

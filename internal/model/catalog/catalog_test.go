@@ -86,8 +86,8 @@ entities:
 	for _, r := range e.Rules {
 		kinds = append(kinds, r.Kind)
 	}
-	got := fmt.Sprintln(kinds, e.Owner.Path, e.Owner.Namespaces, e.HasText, e.Source.Keyspace("CUSTOMER"), len(cat.Warnings))
-	if want := "[id ref class class safe text drop fields safe by class drop] [CustomerId] [PERSON_NAME EMAIL] true billing 0\n"; got != want {
+	got := fmt.Sprintln(kinds, e.Owner.Path, e.HasText, e.Source.Keyspace("CUSTOMER"), len(cat.Warnings))
+	if want := "[id ref class class safe text drop fields safe by class drop] [CustomerId] true billing 0\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
 	if !cat.Reaches("", e) || cat.Reaches("billing", cat.Entity("crm", "CUSTOMER")) {

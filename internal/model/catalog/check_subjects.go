@@ -87,9 +87,6 @@ func (b *binder) rule(chain []*Object, r *Rule) {
 	if r.Anchor != nil && (r.Kind == KindText || r.Kind == KindValues) {
 		r.Anchor.ownsText = true
 	}
-	if r.Anchor != nil && r.Compared() && !slices.Contains(r.Anchor.Namespaces, r.Namespace) {
-		r.Anchor.Namespaces = append(r.Anchor.Namespaces, r.Namespace)
-	}
 }
 
 func (b *binder) named(chain []*Object, r *Rule) *Anchor {

@@ -89,7 +89,7 @@ func (c comparison) tagOf(s *subject) tag.Tag {
 // comparedUnder returns the subject under which a value is compared, or nil if it is not compared.
 func comparedUnder(r *reply, v *value) *subject {
 	mayNameAnother := v.subjectIsGuessed && v.field.Namespace.IsPerson()
-	if !v.field.isCompared || mayNameAnother {
+	if !v.field.isCompared || v.field.isHidden || mayNameAnother {
 		return nil
 	}
 	if v.field.Anchor == nil { // the record names nobody, so it is about the subject that was asked for

@@ -11,19 +11,25 @@ import (
 const maxDrifts = 8
 
 // unclassified leaves out a value that no rule covers, and refuses its source unless the
-// profile omits such values. The value's own key could be data, so the place is reported
-// in the catalogue's words alone.
+// profile omits such values.
 func (w *walker) unclassified(v *value, where auditlog.Drift) {
 	v.form = leftOut
+	w.reportDrift(v, where)
 
 	r := w.reply
-	where.Found = v.raw.Kind.String()
-	if len(r.drifts) < maxDrifts && !slices.Contains(r.drifts, where) {
-		r.drifts = append(r.drifts, where)
-	}
 	if w.profile.OmitUnclassified {
 		r.omittedFields++
 		return
 	}
 	r.refuse(source.UnclassifiedField, where.Field)
+}
+
+// reportDrift tells the operator of a value that does not fit the catalogue. The value's
+// own key could be data, so the place is given in the catalogue's words alone.
+func (w *walker) reportDrift(v *value, where auditlog.Drift) {
+	r := w.reply
+	where.Found = v.raw.Kind.String()
+	if len(r.drifts) < maxDrifts && !slices.Contains(r.drifts, where) {
+		r.drifts = append(r.drifts, where)
+	}
 }

@@ -32,7 +32,7 @@ func TestRules(t *testing.T) {
 		},
 		"a scalar where an object belongs": {"o: {fields: {" + safe + "}}", `{"o":"x"}`, "UNCLASSIFIED_FIELD"},
 		"an unknown key, even if null":     {safe, `{"x":null}`, "UNCLASSIFIED_FIELD"},
-		"an object under remove":           {"c: {class: CREDENTIAL}", `{"c":{"x":1}}`, "UNCLASSIFIED_FIELD"},
+		"an object under remove":           {"c: {class: CREDENTIAL}", `{"c":{"x":1}}`, "{}"},
 		"a text past the limit":            {note, `{"note":"` + strings.Repeat("a", MaxText+1) + `"}`, "RESPONSE_TOO_LARGE"},
 
 		"further names are numbered within a record": {

@@ -92,7 +92,10 @@ type field struct {
 	*catalog.Rule
 	// key is the key that led to the rule. It is empty where keys are data, and for a case of a by rule.
 	key string
-	// action is what the profile does to a sensitive field, and isCompared whether it takes part in findings.
+	// isHidden is set if the answer shows nothing of the field, not even that it is there.
+	isHidden bool
+	// action is what the profile does to a sensitive field. isCompared says whether it
+	// takes part in findings, unless it is hidden.
 	action     catalog.Action
 	isCompared bool
 

@@ -29,6 +29,8 @@ type walker struct {
 	// are about, so their names could not be scrubbed from text.
 	dropsText bool
 
+	// compared holds, by slot, the namespaces that each anchor declares.
+	compared [][]catalog.Namespace
 	// anchored holds, by slot, the subject that each anchor names in the objects being walked.
 	anchored []*subject
 	// declared holds, by slot, the subject of each anchor's latest declaration.
@@ -54,6 +56,7 @@ func newWalker(r *reply, profile *policy.Profile, view tool.View, subjects *subj
 		subjects:  subjects,
 		memory:    memory,
 		dropsText: view == tool.ViewHits,
+		compared:  comparedNamespaces(r.entity, profile),
 		anchored:  make([]*subject, r.entity.Anchors),
 		declared:  make([]*subject, r.entity.Anchors),
 	}
@@ -105,6 +108,8 @@ func (w *walker) walkValue(v *value, f *field, at place) {
 	switch {
 	case f.Kind == catalog.KindDrop, hasText && w.dropsText:
 		v.treatment = dropped
+	case f.action == catalog.Remove:
+		w.walkRemoved(v, f, at)
 	case v.raw.IsScalar() && len(v.raw.Text) > MaxText:
 		w.reply.refuse(source.ResponseTooLarge, f.Path)
 	case v.raw.IsAbsent():
@@ -119,6 +124,9 @@ func (w *walker) walkValue(v *value, f *field, at place) {
 		w.addScalar(v)
 	default:
 		w.unclassified(v, auditlog.Drift{Field: f.Path})
+	}
+	if f.isHidden {
+		v.form = leftOut
 	}
 }
 
@@ -138,9 +146,6 @@ func (w *walker) walkArray(v *value, f *field, at place) {
 	for i := range v.children {
 		w.walkValue(&v.children[i], f, at)
 	}
-	if f.action == catalog.Remove {
-		v.form = leftOut
-	}
 }
 
 // walkDataKeys walks an object whose keys are data. Each key is withheld until it is scrubbed.
@@ -154,6 +159,10 @@ func (w *walker) walkDataKeys(v *value, f *field, at place) {
 	w.expand(v)
 	for i := range v.children {
 		child := &v.children[i]
+		if f.isHidden { // then no key is shown
+			w.walkValue(child, w.fieldOf(f.Values), at)
+			continue
+		}
 		if len(child.key) > MaxText {
 			w.reply.refuse(source.ResponseTooLarge, f.Path)
 			return
@@ -207,9 +216,10 @@ func (w *walker) resolveAnchors(rules *catalog.Object, object *jsontree.Node) {
 			w.record.owner = named
 		}
 		isNewlyNamed := named != nil && named != w.declared[anchor.Slot]
-		if isNewlyNamed && len(anchor.Namespaces) > 0 {
+		namespaces := w.compared[anchor.Slot]
+		if isNewlyNamed && len(namespaces) > 0 {
 			w.declared[anchor.Slot] = named
-			w.reply.declarations = append(w.reply.declarations, declaration{subject: named, namespaces: anchor.Namespaces})
+			w.reply.declarations = append(w.reply.declarations, declaration{subject: named, namespaces: namespaces})
 		}
 	}
 }
@@ -230,7 +240,7 @@ func (w *walker) fieldOf(rule *catalog.Rule) *field {
 	if known := w.reply.fields[rule]; known != nil {
 		return known
 	}
-	f := &field{Rule: rule}
+	f := &field{Rule: rule, isHidden: isHidden(rule, w.profile)}
 	if rule.Kind == catalog.KindClass {
 		f.action = w.profile.Action(rule)
 		f.isCompared = rule.Compared()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/dataprism-go/dataprism/internal/base/keys"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
@@ -31,6 +32,11 @@ var (
 		"actions: {PII: generalize, PHI: synthesize},", "actions: {PII: remove, FINANCIAL: tokenize},",
 	}
 	someValues = []string{"zorblatt", "1984-06-02", "73519.25"}
+	// someShapes are members of a record, around a value. The last ones are absent or empty.
+	someShapes = []string{
+		`"field": "VALUE",`, `"field": "VALUE",`, `"field": ["VALUE"],`, `"field": {"inner": "VALUE"},`, `"field": {"VALUE": 1},`,
+		``, `"field": null,`, `"field": "",`, `"field": " ",`, `"field": [],`, `"field": {},`, `"field": [null],`, `"field": {"inner": null},`,
+	}
 )
 
 // oneField has a field under any rule, and free text that repeats its value.
@@ -82,10 +88,10 @@ func TestWhatTheEngineNewlyShowsIsAlwaysReported(t *testing.T) {
 		if !reported {
 			quiet++
 		}
-		for range 4 {
+		for range 8 {
 			value := pick(someValues...)
-			field := fmt.Sprintf(pick(`%q`, `%q`, `[%q]`, `{"inner": %q}`, `{%q: 1}`), value)
-			record := fmt.Sprintf(`{"id": 1, "kind": %q, "note": "about %s today", "field": %s}`, pick("a", "b", "c"), value, field)
+			field := strings.ReplaceAll(pick(someShapes...), "VALUE", value)
+			record := fmt.Sprintf(`{%s "id": 1, "kind": %q, "note": "about %s today"}`, field, pick("a", "b", "c"), value)
 			was, answered := protect(t, detector, before, record)
 			now, _ := protect(t, detector, after, record)
 			shows := func(shown [2]string) bool {
@@ -102,5 +108,34 @@ func TestWhatTheEngineNewlyShowsIsAlwaysReported(t *testing.T) {
 	}
 	if revealed < 50 || quiet < 100 {
 		t.Errorf("only %d records showed more, and %d changes showed nothing", revealed, quiet)
+	}
+}
+
+func TestAFieldThatIsCalledHiddenNeverShows(t *testing.T) {
+	detector, err := detect.New(detect.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	hidden := 0
+	for _, rule := range someRules {
+		for _, profile := range someProfiles {
+			setup := oneField(t, rule, profile)
+			view := View{Catalog: setup.Catalog, Role: setup.Policy.RoleFor("r")}
+			field := setup.Catalog.Entity("s", "PERSON").Root.Rule("field")
+			isLeaf := field.Kind == catalog.KindClass || field.Kind == catalog.KindDrop
+			if !isLeaf || view.Treat(field, ByRead).Level != Hidden {
+				continue
+			}
+			hidden++
+			for _, shape := range someShapes {
+				shown, answered := protect(t, detector, setup, `{`+shape+` "id": 1}`)
+				if !answered || shown[0] != "" {
+					t.Errorf("%s under {%s}: %s is shown as %s", rule, profile, shape, shown[0])
+				}
+			}
+		}
+	}
+	if hidden < 20 {
+		t.Errorf("only %d fields were hidden", hidden)
 	}
 }

@@ -51,7 +51,7 @@ type Treatment struct {
 	// Buckets are set at the level Bucket.
 	Buckets policy.Buckets
 	// Compared is set if findings say whether sources agree on the value, which
-	// they do even of a hidden one.
+	// they do even of a redacted one.
 	Compared bool
 }
 
@@ -203,7 +203,8 @@ func (v View) Treat(rule *catalog.Rule, reach Reach) Treatment {
 }
 
 func (v View) classified(rule *catalog.Rule) Treatment {
-	t := Treatment{Level: levels[v.Role.Profile.Action(rule)], Compared: rule.Compared()}
+	t := Treatment{Level: levels[v.Role.Profile.Action(rule)]}
+	t.Compared = rule.Compared() && t.Level != Hidden
 	if t.Level == Bucket {
 		t.Buckets = v.Role.Profile.Buckets[rule.Namespace]
 	}
