@@ -71,7 +71,7 @@ func (b *bucketing) generalize(text string) (string, bool) {
 func (b *bucketing) bucketOf(text string) (int, bool) {
 	text = strings.TrimSpace(text)
 	if b.Years > 0 {
-		if year, isDate := yearOf(text); isDate {
+		if year, isDate := dates.YearOf(text); isDate {
 			return year - year%b.Years, true
 		}
 	}
@@ -79,16 +79,6 @@ func (b *bucketing) bucketOf(text string) (int, bool) {
 		return 0, false
 	}
 	return b.edgesReached(text), true
-}
-
-// yearOf returns a date's year, which is the same whether its day or its month comes first.
-func yearOf(text string) (int, bool) {
-	for _, order := range []dates.Order{dates.DayFirst, dates.MonthFirst} {
-		if date, ok := dates.Parse(text, order); ok {
-			return date.Civil.Year(), true
-		}
-	}
-	return 0, false
 }
 
 // edgesReached counts the edges at or below a plain number, exactly. Rounding never

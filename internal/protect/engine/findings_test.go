@@ -31,6 +31,7 @@ func TestFindings(t *testing.T) {
 		{"PHONE", `"+44 20 7946 0772" | "+49 20 7946 0772"`, "INCONSISTENT [[a] [b]]"},
 		{"BIRTH_DATE", `"1962-02-18T00:00:00" | "18/02/1962"`, "FORMATTING_ONLY [[a] [b]]"},
 		{"BIRTH_DATE", `"1962-02-18" | "1962-02-19"`, "INCONSISTENT [[a] [b]]"},
+		{"BIRTH_DATE", `"1962-02-18" | -248313600000 | "18-FEB-62"`, "FORMATTING_ONLY [[a] [b] [c]]"},
 		{"SCORE", `1.50 | "1.5"`, "FORMATTING_ONLY [[a] [b]]"},
 		{"EMAIL", `["a@x.org","b@x.org"] | ["b@x.org","a@x.org","a@x.org"]`, "CONSISTENT [[a b]]"},
 		{"EMAIL", `["a@x.org","b@x.org"] | "b@x.org"`, "PARTIAL_OVERLAP [[a] [b]]"},

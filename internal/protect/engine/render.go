@@ -60,7 +60,7 @@ func (out *renderer) writeValue(v *value) {
 	case container:
 		out.writeContainer(v)
 	case replaced:
-		out.writeString(v.shown)
+		out.writeStandIn(v)
 	case asReceived:
 		out.writeRaw(v.raw)
 	default:
@@ -90,6 +90,14 @@ func (out *renderer) writeContainer(v *value) {
 		out.writeValue(child)
 	}
 	out.write(brackets[1:])
+}
+
+func (out *renderer) writeStandIn(v *value) {
+	if isShiftedEpoch(v) && survivesAsNumber(v.shown) {
+		out.write(v.shown)
+		return
+	}
+	out.writeString(v.shown)
 }
 
 // writeRaw writes a value as it was received. An array or an object has that form only if

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
@@ -153,11 +154,22 @@ func (t *transformer) standIn(v *value) (string, bool) {
 	}
 }
 
-// shiftDate moves a date by its subject's offset. It is false if the text is no date.
+// shiftDate moves a date by its subject's offset. It is false if the text is no date, or
+// is a placeholder, whose true value the caller could guess and so learn the offset.
 func shiftDate(written string, order dates.Order, about *subject) (string, bool) {
-	date, ok := dates.Parse(written, order)
-	if !ok {
+	date, ok := dates.Read(written, order)
+	if !ok || date.IsPlaceholder() {
 		return "", false
 	}
 	return date.Shift(about.persona.Offset()), true
+}
+
+// isShiftedEpoch reports whether a value is a JSON number that was shifted as an epoch. Its
+// stand-in is a number too, where every other stand-in is a string.
+func isShiftedEpoch(v *value) bool {
+	if v.treatment != treatment(catalog.Shift) || v.raw.Kind != jsontree.Number {
+		return false
+	}
+	date, _ := dates.Read(v.raw.Text, dates.Unknown)
+	return date.IsEpoch()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/lenprefix"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
 )
@@ -116,11 +117,21 @@ func comparableForm(namespace catalog.Namespace, bySource map[string][]Value) fu
 		return nameForm(bySource)
 	case catalog.Phone:
 		return phoneForm(bySource)
+	case catalog.BirthDate:
+		return dateForm
 	case catalog.Email: // an accent makes another address
 		return func(v Value) string { return v.Normal }
 	default:
 		return func(v Value) string { return fold.String(v.Normal) }
 	}
+}
+
+// dateForm reads the forms of a date that the normal form, on which tokens are keyed, cannot.
+func dateForm(v Value) string {
+	if date, ok := dates.Canonical(v.Raw, dates.Unknown); ok {
+		return date
+	}
+	return fold.String(v.Normal)
 }
 
 // representatives holds one form for all the values that share a key.

@@ -35,8 +35,11 @@ type Date struct {
 	Civil     time.Time
 	Precision Precision
 
-	text                      string
-	year, month, day, ordinal span
+	text                               string
+	year, month, day, ordinal, weekday span
+	// An epoch has none of those parts, but a count of units of which unitsPerDay make a day.
+	count       span
+	unitsPerDay int64
 }
 
 // span locates one part of a date in its text. The zero span is an absent part.
@@ -51,7 +54,7 @@ const (
 )
 
 // In a form, a and b are the day and month in an order yet to be decided.
-var forms = compile(
+var basicForms = compile(
 	`(?P<y>\d{4})[-/.](?P<m>\d{1,2})[-/.](?P<d>\d{1,2})`+clock,
 	`(?P<y>\d{4})(?P<m>\d{2})(?P<d>\d{2})(?:T?\d{4}(?:\d{2})?(?:Z|[+-]\d{4})?)?`,
 	`(?P<d>\d{1,2})\.(?P<m>\d{1,2})\.(?P<y>\d{4})`+clock,
@@ -71,7 +74,9 @@ func compile(patterns ...string) []*regexp.Regexp {
 	return out
 }
 
-// Parse reads text that is one date, with or without a time and zone.
+// Parse reads text that is one date in a basic form, with or without a time and zone.
+// Tokens are keyed on what it reads, so it is part of pseudonym algorithm 1 and must not
+// change. A further form belongs in Read.
 func Parse(text string, order Order) (Date, bool) {
 	if len(text) > maxLength {
 		return Date{}, false
@@ -81,7 +86,7 @@ func Parse(text string, order Order) (Date, bool) {
 		ok := d.resolve()
 		return d, ok
 	}
-	return parseAny(text, order)
+	return parseAs(basicForms, text, order)
 }
 
 // isISO recognises most of the dates that systems write, without an expression.
@@ -122,7 +127,7 @@ func cutShape(text, shape string) (string, bool) {
 	return text[len(shape):], true
 }
 
-func parseAny(text string, order Order) (Date, bool) {
+func parseAs(forms []*regexp.Regexp, text string, order Order) (Date, bool) {
 	for _, form := range forms {
 		match := form.FindStringSubmatchIndex(text)
 		if match == nil {
@@ -134,7 +139,7 @@ func parseAny(text string, order Order) (Date, bool) {
 			}
 			return span{}
 		}
-		d := Date{text: text, year: part("y"), month: part("m"), day: part("d"), ordinal: part("o")}
+		d := Date{text: text, year: part("y"), month: part("m"), day: part("d"), ordinal: part("o"), weekday: part("w")}
 		if a := part("a"); a != (span{}) && !d.decide(a, part("b"), order) {
 			return Date{}, false
 		}
@@ -147,8 +152,9 @@ func parseAny(text string, order Order) (Date, bool) {
 // decide settles which of a and b is the day.
 func (d *Date) decide(a, b span, order Order) bool {
 	first, second := d.number(a), d.number(b)
+	mayStartWithYear := !d.hasCentury() // as 17/07/24 may
 	switch {
-	case order == DayFirst, order == Unknown && first > 12:
+	case order == DayFirst, order == Unknown && first > 12 && !mayStartWithYear:
 		d.day, d.month = a, b
 	case order == MonthFirst, second > 12:
 		d.month, d.day = a, b
@@ -160,6 +166,9 @@ func (d *Date) decide(a, b span, order Order) bool {
 
 func (d *Date) resolve() bool {
 	year, month, day := d.number(d.year), 1, 1
+	if !d.hasCentury() {
+		year = likeliestYear(year)
+	}
 	if d.month != (span{}) {
 		d.Precision = Month
 		if month = d.number(d.month); month == 0 {
@@ -171,13 +180,16 @@ func (d *Date) resolve() bool {
 	}
 	d.Civil = time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	_, civilMonth, civilDay := d.Civil.Date()
-	return year >= 1002 && year <= 9997 && int(civilMonth) == month && civilDay == day
+	return isReadableYear(year) && int(civilMonth) == month && civilDay == day
 }
+
+// isReadableYear reports whether a year still has four digits after any shift.
+func isReadableYear(year int) bool { return 1002 <= year && year <= 9997 }
 
 func (d *Date) part(s span) string { return d.text[s.start:s.end] }
 
 func (d *Date) number(s span) int {
-	n, _ := strconv.Atoi(d.part(s)) // not a number: 0, which is no day or month
+	n, _ := strconv.Atoi(strings.TrimLeft(d.part(s), " ")) // not a number: 0, which is no day or month
 	return n
 }
 

@@ -16,7 +16,7 @@ func TestTheShortcutForISODatesChangesNothing(t *testing.T) {
 		for _, text := range rapid.SliceOfN(rapid.StringMatching(
 			`[0129]\d{3}[-/][01]\d-[0-3]\d([T _x]\d\d:\d\d(:\d\d)?(\.\d{0,10})?)?(Z|z| Z|[-+*]\d\d:?\d\d)?[ x]?`), 50, 50).Draw(t, "texts") {
 			got, ok := Parse(text, Unknown)
-			if want, wantOK := parseAny(text, Unknown); got != want || ok != wantOK {
+			if want, wantOK := parseAs(basicForms, text, Unknown); got != want || ok != wantOK {
 				t.Fatalf("%q is read as %+v, want %+v", text, got, want)
 			} else if isISO(text) {
 				shortcuts++

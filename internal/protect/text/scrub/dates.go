@@ -17,7 +17,7 @@ func shortYear(year int) int { return year%100 - 100 }
 func (x *index) addDate(k Known, s standIn) {
 	parsed := false
 	for _, order := range [...]dates.Order{dates.DayFirst, dates.MonthFirst} {
-		d, ok := dates.Parse(k.Value, order)
+		d, ok := dates.Read(k.Value, order)
 		if !ok {
 			continue
 		}
@@ -38,7 +38,7 @@ func (x *index) addDate(k Known, s standIn) {
 		}
 	}
 	// With its time of day, a value is told apart from others of the same date.
-	if !parsed || strings.Contains(k.Value, ":") {
+	if !parsed || strings.ContainsAny(k.Value, ":(") || allDigits(k.Value) && len(k.Value) > 8 {
 		x.addValue(k, s)
 	}
 }
