@@ -40,7 +40,7 @@ func (b baseline) serve(ctx context.Context, name identity.Name, listener net.Li
 	}
 	server := rpc.NewServer(id, slog.Default())
 	if name == identity.Privacy {
-		conn, err := bus.Connect(name, []string{b.Bus}, id.ClientTLS(identity.Bus), slog.Default())
+		conn, err := bus.Connect(id.ClientOf(identity.Bus), []string{b.Bus}, slog.Default())
 		if err != nil {
 			return err
 		}

@@ -7,12 +7,11 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 
 	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
-	"github.com/spiffe/go-spiffe/v2/spiffeid"
-	"github.com/spiffe/go-spiffe/v2/spiffetls/tlsconfig"
 	"github.com/spiffe/go-spiffe/v2/svid/x509svid"
 
 	"github.com/dataprism-go/dataprism/internal/base/keys"
@@ -59,7 +58,9 @@ type Files struct {
 
 // Identity is a service's own certificate. It is safe for concurrent use.
 type Identity struct {
-	Name    Name
+	Name Name
+	// Log is told of each connection that is cut. Set it before the first is made.
+	Log     *slog.Logger
 	files   Files
 	current atomic.Pointer[material]
 }
@@ -72,14 +73,14 @@ type material struct {
 
 // Load reads a certificate and checks that it is valid and names this service.
 func Load(name Name, files Files) (*Identity, error) {
-	id := &Identity{Name: name, files: files}
+	id := &Identity{Name: name, Log: slog.New(slog.DiscardHandler), files: files}
 	if err := id.Reload(); err != nil {
 		return nil, err
 	}
 	return id, nil
 }
 
-// Reload reads the files again, for connections from now on. On an error nothing changes.
+// Reload reads the files again, for new and open connections. On an error nothing changes.
 func (id *Identity) Reload() error {
 	// go-spiffe reads only PKCS #8 keys; crypto/tls reads what any CA issues.
 	pair, err := keys.ReadTLSPair(string(id.files.Cert), string(id.files.Key))
@@ -93,24 +94,16 @@ func (id *Identity) Reload() error {
 	if id.current.Load() != nil && svid.ID.TrustDomain().Name() != id.TrustDomain() {
 		return errors.New("the certificate is of another trust domain, which takes a restart")
 	}
-	bundle, err := x509bundle.Load(svid.ID.TrustDomain(), string(id.files.CA))
+	bundle, err := readBundle(svid.ID.TrustDomain(), string(id.files.CA))
 	if err != nil {
 		return fmt.Errorf("ca_file must hold PEM certificates: %w", err)
 	}
-	if _, _, err := x509svid.Verify(svid.Certificates, bundle); err != nil {
+	next := &material{pair, svid, bundle}
+	if _, err := next.verify(svid.Certificates); err != nil {
 		return fmt.Errorf("the certificate has expired or is not from ca_file; issue it again: %w", err)
 	}
-	id.current.Store(&material{pair, svid, bundle})
+	id.current.Store(next)
 	return nil
-}
-
-// source hands go-spiffe whatever is current at each handshake.
-type source struct{ id *Identity }
-
-func (s source) GetX509SVID() (*x509svid.SVID, error) { return s.id.current.Load().svid, nil }
-
-func (s source) GetX509BundleForTrustDomain(domain spiffeid.TrustDomain) (*x509bundle.Bundle, error) {
-	return s.id.current.Load().bundle.GetX509BundleForTrustDomain(domain)
 }
 
 // Certificate returns the certificate in use.
@@ -119,37 +112,36 @@ func (id *Identity) Certificate() *x509.Certificate { return id.current.Load().p
 // TrustDomain returns the domain that this service and all its peers are in.
 func (id *Identity) TrustDomain() string { return id.current.Load().svid.ID.TrustDomain().Name() }
 
-// ServerTLS demands a certificate of the trust domain from every client. What
-// that client may then do is for the caller's table to say.
-func (id *Identity) ServerTLS() *tls.Config {
-	config := tlsconfig.MTLSServerConfig(source{id}, source{id}, tlsconfig.AuthorizeMemberOf(id.current.Load().svid.ID.TrustDomain()))
-	config.MinVersion, config.SessionTicketsDisabled = tls.VersionTLS13, true
-	return config
+// baseTLS returns a config for either end, which presents and trusts whatever is
+// current at each handshake. authorize gets the peer's chain once that is verified.
+func (id *Identity) baseTLS(authorize func(chain) error) *tls.Config {
+	return &tls.Config{
+		MinVersion:             tls.VersionTLS13,
+		SessionTicketsDisabled: true,
+		GetCertificate:         func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return &id.current.Load().pair, nil },
+		GetClientCertificate:   id.clientCertificate,
+		// These two turn off the verification by host name, for which VerifyConnection stands in.
+		InsecureSkipVerify: true, //nolint:gosec // a SPIFFE certificate holds no host name
+		ClientAuth:         tls.RequireAnyClientCert,
+		VerifyConnection: func(state tls.ConnectionState) error {
+			if _, err := id.verify(state.PeerCertificates); err != nil {
+				return err
+			}
+			return authorize(state.PeerCertificates)
+		},
+	}
 }
 
-// ClientTLS accepts only the named peer, whatever address it is reached at.
-func (id *Identity) ClientTLS(peer Name) *tls.Config {
-	config := tlsconfig.MTLSClientConfig(source{id}, source{id}, func(got spiffeid.ID, _ [][]*x509.Certificate) error {
-		if got.String() != peer.URI(id.TrustDomain()) {
-			return errors.New("the peer's certificate is not that of " + string(peer))
-		}
-		return nil
-	})
-	config.MinVersion = tls.VersionTLS13
-	return config
+func (id *Identity) clientCertificate(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+	return &id.current.Load().pair, nil
 }
 
-// PeerTLS is for both ends of a connection between replicas of one service.
-func (id *Identity) PeerTLS() *tls.Config {
-	config, server := id.ClientTLS(id.Name), id.ServerTLS()
-	config.GetCertificate, config.ClientAuth, config.SessionTicketsDisabled = server.GetCertificate, server.ClientAuth, true
-	return config
-}
-
-// Present adds the service's certificate to the config for an outside server.
-func (id *Identity) Present(config *tls.Config) *tls.Config {
-	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &id.current.Load().pair, nil }
-	return config
+// demandName is for a verified chain, which is therefore of the trust domain.
+func demandName(want Name, peer chain) error {
+	if name, _ := NameIn(peer[0]); name != want {
+		return errors.New("the peer's certificate is not that of " + string(want))
+	}
+	return nil
 }
 
 // Peer returns the name in the certificate of a client that ServerTLS accepted.

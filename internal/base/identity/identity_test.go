@@ -84,3 +84,28 @@ func TestHandshake(t *testing.T) {
 		}
 	}
 }
+
+func TestACAFileThatIsCutShortChangesNothing(t *testing.T) {
+	ours, theirs := must(NewAuthority("prism.test")), must(NewAuthority("prism.test"))
+	f := files(t, ours, ours, Privacy)
+	write := func(text string) {
+		if err := os.WriteFile(string(f.CA), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	first, second := string(ours.PEM.Cert), string(theirs.PEM.Cert)
+	write("# ours\r\n" + strings.ReplaceAll(first, "\n", "\r\n") + "\n# ----- theirs -----\n" + second + "# the end")
+	id := must(Load(Privacy, f))
+	before := id.current.Load()
+
+	damaged := []string{"", first + second[:100] + "\n" + first, first + strings.Repeat("\x00", len(second))}
+	for size := 1; size < len(second)-1; size++ {
+		damaged = append(damaged, first+second[:size])
+	}
+	for _, text := range damaged {
+		write(text)
+		if err := id.Reload(); err == nil || id.current.Load() != before {
+			t.Fatalf("a damaged file of %d bytes was accepted", len(text))
+		}
+	}
+}

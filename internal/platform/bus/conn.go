@@ -3,11 +3,12 @@ package bus
 import (
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"log/slog"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -34,37 +35,39 @@ var (
 
 // Conn is one service's connection to the bus.
 type Conn struct {
-	nats *nats.Conn
-	js   jetstream.JetStream
-	log  *slog.Logger
+	client *identity.Client
+	urls   string
+	log    *slog.Logger
+
+	link      atomic.Pointer[link]
+	replacing sync.Mutex
+	closed    atomic.Bool
 }
 
 // Connect returns at once, and connects and reconnects for as long as it takes.
-func Connect(name identity.Name, urls []string, config *tls.Config, log *slog.Logger) (*Conn, error) {
-	nc, err := nats.Connect(strings.Join(urls, ","),
-		nats.Name(string(name)), nats.Secure(config), nats.CustomInboxPrefix(Inbox(name)), nats.SkipHostLookup(),
-		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait/2, reconnectWait/2),
-		nats.PingInterval(time.Second), nats.MaxPingsOutstanding(3), nats.NoCallbacksAfterClientClose(),
-		// No buffer: a write that was reported as failed must not land minutes later.
-		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the bus", "error", err) }),
-		nats.ReconnectHandler(func(*nats.Conn) { log.Info("connected to the bus") }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("bus error", "error", err) }),
-	)
+func Connect(client *identity.Client, urls []string, log *slog.Logger) (*Conn, error) {
+	c := &Conn{client: client, urls: strings.Join(urls, ","), log: log}
+	first, err := c.newLink()
 	if err != nil {
-		return nil, errors.New("each address of the bus must be a URL such as tls://host:4222")
+		return nil, err
 	}
-	js, err := jetstream.New(nc)
-	return &Conn{nc, js, log}, err
+	c.link.Store(first)
+	return c, nil
 }
 
 // Close ends the connection.
-func (c *Conn) Close() { c.nats.Close() }
+func (c *Conn) Close() {
+	c.closed.Store(true)
+	c.nats().Close()
+}
+
+func (c *Conn) nats() *nats.Conn { return c.link.Load().nats }
+
+func (c *Conn) js() jetstream.JetStream { return c.link.Load().js }
 
 // Connected reports whether the bus is reachable, waiting briefly if it is not.
 func (c *Conn) Connected(ctx context.Context) bool {
-	for deadline := time.Now().Add(connectWait); !c.nats.IsConnected(); {
+	for deadline := time.Now().Add(connectWait); !c.nats().IsConnected(); {
 		if time.Now().After(deadline) || !pause(ctx, 10*time.Millisecond) {
 			return false
 		}
@@ -87,7 +90,7 @@ func (c *Conn) publish(ctx context.Context, msg *nats.Msg, opts ...jetstream.Pub
 	}
 	ctx, cancel := context.WithTimeout(ctx, attemptTime)
 	defer cancel()
-	return c.js.PublishMsg(ctx, msg, opts...)
+	return c.js().PublishMsg(ctx, msg, opts...)
 }
 
 // Enqueue returns nil once data is durable in a work queue. It retries the same
@@ -101,7 +104,7 @@ func (c *Conn) Enqueue(ctx context.Context, subject string, data []byte) error {
 			return nil
 		}
 		if attempt%100 == 0 && ctx.Err() == nil {
-			c.log.Warn("cannot write to the bus; retrying", "subject", subject, "error", err, "connection", c.nats.LastError())
+			c.log.Warn("cannot write to the bus; retrying", "subject", subject, "error", err, "connection", c.nats().LastError())
 		}
 		if !pause(ctx, reconnectWait) {
 			return ctx.Err()
@@ -120,7 +123,7 @@ func (c *Conn) Append(ctx context.Context, subject string, data []byte) (uint64,
 }
 
 // Reconnects counts the times that the connection has been made again.
-func (c *Conn) Reconnects() uint64 { return c.nats.Stats().Reconnects }
+func (c *Conn) Reconnects() uint64 { return c.link.Load().reconnects() }
 
 // Replace stores a subject's next message if its latest is still the one at
 // seq, which is 0 for none. Otherwise it returns ErrConflict.
@@ -157,7 +160,7 @@ func (c *Conn) Get(ctx context.Context, stream string, selector Selector) (Messa
 	}
 	ctx, cancel := context.WithTimeout(ctx, attemptTime)
 	defer cancel()
-	msg, err := c.nats.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, request)
+	msg, err := c.nats().RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, request)
 	if err != nil {
 		return Message{}, err
 	}
@@ -179,11 +182,11 @@ func (c *Conn) Get(ctx context.Context, stream string, selector Selector) (Messa
 // Info describes a stream. It fails while the stream has no leader.
 func (c *Conn) Info(ctx context.Context, stream string) (*jetstream.StreamInfo, error) {
 	if !c.Connected(ctx) {
-		return nil, errors.Join(errDown, c.nats.LastError())
+		return nil, errors.Join(errDown, c.nats().LastError())
 	}
 	ctx, cancel := context.WithTimeout(ctx, attemptTime)
 	defer cancel()
-	s, err := c.js.Stream(ctx, stream)
+	s, err := c.js().Stream(ctx, stream)
 	if err != nil {
 		return nil, err
 	}

@@ -72,10 +72,10 @@ func (c *Conn) consume(ctx context.Context, stream string, pace *Pace, store fun
 func (c *Conn) freshConsumer(ctx context.Context, stream string) (jetstream.Consumer, error) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTime)
 	defer cancel()
-	if err := c.js.DeleteConsumer(ctx, stream, consumerName); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+	if err := c.js().DeleteConsumer(ctx, stream, consumerName); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return nil, err
 	}
-	return c.js.CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
+	return c.js().CreateConsumer(ctx, stream, jetstream.ConsumerConfig{
 		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: time.Minute, MaxAckPending: 4 * batchMessages, MemoryStorage: true,
 	})
 }
@@ -93,7 +93,7 @@ type reader struct {
 
 // take stores and acknowledges batch, with whatever else is waiting.
 func (r *reader) take(batch []jetstream.Msg) error {
-	if !r.conn.nats.IsConnected() || r.conn.Reconnects() != r.reconnects {
+	if !r.conn.nats().IsConnected() || r.conn.Reconnects() != r.reconnects {
 		return errDown
 	}
 	r.behind = true

@@ -45,11 +45,15 @@ func Dial(id *identity.Identity, peer identity.Name, addresses ...string) (*grpc
 		return nil, errors.New("must be one or more HOST:PORT, or one " + DNSPrefix + "HOST:PORT")
 	}
 	listed.InitialState(replicas)
+	found := &renewer{Builder: listed}
+	if strings.HasPrefix(target, DNSPrefix) {
+		found.Builder = resolver.Get("dns")
+	}
 	conn, err := grpc.NewClient(target,
-		grpc.WithResolvers(listed), grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
+		grpc.WithResolvers(found), grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
 		// gRPC also gives Timeout to TCP, so a replica that is cut off is dropped that soon after a write.
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingEvery, Timeout: 3 * time.Second}),
-		grpc.WithTransportCredentials(credentials.NewTLS(id.ClientTLS(peer))),
+		grpc.WithTransportCredentials(monitoredTLS{credentials.NewTLS(nil), id.ClientOf(peer), found}),
 		grpc.WithDisableRetry(), grpc.WithDisableServiceConfig(), grpc.WithNoProxy(), grpc.WithIdleTimeout(0),
 		grpc.WithStaticStreamWindowSize(streamWindow), grpc.WithStaticConnWindowSize(connWindow),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponse)),

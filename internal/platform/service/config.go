@@ -80,19 +80,23 @@ type Recording struct {
 	AuditKey yamlconf.Path `yaml:"audit_key_file"`
 }
 
-// Connect joins the bus as id.
+// Connect joins the bus as id, for a command. A service uses JoinBus.
 func (r Recording) Connect(id *identity.Identity, log *slog.Logger) (*bus.Conn, error) {
+	client, err := r.client(id)
+	if err != nil {
+		return nil, err
+	}
+	return bus.Connect(client, r.Bus, log)
+}
+
+func (r Recording) client(id *identity.Identity) (*identity.Client, error) {
 	if len(r.Bus) == 0 {
 		return nil, errors.New("must hold a URL such as tls://host:4222")
 	}
 	if r.BusCA == "" {
-		return bus.Connect(id.Name, r.Bus, id.ClientTLS(identity.Bus), log)
+		return id.ClientOf(identity.Bus), nil
 	}
-	config, err := identity.OutsideTLS(string(r.BusCA))
-	if err != nil {
-		return nil, err
-	}
-	return bus.Connect(id.Name, r.Bus, id.Present(config), log)
+	return id.OutsideClient(string(r.BusCA))
 }
 
 // Setup is a config being turned into what it describes. It gathers the faults,

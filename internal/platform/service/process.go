@@ -62,6 +62,7 @@ func (s *Setup) Start(name identity.Name) (*Process, error) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	p := &Process{Log: telemetry.NewLogger(string(name)), Identity: id, Metrics: promauto.With(registry), config: s.config, digest: hex.EncodeToString(s.digest[:])}
+	id.Log = p.Log
 
 	if err := p.observe(s); err != nil {
 		return nil, err
@@ -167,9 +168,17 @@ func (p *Process) Dial(peer identity.Name, replicas Peers) (*grpc.ClientConn, er
 
 // JoinBus connects to the bus.
 func (p *Process) JoinBus(r Recording) (*bus.Conn, error) {
-	conn, err := r.Connect(p.Identity, p.Log)
+	caFile := NewWatch(r.BusCA)
+	client, err := r.client(p.Identity)
 	if err != nil {
 		return nil, p.Fault("bus", err)
+	}
+	conn, err := bus.Connect(client, r.Bus, p.Log)
+	if err != nil {
+		return nil, p.Fault("bus", err)
+	}
+	if r.BusCA != "" {
+		p.OnChange("bus_ca_file", caFile, func(context.Context) error { return client.Reload() })
 	}
 	p.Need("cannot reach the bus", conn.Connected)
 	p.OnClose(conn.Close)

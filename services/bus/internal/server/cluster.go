@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"net/url"
@@ -11,7 +12,6 @@ import (
 	natsserver "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
@@ -33,11 +33,11 @@ func hostPort(address service.Address) (string, int) {
 	return host, number
 }
 
-func (c *cluster) apply(options *natsserver.Options, id *identity.Identity) {
+func (c *cluster) apply(options *natsserver.Options, routeTLS *tls.Config) {
 	options.ServerName = c.Node
 	options.Cluster = natsserver.ClusterOpts{
 		// A route sees every account, so only the bus's own certificate may open one.
-		Name: "dataprism", TLSConfig: id.PeerTLS(), TLSTimeout: 10,
+		Name: "dataprism", TLSConfig: routeTLS, TLSTimeout: 10,
 		// Clients are told the nodes in their configs; a node's own address may be on a network that they lack.
 		NoAdvertise: true, PingInterval: time.Second, MaxPingsOut: 3,
 	}

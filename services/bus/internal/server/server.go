@@ -3,6 +3,8 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -59,16 +61,12 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	options, err := cfg.options(p.Identity, admins)
-	if err != nil {
-		return err
-	}
-	server, err := natsserver.NewServer(options)
-	if err != nil {
-		return err
-	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	server, err := cfg.newServer(p.Identity, admins, fail)
+	if err != nil {
+		return err
+	}
 	server.SetLogger(logger{p.Log, fail}, false, false)
 	server.Start()
 	p.OnClose(func() {
@@ -90,7 +88,25 @@ func Run(ctx context.Context, configPath string) error {
 	})
 }
 
-func (c *config) options(id *identity.Identity, admins admins) (*natsserver.Options, error) {
+// newServer returns a server that has not started. If it ever cannot end a route
+// that is not trusted, it calls fail.
+func (c *config) newServer(id *identity.Identity, admins admins, fail context.CancelCauseFunc) (*natsserver.Server, error) {
+	routes := &routeCutter{}
+	routeTLS := id.PeerTLS(func(trusted []*x509.Certificate) {
+		if err := routes.keepOnly(trusted); err != nil {
+			fail(fmt.Errorf("ending the routes to a node that is not trusted: %w", err))
+		}
+	})
+	routes.options = func() (*natsserver.Options, error) { return c.options(id, admins, routeTLS) }
+	options, err := routes.options()
+	if err != nil {
+		return nil, err
+	}
+	routes.server, err = natsserver.NewServer(options)
+	return routes.server, err
+}
+
+func (c *config) options(id *identity.Identity, admins admins, routeTLS *tls.Config) (*natsserver.Options, error) {
 	users := map[bus.Account]user{}
 	for account, admin := range admins {
 		public, err := admin.PublicKey()
@@ -113,7 +129,7 @@ func (c *config) options(id *identity.Identity, admins admins) (*natsserver.Opti
 	// By default NATS acknowledges a write up to two minutes before it syncs.
 	options.JetStream, options.StoreDir, options.SyncAlways = true, string(c.Store), true
 	if c.Cluster != nil {
-		c.Cluster.apply(options, id)
+		c.Cluster.apply(options, routeTLS)
 	}
 	return options, nil
 }

@@ -1,13 +1,10 @@
 package ledger
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"net/http/httptest"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,8 +18,10 @@ import (
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/testing/testca"
 )
 
 func must[T any](value T, err error) T {
@@ -41,24 +40,25 @@ const compactAfter = 6
 type rig struct {
 	t       *testing.T
 	url     string
-	trust   *tls.Config
+	client  *identity.Client
 	streams jetstream.JetStream
 }
 
 func newRig(t *testing.T) *rig {
-	borrowed := httptest.NewTLSServer(nil)
-	borrowed.Close()
+	root := testca.Root(testca.Long)
+	folder := testca.NewFolder(t, root.Issue("privacy", testca.Long), root)
+	path := func(base string) yamlconf.Path { return yamlconf.Path(folder.Path(base)) }
+	id := must(identity.Load(identity.Privacy, identity.Files{CA: path("ca.crt"), Cert: path("tls.crt"), Key: path("tls.key")}))
 	server := must(natsserver.NewServer(&natsserver.Options{
 		Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true,
-		TLSConfig: &tls.Config{Certificates: borrowed.TLS.Certificates}, TLSTimeout: 30,
+		TLSConfig: root.Issue("bus", testca.Long).Unwatchful(), TLSTimeout: 30,
 	}))
 	server.Start()
 	if t.Cleanup(server.Shutdown); !server.ReadyForConnections(time.Minute) {
 		t.Fatal("NATS did not start")
 	}
-	r := &rig{t: t, url: server.ClientURL(), trust: &tls.Config{RootCAs: x509.NewCertPool()}}
-	r.trust.RootCAs.AddCert(borrowed.Certificate())
-	admin := must(nats.Connect(r.url, nats.Secure(r.trust)))
+	r := &rig{t: t, url: server.ClientURL(), client: id.ClientOf(identity.Bus)}
+	admin := must(nats.Connect(r.url, nats.Secure(id.ClientTLS(identity.Bus))))
 	t.Cleanup(admin.Close)
 	r.streams = must(jetstream.New(admin))
 	r.wipe()
@@ -83,7 +83,7 @@ func (r *rig) stream(name string) jetstream.Stream {
 
 func (r *rig) replica(b bounds) *Ledger {
 	log := slog.New(slog.DiscardHandler)
-	conn := must(bus.Connect(identity.Privacy, []string{r.url}, r.trust, log))
+	conn := must(bus.Connect(r.client, []string{r.url}, log))
 	l := start(conn, log, b)
 	r.t.Cleanup(func() {
 		l.Close()
