@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
@@ -115,6 +116,9 @@ func (r *Rule) Identifies() bool { return r.Kind == KindID || r.Kind == KindRef 
 
 // Type returns the entity type of an id or a ref.
 func (r *Rule) Type() EntityType { return r.ID + r.Ref }
+
+// StandInNamespace returns the word that a classified field's tokens begin with: its namespace, or else its first class.
+func (r *Rule) StandInNamespace() Namespace { return cmp.Or(r.Namespace, Namespace(r.Classes[0])) }
 
 // IDIn returns the id that a value of an id or ref field holds. A value that
 // lacks the rule's prefix may name a subject of another type, so it is no id.

@@ -1,5 +1,6 @@
 // Package refusal is the closed set of ways in which a call is refused. A
-// refusal is a code and a fixed sentence, so it can never carry a value.
+// refusal is a code, a fixed sentence and at most some words of the catalogue, so
+// it never carries a value.
 package refusal
 
 import "errors"
@@ -75,8 +76,12 @@ func Of(err error) Code {
 
 // IsBare reports whether err is a refusal and nothing more: it wraps no cause that an operator should see.
 func IsBare(err error) bool {
-	_, bare := err.(Code) //nolint:errorlint // a refusal that is wrapped has a cause
-	return bare
+	switch err.(type) { //nolint:errorlint // a refusal that is wrapped has a cause
+	case Code, Advice:
+		return true
+	default:
+		return false
+	}
 }
 
 // Error returns the text that a client sees.

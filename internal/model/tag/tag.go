@@ -29,7 +29,10 @@ func FromDigest(digest [32]byte) Tag {
 // Subject returns the pseudonym of the subject's id.
 func (t Tag) Subject() string { return "SUBJ-" + string(t) }
 
-const shape = `([0-9A-HJKMNP-TV-Z]{10})`
+// Pattern is a regular expression that matches a tag.
+const Pattern = `[0-9A-HJKMNP-TV-Z]{10}`
+
+const shape = `(` + Pattern + `)`
 
 var (
 	// The places where a pseudonym shows its tag. A token such as

@@ -211,21 +211,11 @@ func protectionOf(rule *catalog.Rule, profile *policy.Profile) (string, bool) {
 	}
 }
 
-// filters lists those that the profile can use. If it cannot use a required one,
-// it cannot search the source at all, and none is listed.
+// filters lists those that the profile can use.
 func filters(entity *catalog.Entity, profile *policy.Profile) []filter {
-	if entity.Search == nil {
-		return nil
-	}
 	var all []filter
-	for i := range entity.Search.Filters {
-		listed := &entity.Search.Filters[i].Value
-		way := searchable.Judge(listed, profile)
-		if len(way.Ops) > 0 {
-			all = append(all, filterOf(listed, way))
-		} else if listed.Required {
-			return nil
-		}
+	for _, usable := range searchable.Usable(entity, profile) {
+		all = append(all, filterOf(usable, searchable.Judge(usable, profile)))
 	}
 	return all
 }

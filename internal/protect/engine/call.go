@@ -81,9 +81,23 @@ func SubjectOf(who *privacyv1.Identity) pseudonym.Subject {
 type Result struct {
 	Answer  []byte
 	Refusal refusal.Code
+	// Mistake says more about a refusal that the caller can do something about.
+	Mistake refusal.Mistake
 	Sources []auditlog.SourceRecord
 	// Released holds every subject whose tag is in the answer.
 	Released []pseudonym.Tagged
 	// Owners are whom the records are about, where that is not who was asked for.
 	Owners []pseudonym.Tagged
+}
+
+// Err returns the result's refusal, or nil if it has an answer.
+func (r Result) Err() error {
+	switch {
+	case r.Mistake != "":
+		return r.Mistake.In("")
+	case r.Refusal != "":
+		return r.Refusal
+	default:
+		return nil
+	}
 }

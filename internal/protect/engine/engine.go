@@ -52,7 +52,7 @@ func (e *Engine) Protect(ctx context.Context, call *Call, fetched []Reply) Resul
 
 	result, err := answer(e.Catalog, call, subjects.requested, replies, checker)
 	if err != nil {
-		return Result{Refusal: refusal.Of(err), Sources: reportRefused(replies.shown)}
+		return Result{Refusal: refusal.Of(err), Mistake: refusal.AdviceIn(err).Mistake, Sources: reportRefused(replies.shown)}
 	}
 	result.Sources = reportReleased(replies.shown)
 	return result
@@ -61,7 +61,7 @@ func (e *Engine) Protect(ctx context.Context, call *Call, fetched []Reply) Resul
 // answer compares the sources, fills one page, and releases it if it passes the leak check.
 func answer(cat *catalog.Catalog, call *Call, requested *subject, replies replySet, checker *leakcheck.Checker) (Result, error) {
 	if isMisread(requested, replies.all) {
-		return Result{}, refusal.InvalidArgument
+		return Result{}, refusal.IDMisread.In("")
 	}
 	handles, err := call.Scope.Handles()
 	if err != nil {
@@ -85,7 +85,11 @@ func answer(cat *catalog.Catalog, call *Call, requested *subject, replies replyS
 	if err != nil {
 		return Result{}, err
 	}
-	if code := refusalOf(page.replies); code != "" {
+	code := refusalOf(page.replies)
+	if code == refusal.NoSourceData && call.isSearch() {
+		return Result{}, refusal.NoHits.In("")
+	}
+	if code != "" {
 		return Result{}, code
 	}
 	frame, err := page.frame(handles)

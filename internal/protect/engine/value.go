@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"cmp"
-
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 )
@@ -112,5 +110,5 @@ type field struct {
 // namespace returns what the field's tokens and stand-ins are made in: its
 // namespace, or else its first class.
 func (f *field) namespace() catalog.Namespace {
-	return cmp.Or(f.Namespace, catalog.Namespace(f.Classes[0]))
+	return f.StandInNamespace()
 }

@@ -3,6 +3,7 @@
 package searchable
 
 import (
+	"fmt"
 	"math/big"
 	"regexp"
 	"slices"
@@ -63,6 +64,24 @@ func Judge(filter *catalog.Filter, profile *policy.Profile) Way {
 	return Way{}
 }
 
+// Usable returns the filters of an entity that a profile can use. If it cannot use a
+// required one, it cannot search the source at all, and there are none.
+func Usable(entity *catalog.Entity, profile *policy.Profile) []*catalog.Filter {
+	if entity.Search == nil {
+		return nil
+	}
+	var usable []*catalog.Filter
+	for i := range entity.Search.Filters {
+		filter := &entity.Search.Filters[i].Value
+		if len(Judge(filter, profile).Ops) > 0 {
+			usable = append(usable, filter)
+		} else if filter.Required {
+			return nil
+		}
+	}
+	return usable
+}
+
 // byEdge is the way to search a generalised field. A bucket is [low, high), so any
 // operator but gte and lt would tell whether a value is the edge itself.
 func byEdge(filter *catalog.Filter, buckets policy.Buckets) Way {
@@ -104,4 +123,16 @@ func (w Way) Edge(value string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// EdgeWords tells a caller which values Edge accepts.
+func (w Way) EdgeWords() []string {
+	var words []string
+	for _, edge := range w.Buckets.Edges {
+		words = append(words, edge.Text)
+	}
+	if w.Buckets.Years > 0 {
+		words = append(words, fmt.Sprintf("YYYY-01-01 of a year that is a multiple of %d", w.Buckets.Years))
+	}
+	return words
 }

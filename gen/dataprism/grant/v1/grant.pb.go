@@ -294,7 +294,9 @@ type Condition struct {
 	// One value, or for "in" several, as the source holds them.
 	Values []string `protobuf:"bytes,3,rep,name=values,proto3" json:"values,omitempty"`
 	// More values: subjects whom the source knows by a key that is yet to be resolved.
-	Unresolved    []*v1.Identity `protobuf:"bytes,4,rep,name=unresolved,proto3" json:"unresolved,omitempty"`
+	Unresolved []*v1.Identity `protobuf:"bytes,4,rep,name=unresolved,proto3" json:"unresolved,omitempty"`
+	// The caller can read the field, and so may have given any value.
+	Readable      bool `protobuf:"varint,5,opt,name=readable,proto3" json:"readable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -355,6 +357,13 @@ func (x *Condition) GetUnresolved() []*v1.Identity {
 		return x.Unresolved
 	}
 	return nil
+}
+
+func (x *Condition) GetReadable() bool {
+	if x != nil {
+		return x.Readable
+	}
+	return false
 }
 
 // Context carries what admission decided to whichever replica protects the call.
@@ -575,14 +584,15 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12=\n" +
 	"\n" +
 	"conditions\x18\x02 \x03(\v2\x1d.dataprism.grant.v1.ConditionR\n" +
-	"conditions\"\x8b\x01\n" +
+	"conditions\"\xa7\x01\n" +
 	"\tCondition\x12\x16\n" +
 	"\x06filter\x18\x01 \x01(\tR\x06filter\x12\x0e\n" +
 	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
 	"\x06values\x18\x03 \x03(\tR\x06values\x12>\n" +
 	"\n" +
 	"unresolved\x18\x04 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\n" +
-	"unresolved\"\xbd\x04\n" +
+	"unresolved\x12\x1a\n" +
+	"\breadable\x18\x05 \x01(\bR\breadable\"\xbd\x04\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +

@@ -513,7 +513,13 @@ type Refusal struct {
 	// One of the public refusal codes.
 	Code string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
 	// The approval that the call waits for, or was denied.
-	ApprovalId    string `protobuf:"bytes,2,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	ApprovalId string `protobuf:"bytes,2,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	// One of a closed set of mistakes, where the caller can correct the call.
+	Mistake string `protobuf:"bytes,3,opt,name=mistake,proto3" json:"mistake,omitempty"`
+	// The argument that has the mistake, as the tool's schema names it.
+	Argument string `protobuf:"bytes,4,opt,name=argument,proto3" json:"argument,omitempty"`
+	// What would be valid, in the catalogue's words. It never holds what the caller sent.
+	Valid         []string `protobuf:"bytes,5,rep,name=valid,proto3" json:"valid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -560,6 +566,27 @@ func (x *Refusal) GetApprovalId() string {
 		return x.ApprovalId
 	}
 	return ""
+}
+
+func (x *Refusal) GetMistake() string {
+	if x != nil {
+		return x.Mistake
+	}
+	return ""
+}
+
+func (x *Refusal) GetArgument() string {
+	if x != nil {
+		return x.Argument
+	}
+	return ""
+}
+
+func (x *Refusal) GetValid() []string {
+	if x != nil {
+		return x.Valid
+	}
+	return nil
 }
 
 // The grant comes first, then each source's reply followed by its records.
@@ -1052,11 +1079,14 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\x05grant\x18\x01 \x01(\fR\x05grant\x12\x19\n" +
 	"\bcall_key\x18\x02 \x01(\fR\acallKey\x12 \n" +
 	"\fvalid_for_ms\x18\x03 \x01(\x03R\n" +
-	"validForMs\">\n" +
+	"validForMs\"\x8a\x01\n" +
 	"\aRefusal\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x1f\n" +
 	"\vapproval_id\x18\x02 \x01(\tR\n" +
-	"approvalId\"\x90\x01\n" +
+	"approvalId\x12\x18\n" +
+	"\amistake\x18\x03 \x01(\tR\amistake\x12\x1a\n" +
+	"\bargument\x18\x04 \x01(\tR\bargument\x12\x14\n" +
+	"\x05valid\x18\x05 \x03(\tR\x05valid\"\x90\x01\n" +
 	"\x0eProtectRequest\x12\x16\n" +
 	"\x05grant\x18\x01 \x01(\fH\x00R\x05grant\x129\n" +
 	"\x05reply\x18\x02 \x01(\v2!.dataprism.privacy.v1.SourceReplyH\x00R\x05reply\x12#\n" +

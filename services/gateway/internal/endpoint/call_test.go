@@ -127,3 +127,20 @@ func TestOfARefusalOnlyAKnownCodeAndAnApprovalIDAreRelayed(t *testing.T) {
 		t.Errorf("the refusal does not end with the id: %s", text)
 	}
 }
+
+func TestARefusalOfShapeNamesTheArgument(t *testing.T) {
+	cases := map[string]string{
+		`{"filters":[]}`:                       "entityType: This argument is required",
+		`{"entityType":7,"filters":[]}`:        "entityType: This argument has the wrong type or size. Valid: a string",
+		`{"entityType":"P","canary":1}`:        "Valid: entityType, filters, limit, cursor",
+		`{"entityType":"P","filters":{"a":1}}`: "filters: ",
+		`{"entityType":"P","filters":[{"field":"a","op":"eq","value":1},{"field":"a","op":"eq","value":["canary"]}]}`: "filters[1].value: ",
+		`{"entityType":"P","filters":[{"field":"a","op":"eq","value":1}],"limit":201}`:                                "limit: This argument has the wrong type or size. Valid: a whole number from 1 to 200.",
+	}
+	for arguments, want := range cases {
+		got := newGateway(t).wantRefusal(refusal.InvalidArgument, toolCall(tool.SearchEntityData, arguments))
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %q", arguments, got)
+		}
+	}
+}

@@ -104,12 +104,17 @@ func (r *Relay) gather(ctx context.Context, req *privacyv1.AdmitRequest, admissi
 
 var approvalID = regexp.MustCompile(`^apr_[0-9a-f]{32}_[0-9a-z]{8}$`)
 
-// refusalIn keeps of a peer's refusal only a known code and a well-formed approval id.
+// refusalIn keeps of a peer's refusal only a known code, a well-formed approval id, and
+// the advice on a known mistake. The sentences are always the gateway's own.
 func refusalIn(r *privacyv1.Refusal) error {
 	code := refusal.Parse(r.GetCode())
 	awaitsApproval := code == refusal.ApprovalRequired || code == refusal.ApprovalPending
 	if awaitsApproval && approvalID.MatchString(r.GetApprovalId()) {
 		return fmt.Errorf("%w Approval id: %s", code, r.GetApprovalId())
+	}
+	mistake := refusal.Mistake(r.GetMistake())
+	if mistake.IsOf(code) {
+		return mistake.In(r.GetArgument(), r.GetValid()...)
 	}
 	return code
 }

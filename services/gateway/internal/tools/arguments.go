@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -33,7 +34,7 @@ var readers = map[string]reader{
 
 func readEntityType(value *jsontree.Node, into *privacyv1.Arguments) error {
 	if !isString(value, maxName) {
-		return refusal.InvalidArgument
+		return refusal.WrongShape.In("entityType", stringOf(maxName))
 	}
 	into.EntityType = value.Text
 	return nil
@@ -41,7 +42,7 @@ func readEntityType(value *jsontree.Node, into *privacyv1.Arguments) error {
 
 func readSubjectID(value *jsontree.Node, into *privacyv1.Arguments) error {
 	if !isString(value, maxHandle) {
-		return refusal.InvalidArgument
+		return refusal.WrongShape.In("subjectId", stringOf(maxHandle))
 	}
 	into.SubjectId = value.Text
 	return nil
@@ -49,7 +50,7 @@ func readSubjectID(value *jsontree.Node, into *privacyv1.Arguments) error {
 
 func readCursor(value *jsontree.Node, into *privacyv1.Arguments) error {
 	if !isString(value, maxHandle) {
-		return refusal.InvalidArgument
+		return refusal.WrongShape.In("cursor", stringOf(maxHandle))
 	}
 	into.Cursor = value.Text
 	return nil
@@ -57,11 +58,11 @@ func readCursor(value *jsontree.Node, into *privacyv1.Arguments) error {
 
 func readSources(value *jsontree.Node, into *privacyv1.Arguments) error {
 	if !isList(value, maxSources) {
-		return refusal.InvalidArgument
+		return refusal.WrongShape.In("sources", fmt.Sprintf("a list of at most %d names", maxSources))
 	}
 	for _, name := range value.Children {
 		if !isString(&name, maxName) {
-			return refusal.InvalidArgument
+			return refusal.WrongShape.In("sources", "a list in which each name is "+stringOf(maxName))
 		}
 		into.Sources = append(into.Sources, name.Text)
 	}
@@ -69,12 +70,13 @@ func readSources(value *jsontree.Node, into *privacyv1.Arguments) error {
 }
 
 func readLimit(value *jsontree.Node, into *privacyv1.Arguments) error {
+	wholeNumber := fmt.Sprintf("a whole number from 1 to %d", maxHits)
 	if value.Kind != jsontree.Number {
-		return refusal.InvalidArgument
+		return refusal.WrongShape.In("limit", wholeNumber)
 	}
 	limit, err := strconv.ParseInt(value.Scalar(), 10, 64)
 	if err != nil || limit < 1 || limit > maxHits {
-		return refusal.InvalidArgument
+		return refusal.WrongShape.In("limit", wholeNumber)
 	}
 	into.Limit = limit
 	return nil
@@ -86,6 +88,11 @@ func isList(value *jsontree.Node, maxItems int) bool {
 
 func isString(value *jsontree.Node, maxBytes int) bool {
 	return value.Kind == jsontree.String && isPlainText(value.Text, maxBytes)
+}
+
+// stringOf tells a caller what isString accepts.
+func stringOf(maxBytes int) string {
+	return fmt.Sprintf("a string of at most %d bytes with no control character", maxBytes)
 }
 
 func isPlainText(text string, maxBytes int) bool {

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"fmt"
+
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -16,10 +18,10 @@ const (
 
 func readFilters(value *jsontree.Node, into *privacyv1.Arguments) error {
 	if !isList(value, maxFilters) {
-		return refusal.InvalidArgument
+		return refusal.WrongShape.In("filters", fmt.Sprintf("a list of 1 to %d filters", maxFilters))
 	}
-	for _, element := range value.Children {
-		filter, err := readFilter(&element)
+	for position, element := range value.Children {
+		filter, err := readFilter(position, &element)
 		if err != nil {
 			return err
 		}
@@ -28,18 +30,21 @@ func readFilters(value *jsontree.Node, into *privacyv1.Arguments) error {
 	return nil
 }
 
-func readFilter(object *jsontree.Node) (*privacyv1.Filter, error) {
+func readFilter(position int, object *jsontree.Node) (*privacyv1.Filter, error) {
 	field := object.Member("field")
 	op := object.Member("op")
 	value := object.Member("value")
 	hasExactlyThose := field != nil && op != nil && value != nil && len(object.Children) == 3
 	if !hasExactlyThose {
-		return nil, refusal.InvalidArgument
+		return nil, refusal.WrongShape.In(refusal.InFilter(position, ""), "an object with exactly the members field, op and value")
 	}
-	if !isString(field, maxField) || !isString(op, maxName) {
-		return nil, refusal.InvalidArgument
+	if !isString(field, maxField) {
+		return nil, refusal.WrongShape.In(refusal.InFilter(position, "field"), stringOf(maxField))
 	}
-	values, err := readOperands(catalog.Op(op.Text), value)
+	if !isString(op, maxName) {
+		return nil, refusal.WrongShape.In(refusal.InFilter(position, "op"), stringOf(maxName))
+	}
+	values, err := readOperands(refusal.InFilter(position, "value"), catalog.Op(op.Text), value)
 	if err != nil {
 		return nil, err
 	}
@@ -48,22 +53,22 @@ func readFilter(object *jsontree.Node) (*privacyv1.Filter, error) {
 
 // readOperands takes scalars only, so that no part of a source's query language
 // can arrive as an object.
-func readOperands(op catalog.Op, value *jsontree.Node) ([]string, error) {
+func readOperands(argument string, op catalog.Op, value *jsontree.Node) ([]string, error) {
 	operands := []jsontree.Node{*value}
 	if op == catalog.In && value.Kind == jsontree.Array {
 		operands = value.Children
 	}
 	if len(operands) == 0 || len(operands) > maxValues {
-		return nil, refusal.InvalidArgument
+		return nil, refusal.WrongShape.In(argument, fmt.Sprintf("a list of 1 to %d values", maxValues))
 	}
 	var values []string
 	for _, operand := range operands {
 		if !operand.IsScalar() || operand.IsAbsent() {
-			return nil, refusal.InvalidArgument
+			return nil, refusal.WrongShape.In(argument, "a string that is not blank", "a number", "a boolean", "a list of those under the operator in")
 		}
 		text := operand.Scalar()
 		if !isPlainText(text, maxHandle) {
-			return nil, refusal.InvalidArgument
+			return nil, refusal.WrongShape.In(argument, stringOf(maxHandle))
 		}
 		values = append(values, text)
 	}

@@ -49,8 +49,12 @@ func parametersOf(inputSchema string) (parameters, error) {
 	return all, nil
 }
 
-func (ps parameters) has(name string) bool {
-	return slices.ContainsFunc(ps, func(p parameter) bool { return p.name == name })
+func (ps parameters) names() []string {
+	names := make([]string, len(ps))
+	for i, p := range ps {
+		names[i] = p.name
+	}
+	return names
 }
 
 // parsed is what was read of a call's arguments.
@@ -73,19 +77,19 @@ func (ps parameters) read(text []byte) (parsed, error) {
 	for _, member := range object.Children {
 		if slices.Contains(reserved, member.Key) {
 			result.dropped = append(result.dropped, member.Key)
-		} else if !ps.has(member.Key) {
+		} else if !slices.Contains(ps.names(), member.Key) {
 			hasUnknown = true
 		}
 	}
 	if hasUnknown {
-		return result, refusal.InvalidArgument
+		return result, refusal.UnknownArgument.In("", ps.names()...)
 	}
 
 	for _, p := range ps {
 		value := object.Member(p.name)
 		if value == nil || value.IsAbsent() {
 			if p.required {
-				return result, refusal.InvalidArgument
+				return result, refusal.Missing.In(p.name)
 			}
 			continue
 		}
@@ -104,13 +108,13 @@ func parseObject(text []byte) (*jsontree.Node, error) {
 	}
 	node, err := jsontree.Parse(text)
 	if err != nil {
-		return nil, refusal.InvalidArgument
+		return nil, refusal.NotAnObject.In("")
 	}
 	if node.Kind == jsontree.Null {
 		return empty, nil
 	}
 	if node.Kind != jsontree.Object {
-		return nil, refusal.InvalidArgument
+		return nil, refusal.NotAnObject.In("")
 	}
 	return node, nil
 }

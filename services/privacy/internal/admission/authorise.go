@@ -32,8 +32,11 @@ func authorise(pol *policy.Policy, caller *privacyv1.Caller, toolName string) (r
 	}
 
 	r.role = pol.RoleFor(caller.GetRoles()...)
-	if !mayUse(r.role, r.tool) {
+	if r.role == nil {
 		return r, refusal.ToolNotPermitted
+	}
+	if !mayUse(r.role, r.tool) {
+		return r, refusal.ToolNotListed.In("", asWords(r.role.Tools)...)
 	}
 
 	r.purpose = cmp.Or(caller.GetPurpose(), r.role.Purpose)

@@ -20,7 +20,7 @@ func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest
 	caller := req.GetCaller()
 
 	if len(c.tried) > 0 && call.Role.RealIDs == 0 {
-		return refusal.ScopeReadBudget
+		return refusal.NoRealIDs.In("")
 	}
 	d.RealIDs = realIDMarkers(call.Scope, caller, c.tried)
 	realIDs := realIDBudget(call.Scope, call.Role, caller).Count(d.RealIDs...)

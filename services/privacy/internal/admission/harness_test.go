@@ -34,11 +34,22 @@ entities:
         plan: {field: plan, param: plan, ops: [eq, in]}
         email: {field: email, param: email, reason: callers give their address}
         manager: {field: manager, param: manager}
+        name: {field: name, param: name, reason: callers give their name}
+        pay: {field: pay, param: pay, ops: {gte: "ge{value}"}}
+        secret: {field: secret, param: secret}
+        %[1]s_only: {field: plan, param: own}
     fields:
       id: {id: PERSON, owner: true}
       manager: {ref: PERSON}
       email: {class: CONTACT, namespace: EMAIL}
+      name: {class: PII, namespace: PERSON_NAME}
+      pay: {class: FINANCIAL, namespace: FINANCIAL_VALUE}
+      secret: {class: PHI}
       plan: {safe: closed set}
+  %[3]s:
+    get: /things/{id}
+    fields:
+      id: {id: %[3]s, owner: true}
 `
 
 const testPolicy = `
@@ -173,8 +184,8 @@ func testKey(t *testing.T, fill byte) keys.Symmetric {
 func newWorld(t *testing.T, limits string) *world {
 	t.Helper()
 	cat, err := catalog.Parse(
-		catalog.File{Path: "crm", Data: fmt.Appendf(nil, testSource, "crm", "")},
-		catalog.File{Path: "vault", Data: fmt.Appendf(nil, testSource, "vault", "tier: T2")},
+		catalog.File{Path: "crm", Data: fmt.Appendf(nil, testSource, "crm", "", "ORDER")},
+		catalog.File{Path: "vault", Data: fmt.Appendf(nil, testSource, "vault", "tier: T2", "SAFE")},
 	)
 	if err != nil {
 		t.Fatal(err)

@@ -65,7 +65,7 @@ func (in interpreter) interpret(plan tool.Plan, args *privacyv1.Arguments, quest
 	// A type that the role cannot read looks like one that does not exist.
 	holders := in.readableHolders(catalog.EntityType(args.GetEntityType()))
 	if len(holders) == 0 {
-		return ask{}, refusal.UnknownEntityType
+		return ask{}, refusal.TypeNotReadable.In("entityType", in.readableTypes()...)
 	}
 	handles, err := in.scope.Handles()
 	if err != nil {
@@ -108,7 +108,7 @@ func (in interpreter) readableHolders(t catalog.EntityType) []*catalog.Entity {
 func (a ask) atCursor(handles *pseudonym.Handles, question, sealed string) (ask, error) {
 	cursor, ok := handles.OpenCursor(question, sealed, a.sources)
 	if !ok {
-		return a, refusal.InvalidArgument
+		return a, refusal.CursorNotValid.In("cursor")
 	}
 	a.cursor = cursor
 	if len(a.queries) > 0 {

@@ -18,12 +18,15 @@ func (in interpreter) read(handles *pseudonym.Handles, holders []*catalog.Entity
 	if isLink(typed) {
 		subject, ok := handles.OpenLink(entityType, typed)
 		if !ok {
-			return asked, refusal.InvalidLink
+			return asked, in.adviseOnLink(handles, typed)
 		}
 		asked.subject = subject
 	} else {
 		if typed == "" || len(typed) > catalog.MaxID {
-			return asked, refusal.InvalidArgument
+			return asked, refusal.IDLength.In("subjectId")
+		}
+		if kind := in.standInKind(typed); kind != pseudonym.NoStandIn {
+			return asked, adviseOnStandIn(kind, "subjectId")
 		}
 		asked.subject.ID = typed
 		asked.cost.tried = []string{in.scope.Marker(asked.subject)}
@@ -42,7 +45,7 @@ func (in interpreter) read(handles *pseudonym.Handles, holders []*catalog.Entity
 	}
 	// Every source can be asked about a real id, but a link can hold the key of a source that the role cannot read.
 	if len(chosen) == 0 {
-		return asked, refusal.InvalidLink
+		return asked, refusal.LinkLeadsNowhere.In("subjectId")
 	}
 	asked.sources = chosen
 	return asked, nil
@@ -69,7 +72,7 @@ func (in interpreter) chooseSources(available, labels []string) ([]string, error
 		}
 	}
 	if len(unmatched) > 0 {
-		return nil, refusal.InvalidArgument
+		return nil, refusal.UnknownSource.In("sources", in.labels(available)...)
 	}
 	return chosen, nil
 }

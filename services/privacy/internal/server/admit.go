@@ -84,7 +84,8 @@ func (s *server) refuseAdmission(ctx context.Context, d *admission.Decision, acc
 	} else {
 		s.audit.Deny(event, auditlog.Code(code))
 	}
-	refused := &privacyv1.Refusal{Code: string(code), ApprovalId: d.ApprovalID}
+	refused := refusalMessage(cause)
+	refused.ApprovalId = d.ApprovalID
 	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Refusal{Refusal: refused}}
 }
 

@@ -62,8 +62,8 @@ func (s *server) outcome(ctx context.Context, g *grant.Redeemed, stream privacyv
 	s.reporter.report(call, result.Sources)
 	event.Sources = result.Sources
 	event.AnswerBytes = int64(len(result.Answer))
-	if result.Refusal != "" {
-		return s.refuseRelease(ctx, event, result.Refusal)
+	if err := result.Err(); err != nil {
+		return s.refuseRelease(ctx, event, err)
 	}
 
 	if err := s.release(ctx, call, g, result, event); err != nil {
@@ -76,7 +76,7 @@ func (s *server) outcome(ctx context.Context, g *grant.Redeemed, stream privacyv
 func (s *server) refuseRelease(ctx context.Context, event auditlog.Event, cause error) *privacyv1.Outcome {
 	code := s.countRefusal(event, cause)
 	s.denyAdmitted(ctx, event, code)
-	return &privacyv1.Outcome{Result: &privacyv1.Outcome_Refusal{Refusal: &privacyv1.Refusal{Code: string(code)}}}
+	return &privacyv1.Outcome{Result: &privacyv1.Outcome_Refusal{Refusal: refusalMessage(cause)}}
 }
 
 // runEngine waits until there is memory for the call. A parsed tree takes many

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
 
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/grant"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
@@ -49,6 +50,12 @@ func (s *server) countRefusal(event auditlog.Event, err error) refusal.Code {
 	}
 	s.decisions.WithLabelValues(string(event.Kind), string(code)).Inc()
 	return code
+}
+
+// refusalMessage returns what the gateway is told of an error: its refusal, and nothing of its cause.
+func refusalMessage(err error) *privacyv1.Refusal {
+	advice := refusal.AdviceIn(err)
+	return &privacyv1.Refusal{Code: string(refusal.Of(err)), Mistake: string(advice.Mistake), Argument: advice.Argument, Valid: advice.Valid}
 }
 
 // denyAdmitted gives an admitted call a record of its own, since budgets already bound
