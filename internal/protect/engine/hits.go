@@ -28,16 +28,18 @@ func (all conditions) areMetBy(record *jsontree.Node) bool {
 	return true
 }
 
-// conditionsOf returns the conditions on protected fields that a source was sent, so that
-// they can be tested again. Many sources match a prefix or ignore an unknown parameter,
-// and either would let a caller spell out a value that it may only confirm.
+func isNeverMet(*jsontree.Node) bool { return false }
+
+// conditionsOf returns the conditions that a source was sent, so that they can be tested
+// again. Many sources match a prefix, match other fields too, or ignore an unknown parameter.
+// That would let a caller spell out a value that it may only confirm, or search hidden text.
 func conditionsOf(r *reply, queries []*grantv1.Query, profile *policy.Profile) conditions {
 	var all conditions
 	for _, sent := range queryOf(queries, r.fetched.Source).GetConditions() {
 		filter := filterOf(r.entity, sent.GetFilter())
 		if filter == nil {
 			// The replica that admitted the call has another catalogue. What cannot be tested is no hit.
-			return conditions{func(*jsontree.Node) bool { return false }}
+			return conditions{isNeverMet}
 		}
 		way := searchable.Judge(filter, profile)
 		switch way.Takes {
@@ -46,7 +48,12 @@ func conditionsOf(r *reply, queries []*grantv1.Query, profile *policy.Profile) c
 			all = append(all, holdsOneOf(r.entity, filter, operands))
 		case searchable.Edge:
 			all = append(all, isOnSideOfEdge(r.entity, filter, way.Buckets, sent))
-		case searchable.AnyValue: // the caller can read the field anyway
+		case searchable.AnyValue:
+			readable := searchable.Readable{Entity: r.entity, Filter: filter, Op: catalog.Op(sent.GetOp()), Values: sent.GetValues()}
+			all = append(all, readable.IsMetBy)
+		default:
+			// This replica's policy lets the role make no such search.
+			return conditions{isNeverMet}
 		}
 	}
 	return all

@@ -19,6 +19,8 @@ type Condition struct {
 	Filter *catalog.Filter
 	Op     catalog.Op
 	Values []secret.Text
+	// Readable is set if the caller can read the field, and so may have given any value.
+	Readable bool
 }
 
 // Reveal returns the condition's values.
@@ -38,15 +40,9 @@ func NewSearch(e *catalog.Entity, conditions []*grantv1.Condition) (*Search, err
 	}
 	search := &Search{}
 	for _, in := range conditions {
-		c, n := Condition{Filter: e.Search.Filter(in.GetFilter()), Op: catalog.Op(in.GetOp())}, len(in.GetValues())
-		if c.Filter == nil || n == 0 || n > catalog.MaxValues || n > 1 && c.Op != catalog.In {
-			return nil, source.InvalidFilter
-		}
-		for _, value := range in.GetValues() {
-			if !c.Filter.Accepts(c.Op, value) {
-				return nil, source.InvalidFilter
-			}
-			c.Values = append(c.Values, secret.New(value))
+		c, err := newCondition(e.Search, in)
+		if err != nil {
+			return nil, err
 		}
 		search.Conditions = append(search.Conditions, c)
 	}
@@ -56,4 +52,23 @@ func NewSearch(e *catalog.Entity, conditions []*grantv1.Condition) (*Search, err
 		}
 	}
 	return search, nil
+}
+
+func newCondition(search *catalog.Search, in *grantv1.Condition) (Condition, error) {
+	c := Condition{Filter: search.Filter(in.GetFilter()), Op: catalog.Op(in.GetOp()), Readable: in.GetReadable()}
+	maxValues := 1
+	if c.Op == catalog.In {
+		maxValues = catalog.MaxValues
+	}
+	count := len(in.GetValues())
+	if c.Filter == nil || count == 0 || count > maxValues {
+		return Condition{}, source.InvalidFilter
+	}
+	for _, value := range in.GetValues() {
+		if !c.Filter.Accepts(c.Op, value) {
+			return Condition{}, source.InvalidFilter
+		}
+		c.Values = append(c.Values, secret.New(value))
+	}
+	return c, nil
 }

@@ -69,7 +69,7 @@ func (w queryWriter) condition(position int, filter *catalog.Filter, op catalog.
 		return nil, cost{}, refusal.ValueCount.In(argument)
 	}
 
-	condition := &grantv1.Condition{Filter: filter.Name, Op: string(op)}
+	condition := &grantv1.Condition{Filter: filter.Name, Op: string(op), Readable: way.Takes == searchable.AnyValue}
 	var total cost
 	for _, value := range values {
 		o, err := w.operand(argument, filter, way, value)
