@@ -68,8 +68,12 @@ func (c *Driver) query(ctx context.Context, req driver.Request) ([]byte, error) 
 	conn := tx.Conn().PgConn()
 	conn.Frontend().SetMaxBodyLen(int(req.MaxBytes) + messageSlack)
 
+	selection, err := withMoneyAsNumbers(ctx, conn, selectionOf(req))
+	if err != nil {
+		return nil, err
+	}
 	// Parameters go as text of no type, and the server reads each as its column's.
-	sql, params := statement(req)
+	sql, params := statement(selection, req)
 	result := conn.ExecParams(ctx, sql, params, nil, nil, nil)
 	var rows []byte
 	for result.NextRow() {

@@ -14,13 +14,20 @@ var operators = map[catalog.Op]string{
 	catalog.Eq: "=", catalog.In: "IN", catalog.Lt: "<", catalog.Lte: "<=", catalog.Gt: ">", catalog.Gte: ">=",
 }
 
-// statement wraps the catalogue's SELECT. Nothing of a caller's is in its text.
-func statement(req driver.Request) (sql string, params [][]byte) {
-	inner, where := req.Entity.Get, []string{"true"}
+// selectionOf returns the catalogue's SELECT for a request.
+func selectionOf(req driver.Request) string {
+	if req.Search != nil {
+		return req.Entity.Search.Query
+	}
+	return req.Entity.Get
+}
+
+// statement wraps a SELECT. Nothing of a caller's is in its text.
+func statement(inner string, req driver.Request) (sql string, params [][]byte) {
+	where := []string{"true"}
 	if req.Search == nil {
 		params = append(params, []byte(req.ID.Reveal()))
 	} else {
-		inner = req.Entity.Search.Query
 		for _, c := range req.Search.Conditions {
 			var holes []string
 			for _, value := range c.Reveal() {
