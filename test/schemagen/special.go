@@ -105,6 +105,8 @@ func narrowKey(id string, s *node) {
 		s.Pattern = `\S`
 	case "internal/model/catalog.Rule todo":
 		s.Extra = map[string]any{"deprecationMessage": "Not reviewed yet; replace todo with the field's rule."}
+	case "internal/model/connector.Paging todo":
+		s.Extra = map[string]any{"deprecationMessage": "Not reviewed yet; replace todo with how the source continues a list."}
 	case "internal/model/connector.FilterKeys ops":
 		s.AnyOf[0].PropertyNames = oneOf(catalog.Ops()...)
 	case "internal/model/connector/httpconf.Endpoint retries":

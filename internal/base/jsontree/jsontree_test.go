@@ -96,6 +96,28 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestHalfASurrogatePairIsRepairedOnlyForSources(t *testing.T) {
+	for text, want := range map[string]string{
+		`"a\ud83d"`: "a\uFFFD", `"\ude00b"`: "\uFFFDb", `"\ud83d\ud83d\ude00\n"`: "\uFFFD😀\n", `"\ud83d\u0041"`: "\uFFFDA", `"\ud83d\\"`: "\uFFFD\\",
+	} {
+		values, err := ParseAll([]byte(text))
+		if err != nil || values[0].Text != want || !values[0].Repaired {
+			t.Errorf("%s is not repaired to %q: %v", text, want, err)
+		}
+		if _, err := Parse([]byte(text)); !errors.Is(err, ErrSyntax) {
+			t.Errorf("%s: Parse gave %v", text, err)
+		}
+	}
+	if values, err := ParseAll([]byte(`"\ufffd\ud83d\ude00"`)); err != nil || values[0].Repaired {
+		t.Errorf("whole characters count as repaired: %v", err)
+	}
+	for text, want := range map[string]error{"\"\xe9\"": ErrEncoding, `"\ud83"`: ErrSyntax, `"\ud83d\u12"`: ErrSyntax, `{"\ud83d":1,"\ud83e":2}`: ErrDuplicateKey} {
+		if _, err := ParseAll([]byte(text)); !errors.Is(err, want) {
+			t.Errorf("%q: got %v, want %v", text, err, want)
+		}
+	}
+}
+
 func TestAtCrossesArraysAndScalarKeepsDigits(t *testing.T) {
 	node, err := Parse([]byte(`[{"a":[{"b":7.00},{"b":["7.0",[7.50]]}]},{"a":1},{"a":{"b":12345678901234567890}}]`))
 	if err != nil {

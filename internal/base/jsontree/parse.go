@@ -29,12 +29,28 @@ var (
 	ErrTooDeep      = errors.New("nested more than 64 levels deep")
 )
 
-// Parse reads exactly one JSON value.
-func Parse(data []byte) (*Node, error) { return ParseIn(nil, data) }
+// Parse reads exactly one JSON value. Half a surrogate pair is ErrSyntax.
+func Parse(data []byte) (*Node, error) { return only(parse(data, options{})) }
 
-// ParseIn is Parse for a tree that is not needed once nodes is released. Its texts outlive that.
-func ParseIn(nodes *slab.Slab[Node], data []byte) (*Node, error) {
-	values, err := parseAll(nodes, data)
+// ParseAll reads what a source sent: any number of JSON values, each starting on a
+// line of its own. Sources cut text within an emoji, so half a surrogate pair is repaired.
+func ParseAll(data []byte) ([]Node, error) { return parse(data, options{repairs: true}) }
+
+// ParseList reads one array of values that ParseAll has read, so the array does not
+// count towards MaxDepth. The tree ends when nodes is released, and its texts outlive that.
+func ParseList(nodes *slab.Slab[Node], data []byte) (*Node, error) {
+	return only(parse(data, options{nodes: nodes, repairs: true, freeLevels: 1}))
+}
+
+type options struct {
+	// nodes is where the tree is kept, or nil for the heap.
+	nodes   *slab.Slab[Node]
+	repairs bool
+	// freeLevels is how many of the outermost levels do not count towards MaxDepth.
+	freeLevels int
+}
+
+func only(values []Node, err error) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -44,16 +60,20 @@ func ParseIn(nodes *slab.Slab[Node], data []byte) (*Node, error) {
 	return &values[0], nil
 }
 
-// ParseAll reads any number of JSON values, each starting on a line of its own.
-func ParseAll(data []byte) ([]Node, error) { return parseAll(nil, data) }
-
-func parseAll(nodes *slab.Slab[Node], data []byte) ([]Node, error) {
+func parse(data []byte, o options) ([]Node, error) {
+	// The decoder has one option for both bad UTF-8 and half a pair, so the first is refused here.
+	if !utf8.Valid(data) {
+		return nil, ErrEncoding
+	}
 	p := parsers.Get().(*parser)
 	defer p.release()
 	// The decoder reads a bytes.Buffer in place, and every Text is a slice of
 	// one string, so a document costs few allocations.
-	p.text, p.input, p.nodes = string(data), *bytes.NewBuffer(data), nodes
-	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true)) // container refuses them, at less cost
+	p.text = string(data)
+	p.input = *bytes.NewBuffer(data)
+	p.nodes = o.nodes
+	// container refuses duplicate names, at less cost.
+	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(o.repairs))
 	for {
 		rest := p.text[p.end:]
 		next := strings.TrimLeft(rest, " \t\r\n")
@@ -63,15 +83,13 @@ func parseAll(nodes *slab.Slab[Node], data []byte) ([]Node, error) {
 		if len(p.open) > 0 && !strings.ContainsAny(rest[:len(rest)-len(next)], "\r\n") {
 			return nil, ErrSyntax
 		}
-		switch err := p.value("", 1); {
+		switch err := p.value("", 1-o.freeLevels); {
 		case err == nil:
 			if p.values+len(p.open) > MaxValues {
 				return nil, ErrTooMany
 			}
 		case errors.Is(err, ErrTooDeep), errors.Is(err, ErrTooMany), errors.Is(err, ErrDuplicateKey):
 			return nil, err
-		case !utf8.Valid(data):
-			return nil, ErrEncoding
 		default:
 			return nil, ErrSyntax
 		}
@@ -120,12 +138,14 @@ func (p *parser) token() (string, error) {
 	return p.text[start:p.end], nil
 }
 
-func unquote(token string) (string, error) {
+// unquote returns the content of a string that the decoder has accepted. The only
+// fault left is half a surrogate pair, for which AppendUnquote writes U+FFFD.
+func unquote(token string) (text string, repaired bool) {
 	if strings.IndexByte(token, '\\') < 0 {
-		return token[1 : len(token)-1], nil
+		return token[1 : len(token)-1], false
 	}
 	plain, err := jsontext.AppendUnquote(nil, token)
-	return string(plain), err
+	return string(plain), err != nil
 }
 
 // value reads the next value to the end of open.
@@ -135,10 +155,11 @@ func (p *parser) value(key string, depth int) error {
 		return err
 	}
 	kind := Number
+	repaired := false
 	switch text[0] {
 	case '"':
 		kind = String
-		text, err = unquote(text)
+		text, repaired = unquote(text)
 	case '{':
 		return p.container(key, Object, depth)
 	case '[':
@@ -150,8 +171,8 @@ func (p *parser) value(key string, depth int) error {
 	case 'n':
 		kind = Null
 	}
-	p.open = append(p.open, Node{Kind: kind, Key: key, Text: text})
-	return err
+	p.open = append(p.open, Node{Kind: kind, Repaired: repaired, Key: key, Text: text})
+	return nil
 }
 
 func (p *parser) child(of Kind, depth int) error {
@@ -159,14 +180,13 @@ func (p *parser) child(of Kind, depth int) error {
 		return p.value("", depth)
 	}
 	key, err := p.token()
-	if key == "}" {
-		return errClosed
-	} else if err == nil {
-		key, err = unquote(key)
-	}
 	if err != nil {
 		return err
 	}
+	if key == "}" {
+		return errClosed
+	}
+	key, _ = unquote(key) // two keys that are repaired to the same are duplicates
 	return p.value(key, depth)
 }
 

@@ -32,6 +32,9 @@ func (k Kind) String() string {
 // Node is one value. It holds raw data, so it prints as [redacted].
 type Node struct {
 	Kind Kind
+	// Repaired is set if a string has U+FFFD in place of half a surrogate pair.
+	// Different strings can then have the same Text, so it identifies nothing.
+	Repaired bool
 	// Key is the name of the member, within an object.
 	Key string
 	// Text is a string's content, and for any other kind the JSON as written.

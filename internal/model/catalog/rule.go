@@ -126,6 +126,9 @@ func (r *Rule) IDIn(value *jsontree.Node) (string, bool) {
 	if value.Kind != jsontree.String && value.Kind != jsontree.Number {
 		return "", false
 	}
+	if value.Repaired { // two different ids may have become this one
+		return "", false
+	}
 	id, ok := strings.CutPrefix(strings.TrimSpace(value.Scalar()), r.Prefix)
 	return id, ok && id != "" && len(id) <= MaxID
 }

@@ -42,6 +42,8 @@ type EntityKeys struct {
 	Records  yamlconf.List[string]               `yaml:"records"`
 	Optional bool                                `yaml:"optional"`
 	Where    yamlconf.Map[yamlconf.List[string]] `yaml:"where"`
+	// Error leads to the member by which a reply of status 200 reports a failure.
+	Error yamlconf.List[string] `yaml:"error"`
 }
 
 // SearchKeys are the keys of a search that say how its hits are fetched.
@@ -51,6 +53,7 @@ type SearchKeys struct {
 	Body    string                `yaml:"body"`
 	Records yamlconf.List[string] `yaml:"records"`
 	Paging  *Paging               `yaml:"paging"`
+	Error   yamlconf.List[string] `yaml:"error"`
 	// Join stands between conditions that share a templated param. Without it the param is repeated.
 	Join string `yaml:"join"`
 	// Query is the SELECT whose rows the filters narrow.

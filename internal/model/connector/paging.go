@@ -20,6 +20,8 @@ type Paging struct {
 	InBody   bool   `yaml:"in_body"`
 	First    int    `yaml:"first"`
 	MaxPages int    `yaml:"max_pages"`
+	// Todo stands in a draft that could not tell how the source pages.
+	Todo string `yaml:"todo"`
 }
 
 // PagingStyle is a way to find the next page.
@@ -32,16 +34,20 @@ const (
 	ByFHIR    PagingStyle = "fhir"
 	ByCursor  PagingStyle = "cursor"
 	ByPage    PagingStyle = "page"
+	// ByNone reads one page, as a list without paging does.
+	ByNone PagingStyle = "none"
 )
 
 // PagingStyles lists the paging styles.
-func PagingStyles() []PagingStyle { return []PagingStyle{ByLink, ByNextURL, ByFHIR, ByCursor, ByPage} }
+func PagingStyles() []PagingStyle {
+	return []PagingStyle{ByLink, ByNextURL, ByFHIR, ByCursor, ByPage, ByNone}
+}
 
 // UnmarshalText accepts a paging style.
 func (p *PagingStyle) UnmarshalText(text []byte) error {
 	*p = PagingStyle(text)
 	if !slices.Contains(PagingStyles(), *p) {
-		return errors.New("must be link, next_url, fhir, cursor or page")
+		return errors.New("must be link, next_url, fhir, cursor, page or none")
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
-	"slices"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +16,10 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/textenc"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
+
+// meansUTF8 matches the names that databases and runtimes have for UTF-8, such as
+// utf8mb4 and al32utf8, and the labels that leave JSON's default in force.
+var meansUTF8 = regexp.MustCompile(`utf[-_ ]?8|^(|cp65001|us-ascii|binary)$`)
 
 // ReadAll reads at most limit bytes. The reader's own error is returned as it is.
 func ReadAll(r io.Reader, limit int64) ([]byte, error) {
@@ -53,8 +57,7 @@ func Decode(body []byte, charset string, limit int64) ([]byte, error) {
 
 func encodingOf(body []byte, charset string) (encoding.Encoding, error) {
 	declared := textenc.Of(body)
-	saysUTF8 := slices.Contains([]string{"", "utf-8", "utf8", "us-ascii"}, charset)
-	if declared != textenc.UTF8 || saysUTF8 || len(body) == 0 {
+	if declared != textenc.UTF8 || meansUTF8.MatchString(charset) || len(body) == 0 {
 		return declared, nil
 	}
 	labelled, err := htmlindex.Get(strings.Replace(charset, "latin-1", "latin1", 1))

@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
@@ -28,8 +27,8 @@ func Parse(body []byte) ([]jsontree.Node, error) {
 	return nil, source.NotJSON
 }
 
-// Records returns the objects that path leads to and the entity keeps.
-func Records(documents []jsontree.Node, path []string, entity *catalog.Entity) ([]*jsontree.Node, error) {
+// find returns the objects that path leads to. With optional, a missing key is no fault.
+func find(documents []jsontree.Node, path []string, optional bool) ([]*jsontree.Node, error) {
 	var records []*jsontree.Node
 	var descend func(n *jsontree.Node, path []string) bool
 	descend = func(n *jsontree.Node, path []string) bool {
@@ -47,9 +46,12 @@ func Records(documents []jsontree.Node, path []string, entity *catalog.Entity) (
 			return false
 		case len(path) > 0:
 			member := n.Member(path[0])
-			return member == nil && entity.Optional || member != nil && descend(member, path[1:])
+			if member == nil {
+				return optional
+			}
+			return descend(member, path[1:])
 		}
-		if !n.IsAbsent() && entity.Keeps(n) {
+		if !n.IsAbsent() {
 			records = append(records, n)
 		}
 		return true

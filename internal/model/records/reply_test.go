@@ -30,9 +30,9 @@ func read(t *testing.T, body, charset, entity string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	records, err := Records(documents, e.Records, &e)
+	page, err := LayoutOf(&e).Read(documents)
 	var texts string
-	for _, record := range records {
+	for _, record := range page.Records {
 		texts += record.Text
 	}
 	return texts, err
@@ -99,7 +99,8 @@ func TestRecords(t *testing.T) {
 	}{
 		{"records: [a, b]", `{"x":1,"a":[{"b":[{"n":1},{"n":2}]},{"b":{"n":3}}]}`, `{"n":1}{"n":2}{"n":3}`, nil},
 		{"records: a", `{"a":null}`, "", nil},
-		{"records: a", `{"error":"x"}`, "", source.UnexpectedShape},
+		{"records: a", `{"b":"x"}`, "", source.UnexpectedShape},
+		{"records: a", `{"error":"x"}`, "", source.Rejected},
 		{"records: a, optional: true", `{"total":0}`, "", nil},
 		{"records: a, optional: true", `{"a":[{"n":1},2]}`, "", source.UnexpectedShape},
 		{"where: {k: [7, x]}", `[{"k":7.0},{"k":"X"},{"k":["x"]},{"n":1},{"k":{"x":1}}]`, `{"k":7.0}{"k":["x"]}`, nil},

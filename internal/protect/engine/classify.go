@@ -73,7 +73,7 @@ func (c *classifier) reply(in *Reply, entityType catalog.EntityType, about *subj
 		return r
 	}
 
-	list, err := jsontree.ParseIn(&c.memory.nodes, in.Records)
+	list, err := jsontree.ParseList(&c.memory.nodes, in.Records)
 	if errors.Is(err, jsontree.ErrTooMany) {
 		r.refuse(source.ResponseTooLarge, "")
 		return r

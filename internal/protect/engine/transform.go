@@ -85,7 +85,7 @@ func (t *transformer) protect(v *value) {
 
 // hasSameInput reports whether two values of one field agree in all that their replacement depends on.
 func hasSameInput(a, b *value) bool {
-	isSameValue := a.raw.Kind == b.raw.Kind && a.raw.Text == b.raw.Text
+	isSameValue := a.raw.Kind == b.raw.Kind && a.raw.Text == b.raw.Text && a.raw.Repaired == b.raw.Repaired
 	isSameSubject := a.subject == b.subject && a.subjectIsGuessed == b.subjectIsGuessed
 	return isSameValue && isSameSubject
 }

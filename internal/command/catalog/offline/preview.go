@@ -88,16 +88,17 @@ func (p *preview) run(ctx context.Context, dir, file string, notices io.Writer) 
 		return engine.Result{}, err
 	}
 	documents, err := readSaved(file, p.charset, int64(pol.Limits.MaxSourceBytes), notices)
-	var saved []*jsontree.Node
-	if err == nil {
-		saved, err = records.Records(documents, entity.Records, entity)
-	}
 	if err != nil {
 		return engine.Result{}, explain(file, err)
 	}
+	page, err := records.LayoutOf(entity).Read(documents)
+	if err != nil {
+		return engine.Result{}, explain(file, err)
+	}
+	saved := page.Records
 	call.Requested = pseudonym.Subject{Type: entity.Type, Keyspace: entity.Source.Keyspace(entity.Type), ID: p.subjectOf(entity, saved)}
-	in := engine.Reply{Source: p.source, Outcome: source.Outcome{Status: source.NoData}}
-	if len(saved) > 0 {
+	in := engine.Reply{Source: p.source, Outcome: source.Outcome{Status: source.NoData}, Truncated: page.Envelope.ShowsMore()}
+	if len(saved) > 0 || in.Truncated {
 		texts := make([]string, len(saved))
 		for i, record := range saved {
 			texts[i] = record.Text

@@ -38,6 +38,8 @@ var remedies = map[source.Reason]string{
 	source.DuplicateKey:     "an object has the same key twice",
 	source.TooDeep:          "it nests more than 64 levels deep",
 	source.UnexpectedShape:  "the entity's records keys do not lead to objects; correct them, or set optional: true",
+	source.Rejected:         "it reports an error; save a reply that succeeded, or set error: [] if that member is no error",
+	source.PartialResult:    "it reports an error beside its records; save a reply that succeeded, or set error: [] if that member is no error",
 	source.ResponseTooLarge: "it is larger than max_source_bytes, or holds more than 500,000 values",
 }
 

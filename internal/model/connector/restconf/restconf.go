@@ -26,8 +26,8 @@ type Settings struct{ httpconf.Endpoint }
 func (*Settings) Kind() connector.Kind {
 	return connector.Kind{
 		Title:      "REST API",
-		EntityKeys: []string{"get", "body", "paging", "records", "optional", "where"},
-		SearchKeys: []string{"path", "body", "records", "paging", "join"},
+		EntityKeys: []string{"get", "body", "paging", "records", "optional", "where", "error"},
+		SearchKeys: []string{"path", "body", "records", "paging", "join", "error"},
 	}
 }
 
@@ -92,12 +92,16 @@ func checkPaging(c connector.Checker, p *connector.Paging, body string) {
 	if p == nil || p.Line == 0 {
 		return
 	}
+	if p.Has("todo") {
+		c.Add(p.Pos, "paging is not reviewed yet; replace todo with how the source continues a list, or with by: none")
+		return
+	}
 	c.Require(p.Pos, "by")
 	c.Within(p.Pos, "max_pages", p.MaxPages, 1, 10_000)
 	p.MaxPages = cmp.Or(p.MaxPages, defaultMaxPages)
 	with := "by: " + string(p.By)
 	switch p.By {
-	case connector.ByLink, connector.ByFHIR:
+	case connector.ByLink, connector.ByFHIR, connector.ByNone:
 		c.Forbid(p.Pos, with, "next", "more", "param", "in_body", "first")
 	case connector.ByNextURL:
 		c.Require(p.Pos, "next")

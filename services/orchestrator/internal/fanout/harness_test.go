@@ -124,7 +124,7 @@ func (r *rig) gather(ctx context.Context, plan *grantv1.Plan) (got []string) {
 
 func summary(reply *privacyv1.SourceReply) string {
 	words := []string{reply.GetStatus(), reply.GetReason()}
-	if records, err := jsontree.Parse(reply.GetRecords()); err == nil {
+	if records, err := jsontree.ParseList(nil, reply.GetRecords()); err == nil {
 		for id := range records.At([]string{"id"}) {
 			words = append(words, id.Text)
 		}

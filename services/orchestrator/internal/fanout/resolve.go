@@ -49,6 +49,9 @@ func (job *fetch) keysAt(field []string) ([]string, error) {
 			if rule != keyRule {
 				continue // another case of a by rule, in which the field holds no key
 			}
+			if value.Repaired {
+				return nil, source.KeyUnresolved
+			}
 			key, ok := keyRule.IDIn(value)
 			if !ok || slices.Contains(keys, key) {
 				continue

@@ -147,7 +147,7 @@ func explain(text []byte, cause error) error {
 	if errors.Is(cause, jsontree.ErrTooMany) || errors.Is(cause, jsontree.ErrTooDeep) {
 		return fmt.Errorf("it is too large, with %w; use a part of it", cause)
 	}
-	decoder := jsontext.NewDecoder(bytes.NewReader(text))
+	decoder := jsontext.NewDecoder(bytes.NewReader(text), jsontext.AllowInvalidUTF8(true))
 	var err error
 	for err == nil {
 		err = decoder.SkipValue()

@@ -54,10 +54,12 @@ type Request struct {
 	MaxBytes int64
 }
 
-// Response is a reply that succeeded, or a 404.
+// Response is a reply that succeeded, or a 404 or 410.
 type Response struct {
 	NotFound bool
-	Header   http.Header
+	// Partial is set for a 206.
+	Partial bool
+	Header  http.Header
 	// Body is UTF-8.
 	Body []byte
 
@@ -219,9 +221,10 @@ func (c *Client) exchange(req *http.Request, limit int64) (*Response, *failure) 
 		return nil, &failure{reason: driver.ReasonOr(err, source.Unreachable)}
 	}
 	defer res.Body.Close()
-	if res.StatusCode == http.StatusNotFound {
+	if res.StatusCode == http.StatusNotFound || res.StatusCode == http.StatusGone {
 		return &Response{NotFound: true, url: res.Request.URL}, nil
-	} else if failed := statusFailure(res); failed != nil {
+	}
+	if failed := statusFailure(res); failed != nil {
 		return nil, failed
 	}
 	body, err := records.ReadAll(res.Body, limit)
@@ -231,5 +234,5 @@ func (c *Client) exchange(req *http.Request, limit int64) (*Response, *failure) 
 	if err != nil {
 		return nil, &failure{reason: driver.ReasonOr(err, source.Unreachable)}
 	}
-	return &Response{Header: res.Header, Body: body, url: res.Request.URL}, nil
+	return &Response{Partial: res.StatusCode == http.StatusPartialContent, Header: res.Header, Body: body, url: res.Request.URL}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -32,21 +33,29 @@ func (f *failure) passes() bool {
 		f.status >= http.StatusBadGateway && f.status <= http.StatusGatewayTimeout)
 }
 
+// successes leaves out 202, whose body is a receipt and not the result.
+var successes = []int{http.StatusOK, http.StatusCreated, http.StatusNonAuthoritativeInfo, http.StatusNoContent, http.StatusPartialContent}
+
 func statusFailure(res *http.Response) *failure {
 	status := res.StatusCode
-	if status == http.StatusOK || status == http.StatusNonAuthoritativeInfo || status == http.StatusNoContent {
+	if slices.Contains(successes, status) {
 		return nil
 	}
 	f := &failure{reason: source.UpstreamError, status: status, wait: retryAfter(res.Header)}
 	switch {
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && isThrottled(res.Header):
+		f.reason = source.RateLimited
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		f.reason = source.Unauthorized
-	case status == http.StatusTooManyRequests:
-		f.reason = source.RateLimited
 	case status >= 400 && status < 500:
 		f.reason = source.Rejected
 	}
 	return f
+}
+
+// isThrottled tells a 403 that means "not now" from one that means "not you".
+func isThrottled(header http.Header) bool {
+	return header.Get("Retry-After") != "" || header.Get("X-RateLimit-Remaining") == "0" || header.Get("RateLimit-Remaining") == "0"
 }
 
 func retryAfter(header http.Header) time.Duration {

@@ -9,6 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/model/connector/restconf"
+	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
@@ -17,13 +18,14 @@ import (
 type list struct {
 	// body is a JSON object, or empty for a GET.
 	target, body string
-	records      []string
-	paging       *connector.Paging
+	layout       records.Layout
+	// paging is nil if only one page is read.
+	paging *connector.Paging
 }
 
 func newList(req driver.Request) (list, error) {
 	if req.Search != nil {
-		return searchList(req.Entity.Search, req.Search.Conditions)
+		return searchList(req.Entity, req.Search.Conditions)
 	}
 	e, id := req.Entity, req.ID.Reveal()
 	if !restconf.CanSendID(&e.EntityKeys, id) {
@@ -32,11 +34,19 @@ func newList(req driver.Request) (list, error) {
 	quoted := quote(id)
 	return list{
 		target: strings.ReplaceAll(e.Get, connector.IDHole, escape(id)), body: strings.ReplaceAll(e.Body, connector.IDHole, quoted[1:len(quoted)-1]),
-		records: e.Records, paging: e.Paging,
+		layout: records.LayoutOf(e), paging: followed(e.Paging),
 	}, nil
 }
 
-func searchList(s *catalog.Search, conditions []driver.Condition) (list, error) {
+func followed(paging *connector.Paging) *connector.Paging {
+	if paging != nil && paging.By == connector.ByNone {
+		return nil
+	}
+	return paging
+}
+
+func searchList(e *catalog.Entity, conditions []driver.Condition) (list, error) {
+	s := e.Search
 	var firsts []*catalog.Filter // of each param
 	texts := map[string][]string{}
 	for _, c := range conditions {
@@ -46,7 +56,7 @@ func searchList(s *catalog.Search, conditions []driver.Condition) (list, error) 
 		}
 		texts[param] = append(texts[param], strings.Replace(c.Filter.Template(c.Op), connector.ValueHole, strings.Join(c.Reveal(), c.Filter.Separator), 1))
 	}
-	l := list{target: s.Path, body: s.Body, records: s.Records, paging: s.Paging}
+	l := list{target: s.Path, body: s.Body, layout: records.SearchLayoutOf(e), paging: followed(s.Paging)}
 	for _, f := range firsts {
 		param, values := f.Param, texts[f.Param]
 		if f.Join != "" {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"io"
+	"net/textproto"
 	"strconv"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/connector"
+	"github.com/dataprism-go/dataprism/internal/model/envelope"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/httpsource"
 )
@@ -20,7 +22,8 @@ const maxPosition = 16 << 10
 type pager struct {
 	client *httpsource.Client
 	list
-	read int
+	// read counts the pages so far, and sent their records.
+	read, sent int
 	// seen holds positions, and for numbered pages digests of their content.
 	seen map[string]bool
 }
@@ -29,7 +32,7 @@ func newPager(client *httpsource.Client, l list) *pager {
 	return &pager{client: client, list: l, seen: map[string]bool{}}
 }
 
-func (p *pager) atLimit() bool { return p.paging == nil || p.read >= p.paging.MaxPages }
+func (p *pager) atLimit() bool { return p.read >= p.paging.MaxPages }
 
 func (p *pager) first(ctx context.Context, room int64) (*httpsource.Response, error) {
 	position := ""
@@ -66,10 +69,12 @@ func (p *pager) request(position string, room int64) httpsource.Request {
 
 // after returns the position that follows a page.
 func (p *pager) after(current *page) (string, error) {
-	if p.read++; p.paging == nil {
-		return announced(current), nil
+	p.read++
+	p.sent += len(current.Sent)
+	if p.paging == nil {
+		return "", nil
 	}
-	if p.paging.By == connector.ByPage && len(current.records) > 0 && !p.isNew(digest(current.records)) {
+	if p.paging.By == connector.ByPage && len(current.Sent) > 0 && !p.isNew(digest(current.Sent)) {
 		return "", source.PagingBroken // the source ignores the page number
 	}
 	saysMore := len(p.paging.More) > 0
@@ -96,12 +101,12 @@ func (p *pager) isNew(key string) bool {
 func (p *pager) position(current *page, saysMore bool) (string, error) {
 	switch p.paging.By {
 	case connector.ByLink:
-		return nextLink(current.Header.Values("Link"))
+		return envelope.NextLink(textproto.MIMEHeader(current.Header))
 	case connector.ByFHIR:
 		return nextOfBundle(current)
 	case connector.ByPage:
 		// A short page proves nothing: a source may cap the size that was asked for.
-		if len(current.records) == 0 && !saysMore {
+		if len(current.Sent) == 0 && !saysMore {
 			return "", nil
 		}
 		return strconv.Itoa(p.paging.First + p.read), nil
@@ -110,23 +115,25 @@ func (p *pager) position(current *page, saysMore bool) (string, error) {
 	switch {
 	case err != nil || next == nil || next.IsAbsent() || next.Kind == jsontree.Bool && next.Text == "false":
 		return "", err
-	case next.Kind != jsontree.String && next.Kind != jsontree.Number:
+	case next.Kind != jsontree.String && next.Kind != jsontree.Number, next.Repaired:
 		return "", source.PagingBroken
 	}
 	return next.Text, nil
 }
 
-// announced finds a next page that a source states in a standard way, so that
-// a list without paging in the catalogue is still reported as cut.
-func announced(current *page) string {
-	if link, _ := nextLink(current.Header.Values("Link")); link != "" {
-		return link
-	} else if link, _ := nextOfBundle(current); link != "" {
-		return link
-	} else if link, _ := current.only([]string{"@odata.nextLink"}); link != nil && !link.IsAbsent() {
-		return link.Text
+// endsEarly reports whether the source has more than the pages up to this last one.
+func (p *pager) endsEarly(last *page) bool {
+	header := textproto.MIMEHeader(last.Header)
+	if last.Partial && !envelope.IsWholeRange(header, p.sent) {
+		return true
 	}
-	return ""
+	// Paging that has led to a second page is known to work. Otherwise the
+	// catalogue has none, or it may look for the next page in the wrong place.
+	if p.read > 1 {
+		return false
+	}
+	last.Envelope.AddHeader(header, p.sent)
+	return last.Envelope.ShowsMore()
 }
 
 // only returns the value that a path leads to, or nil. Several are an error.

@@ -3,10 +3,9 @@ package rest
 
 import (
 	"context"
+	"errors"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
-	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/model/connector/restconf"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
@@ -28,9 +27,8 @@ func (c *Driver) Close() { c.client.Close() }
 // page is one reply of a list.
 type page struct {
 	*httpsource.Response
+	records.Page
 	documents []jsontree.Node
-	// records includes those that the entity's where leaves out.
-	records []*jsontree.Node
 }
 
 // Fetch implements driver.Driver.
@@ -46,36 +44,45 @@ func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, 
 	}
 	var kept []*jsontree.Node
 	for room := req.MaxBytes; ; {
-		p, err := readPage(res, l.records, req.Entity)
+		p, err := readPage(res, l.layout)
+		if errors.Is(err, source.Rejected) && len(kept) > 0 {
+			return driver.Result{}, source.PartialResult
+		}
 		if err != nil {
 			return driver.Result{}, err
 		}
-		for _, record := range p.records {
-			if req.Entity.Keeps(record) {
-				kept = append(kept, record)
-			}
-		}
+		kept = append(kept, p.Records...)
+
 		next, err := pages.after(p)
 		if err != nil {
 			return driver.Result{}, err
 		}
-		if next == "" || len(kept) > req.MaxRecords || pages.atLimit() {
-			return req.Result(kept, next != "")
+		if next == "" {
+			return req.Result(kept, pages.endsEarly(p))
 		}
+		if len(kept) > req.MaxRecords || pages.atLimit() {
+			return req.Result(kept, true)
+		}
+
 		room -= int64(len(res.Body))
-		if res, err = pages.get(ctx, res, next, room); err != nil {
+		res, err = pages.get(ctx, res, next, room)
+		if err != nil {
 			return driver.Result{}, err
-		} else if res.NotFound {
+		}
+		if res.NotFound {
 			return driver.Result{}, source.PagingBroken
 		}
 	}
 }
 
-func readPage(res *httpsource.Response, path []string, entity *catalog.Entity) (*page, error) {
+func readPage(res *httpsource.Response, layout records.Layout) (*page, error) {
 	documents, err := records.Parse(res.Body)
 	if err != nil {
 		return nil, err
 	}
-	records, err := records.Records(documents, path, &catalog.Entity{EntityKeys: connector.EntityKeys{Optional: entity.Optional}})
-	return &page{res, documents, records}, err
+	content, err := layout.Read(documents)
+	if err != nil {
+		return nil, err
+	}
+	return &page{Response: res, Page: content, documents: documents}, nil
 }
