@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 )
 
 const (
@@ -78,4 +80,20 @@ func TestATokenisedBirthDateKeepsItsToken(t *testing.T) {
 	s := one(birth, `{"born":[447897600,"12-MAR-84","12 March 1984"]}`)
 	s.profile = "actions: {PII/BIRTH_DATE: tokenize}"
 	s.run(t).want(t, "a", `{"born":["<token BIRTH_DATE 447897600>","<token BIRTH_DATE 12-MAR-84>","<token BIRTH_DATE 1984-03-12>"]}`)
+}
+
+func TestASearchKeepsABirthDateInEveryForm(t *testing.T) {
+	const held = `{"born":447897600000},{"born":"12-MAR-84"},{"born":"/Date(0)/"}`
+	for _, c := range []struct{ profile, op, value, want string }{
+		{"", "gte", "1980-01-01", `{"born":"[1980, 1990)"},{"born":"[1980, 1990)"}`},
+		{"actions: {PII/BIRTH_DATE: tokenize}", "eq", "1984-03-12", `{"born":"<token BIRTH_DATE 447897600000>"},{"born":"<token BIRTH_DATE 12-MAR-84>"}`},
+	} {
+		s := one(birth, held)
+		s.profile = c.profile
+		s.sources[0].entity = "search: {path: /, filters: {born: {field: born, param: born, ops: [" + c.op + "], reason: callers give it}}}"
+		s.call = func(_ *Engine, call *Call) {
+			call.Queries = []*grantv1.Query{{Source: "a", Conditions: []*grantv1.Condition{{Filter: "born", Op: c.op, Values: []string{c.value}}}}}
+		}
+		s.run(t).want(t, "a", c.want)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/internal/protect/searchable"
+	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
 )
 
@@ -114,6 +115,11 @@ func holdsOneOf(entity *catalog.Entity, filter *catalog.Filter, operands []strin
 	normalForm := func(node *jsontree.Node) string {
 		if filter.Rule.Identifies() {
 			return strings.TrimSpace(node.Scalar())
+		}
+		if filter.Rule.Namespace == catalog.BirthDate { // which has more forms than the normal form reads
+			if date, ok := dates.Canonical(node.Scalar(), locale.Order); ok {
+				return date
+			}
 		}
 		return normal.Value(filter.Rule.Namespace, node, locale)
 	}

@@ -92,3 +92,12 @@ func likeliestYear(short int) int {
 // isCenturyInDoubt reports whether the year is as likely a birth in the last century as a
 // term in this one. A shift is the same in both.
 func (d Date) isCenturyInDoubt() bool { return !d.hasCentury() && d.Civil.Year() >= 2030 }
+
+// PossibleYears returns the date's year or, if that is written with two digits, the two years that it may be.
+func (d Date) PossibleYears() []int {
+	year := d.Civil.Year()
+	if d.hasCentury() {
+		return []int{year}
+	}
+	return []int{1900 + year%100, 2000 + year%100}
+}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/dataprism-go/dataprism/internal/protect/text/datescan"
 )
 
 // nobody is the index of a replacement that is no known value's stand-in.
@@ -66,7 +68,7 @@ type index struct {
 	keys    []key
 	openers [1 << 12 / 64]uint64 // the first two bytes of every key, as opener mixes them
 
-	dates   map[civil]standIn
+	dates   map[datescan.Reading]standIn
 	amounts map[string]standIn
 
 	position       map[string]int // of each key, until they are sorted
@@ -81,7 +83,7 @@ type key struct {
 
 func newIndex(known []Known) *index {
 	room := len(known) + min(len(known), 16) // names and phones have several spellings
-	x := &index{known: known, keys: make([]key, 0, room), position: make(map[string]int, room), dates: map[civil]standIn{}, amounts: map[string]standIn{}}
+	x := &index{known: known, keys: make([]key, 0, room), position: make(map[string]int, room), dates: map[datescan.Reading]standIn{}, amounts: map[string]standIn{}}
 	for i, k := range known {
 		x.addKnown(k, x.whole(i))
 	}

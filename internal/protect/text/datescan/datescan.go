@@ -1,0 +1,89 @@
+// Package datescan finds the dates in free text.
+//
+// Some forms are a date whatever they say, such as 12 March 1984. Others, such as 120384
+// or 12/3, are more often something else, and count only if they spell a date that the
+// caller knows.
+package datescan
+
+import (
+	"slices"
+	"strings"
+)
+
+// Reading is a date as far as it is written. A part that is left out, or that is an
+// unknown word, is 0. A year of two digits is as ShortYear gives it.
+type Reading struct{ Year, Month, Day int }
+
+// ShortYear stands for a year of which only the last two digits are written. It is negative, and so is no other year.
+func ShortYear(year int) int { return year%100 - 100 }
+
+// Span is the bytes from Start up to End.
+type Span struct{ Start, End int }
+
+// Mention is one date in a text, without any time of day.
+type Mention struct {
+	Span
+	// Readings has each date that it could mean.
+	Readings []Reading
+	// Weekdays are the names of weekdays that stand close enough to be this date's.
+	Weekdays []Span
+}
+
+// candidate is a run of tokens that could be a date.
+type candidate struct {
+	// last is the index of its last token.
+	last     int
+	readings []Reading
+	// isCertain says that it is a date even if no reading is known.
+	isCertain bool
+	// trailing counts the bytes of the last token that are a time of day.
+	trailing int
+}
+
+// forms each read one kind of date that starts at a token. A longer form comes before any that it starts with.
+var forms = []func(t *tokens, first int) candidate{
+	(*tokens).unbrokenDigits,
+	(*tokens).threeNumbers,
+	(*tokens).dayThenName,
+	(*tokens).yearThenName,
+	(*tokens).twoNumbers,
+	(*tokens).nameThenNumber,
+}
+
+// Find returns the dates in a text, in order. The text must have its digits, spaces and
+// dashes in ASCII, as a textview has.
+func Find(text string, isKnown func(Reading) bool) []Mention {
+	if !strings.ContainsAny(text, "0123456789") {
+		return nil
+	}
+	t := tokenise(text)
+	var mentions []Mention
+	for first := 0; first < len(t.all); first++ {
+		found, ok := t.dateAt(first, isKnown)
+		if !ok {
+			continue
+		}
+		mention := Mention{Span: Span{t.all[first].Start, t.all[found.last].End - found.trailing}, Readings: found.readings}
+		if found.readings[0].Day != 0 {
+			mention.Weekdays = t.weekdaysAround(first, found.last)
+		}
+		mentions = append(mentions, mention)
+		first = found.last
+	}
+	return mentions
+}
+
+func (t *tokens) dateAt(first int, isKnown func(Reading) bool) (candidate, bool) {
+	if t.areNumbersAround(first, ".:") { // it is within a time, a decimal or a version
+		return candidate{}, false
+	}
+	isInCode := t.isNumber(first) && t.touchesLetter(first) && t.number(first).digits != 4
+	for _, form := range forms {
+		found := form(t, first)
+		isCertain := found.isCertain && !isInCode
+		if len(found.readings) > 0 && (isCertain || slices.ContainsFunc(found.readings, isKnown)) {
+			return found, true
+		}
+	}
+	return candidate{}, false
+}

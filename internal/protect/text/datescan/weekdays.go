@@ -1,0 +1,97 @@
+package datescan
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
+)
+
+const (
+	// wordReach is how many words from a date its weekday may stand, as in "1 July, which was a Monday".
+	wordReach = 4
+	// tokenReach counts the numbers of a time of day too.
+	tokenReach = 10
+	// maxWeekdayTokens is the length of 月曜日, in which each character is a token.
+	maxWeekdayTokens = 3
+)
+
+// weekdaysAround returns the weekdays near a date, within its sentence.
+func (t *tokens) weekdaysAround(first, last int) []Span {
+	return append(t.weekdaysFrom(first, -1), t.weekdaysFrom(last, +1)...)
+}
+
+// weekdaysFrom walks away from a date's first or last token, a step at a time.
+func (t *tokens) weekdaysFrom(edge, step int) []Span {
+	var found []Span
+	words := 0
+	for i := edge + step; t.has(i) && words < wordReach && (i-edge)*step <= tokenReach; i += step {
+		isInOtherSentence := t.startsSentence(max(i, i-step))
+		if isInOtherSentence && i != edge+step {
+			break
+		}
+		name, isFullName := t.weekdayAt(i)
+		isShortName := shortWeekdays[t.word(i)] && (t.isInBrackets(i) || (words == 0 && t.isUsedAsWeekday(i, edge)))
+		switch {
+		case isFullName:
+			found = append(found, name)
+		case isShortName:
+			found = append(found, t.all[i].Span)
+		}
+		if isInOtherSentence {
+			break
+		}
+		if !t.isNumber(i) && !particles[t.word(i)] {
+			words++
+		}
+	}
+	return found
+}
+
+func (t *tokens) startsSentence(i int) bool {
+	gap := t.gap(i)
+	return strings.ContainsAny(gap, "!?。") || (strings.Contains(gap, ". ") && unicode.IsUpper(t.initial(i)))
+}
+
+func (t *tokens) initial(i int) rune {
+	initial, _ := utf8.DecodeRuneInString(t.written(i))
+	return initial
+}
+
+// weekdayAt returns the longest full name of a weekday that starts at a token.
+func (t *tokens) weekdayAt(i int) (Span, bool) {
+	for last := i + maxWeekdayTokens - 1; last >= i; last-- {
+		isUnbroken := last == i || (t.has(last) && t.gap(i+1) == "" && t.gap(last) == "")
+		if !isUnbroken {
+			continue
+		}
+		name := Span{t.all[i].Start, t.all[last].End}
+		if weekdays[fold.String(t.text[name.Start:name.End])] {
+			return name, true
+		}
+	}
+	return Span{}, false
+}
+
+func (t *tokens) isInBrackets(i int) bool {
+	after := strings.TrimPrefix(t.gap(i+1), ".")
+	return strings.HasSuffix(t.gap(i), "(") && strings.HasPrefix(after, ")")
+}
+
+// isUsedAsWeekday reports whether an abbreviation next to a date's edge is a weekday there,
+// and not another word such as "to", "so" or "sat".
+func (t *tokens) isUsedAsWeekday(i, edge int) bool {
+	word := t.word(i)
+	isCapitalised := unicode.IsUpper(t.initial(i))
+	switch {
+	case classOf(t.initial(i)) == character: // it may be the start of any word
+		return false
+	case i > edge:
+		return utf8.RuneCountInString(word) > 2 && (isCapitalised || !isOrdinary(word))
+	case word == "to":
+		return strings.HasPrefix(t.gap(i+1), ".")
+	default:
+		return isCapitalised || i == edge-1
+	}
+}
