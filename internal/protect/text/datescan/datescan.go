@@ -25,8 +25,8 @@ type Mention struct {
 	Span
 	// Readings has each date that it could mean.
 	Readings []Reading
-	// Weekdays are the names of weekdays that stand close enough to be this date's.
-	Weekdays []Span
+	// Clues are what tells of the date from outside it: its weekday, and the first day of a range that it ends.
+	Clues []Span
 }
 
 // candidate is a run of tokens that could be a date.
@@ -65,7 +65,7 @@ func Find(text string, isKnown func(Reading) bool) []Mention {
 		}
 		mention := Mention{Span: Span{t.all[first].Start, t.all[found.last].End - found.trailing}, Readings: found.readings}
 		if found.readings[0].Day != 0 {
-			mention.Weekdays = t.weekdaysAround(first, found.last)
+			mention.Clues = t.cluesAround(first, found.last)
 		}
 		mentions = append(mentions, mention)
 		first = found.last

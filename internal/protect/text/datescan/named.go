@@ -29,9 +29,12 @@ func (t *tokens) nameThenNumber(name int) candidate {
 	if t.isNumber(name) || !isNumberNear {
 		return candidate{}
 	}
+	month, isListed := months[t.word(name)]
+	if !isListed {
+		return candidate{}
+	}
 	next := t.afterParticles(name)
 	if year := t.number(next); year.isFullYear() && t.isJoined(next) {
-		month := months[t.word(name)]
 		return candidate{last: next, readings: month.readings(year.value, 0), isCertain: month.naming >= foreign}
 	}
 
@@ -45,7 +48,7 @@ func (t *tokens) nameThenNumber(name int) candidate {
 	found := t.withYearAfter(last, name, day)
 	// Without a year, this order is English, and Marco 12 or mar12 is likelier something else.
 	hasYear := found.last != last
-	isUsual := months[t.word(name)].naming == english && t.gap(next) != ""
+	isUsual := month.naming == english && t.gap(next) != ""
 	found.isCertain = found.isCertain && (hasYear || isUsual)
 	return found
 }

@@ -17,6 +17,7 @@ var (
 	months        = monthsByName(section("months"))
 	particles     = wordSet("particles")
 	marks         = wordSet("marks")
+	rangeWords    = wordSet("range words")
 	weekdays      = wordSet("weekdays")
 	shortWeekdays = wordSet("short weekdays")
 	dateCues      = wordSet("date cues")

@@ -50,8 +50,8 @@ func (x *index) addReadings(d dates.Date, s standIn) {
 	}
 }
 
-// appendDates finds the known dates and, with all, the others too. It redacts the weekday
-// beside a date that is replaced, since that would give away the offset to within whole weeks.
+// appendDates finds the known dates and, with all, the others too. It redacts the clues
+// beside a date that is replaced: its true weekday would give away the offset to within whole weeks.
 func (x *index) appendDates(hits []hit, text string, all bool) []hit {
 	for _, mention := range datescan.Find(text, x.isKnownDate) {
 		h := hit{start: mention.Start, end: mention.End, kind: Date}
@@ -69,8 +69,8 @@ func (x *index) appendDates(hits []hit, text string, all bool) []hit {
 		if h.keep {
 			continue
 		}
-		for _, weekday := range mention.Weekdays {
-			hits = append(hits, hit{start: weekday.Start, end: weekday.End, standIn: redaction, role: fragment, kind: Date})
+		for _, clue := range mention.Clues {
+			hits = append(hits, hit{start: clue.Start, end: clue.End, standIn: redaction, role: fragment, kind: Date})
 		}
 	}
 	return hits

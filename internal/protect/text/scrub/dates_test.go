@@ -35,7 +35,7 @@ func TestAPartOfAKnownDateIsRedacted(t *testing.T) {
 func TestWhatOnlyResemblesAKnownDateStays(t *testing.T) {
 	check(t, birthDate, Options{},
 		"12 orders in 1984, 12 letters of 1984, 13. März 1984, 12. April 1984, 12 March 1985", "=",
-		"12.03 euros, 3-12 days, 12, 3, 84, 112031984, v1.12.3.84", "=",
+		"Rechnung 12/1984, 12.03 euros, 3-12 days, 12, 3, 84, 112031984, v1.12.3.84", "=",
 	)
 }
 
@@ -77,6 +77,16 @@ func TestNoWeekdayStaysBesideADate(t *testing.T) {
 		"every Monday in July 2024", "every Monday in (July 2024)",
 	)
 	check(t, []Known{{Kind: Date, Value: "2024-07-01", Keep: true}}, bracketed, "on Monday 1 July 2024", "=")
+}
+
+func TestTheFirstDayOfARangeDoesNotStayBesideTheLast(t *testing.T) {
+	check(t, nil, bracketed,
+		"away 1-3 July 2024", "away [R]-(3 July 2024)",
+		"from Monday 1st to Wednesday 3rd July 2024", "from [R] [R] to [R] (3rd July 2024)",
+		"vom 1. bis 3.07.2024", "vom [R]. bis (3.07.2024)",
+		"July 1 to 3 July 2024 to 5 July 2024", "(July 1) to (3 July 2024) to (5 July 2024)",
+		"sent 2 on 3 July 2024", "sent 2 on (3 July 2024)",
+	)
 }
 
 func TestScoresAndFractionsAreNoDates(t *testing.T) {

@@ -17,12 +17,33 @@ const (
 	maxWeekdayTokens = 3
 )
 
-// weekdaysAround returns the weekdays near a date, within its sentence.
-func (t *tokens) weekdaysAround(first, last int) []Span {
-	return append(t.weekdaysFrom(first, -1), t.weekdaysFrom(last, +1)...)
+func (t *tokens) cluesAround(first, last int) []Span {
+	clues := append(t.weekdaysFrom(first, -1), t.weekdaysFrom(last, +1)...)
+	if day, isRange := t.rangeStart(first); isRange {
+		clues = append(clues, Span{t.all[day].Start, t.all[t.withEnding(day)].End})
+	}
+	return clues
 }
 
-// weekdaysFrom walks away from a date's first or last token, a step at a time.
+// rangeStart returns the lone day before a date that starts with its own day, as in "1-3 July" and "1st to the 3rd of July".
+func (t *tokens) rangeStart(first int) (int, bool) {
+	isRange := false
+	for i := first - 1; i >= first-wordReach && t.isJoinedClosely(i+1); i-- {
+		word := t.word(i)
+		isRange = isRange || rangeWords[word] || strings.ContainsAny(t.gap(i+1), "-/")
+		if t.isNumber(i) {
+			isLoneDay := t.number(i).isDay() && !t.areNumbersAround(i, separators+":")
+			return i, isRange && isLoneDay && t.number(first).isDay()
+		}
+		if !rangeWords[word] && !particles[word] && !weekdays[word] && !shortWeekdays[word] {
+			break
+		}
+	}
+	return 0, false
+}
+
+// weekdaysFrom returns the weekdays on one side of a date, within its sentence. It walks
+// away from the date's first or last token, a step at a time.
 func (t *tokens) weekdaysFrom(edge, step int) []Span {
 	var found []Span
 	words := 0
