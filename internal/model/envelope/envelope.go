@@ -11,12 +11,16 @@ import (
 )
 
 // Envelope is the members of one reply that have a role.
-type Envelope struct{ Members []Member }
+type Envelope struct {
+	Members []Member
+	// IsList is set if the records come in an array, or as JSON Lines.
+	IsList bool
+}
 
 // Member is one statement of a reply about itself.
 type Member struct {
 	Role Role
-	// Path is the keys that lead to the member. It is empty for a header.
+	// Path is the keys that lead to the member. It is empty for a header, and for one link among several.
 	Path  []string
 	Value *jsontree.Node
 	// listed is the length of the list that the member speaks of.
@@ -25,11 +29,15 @@ type Member struct {
 	inList bool
 }
 
+// IsAddressable reports whether Path leads to this member and to no other.
+func (m Member) IsAddressable() bool { return len(m.Path) > 0 && !m.inList }
+
 // Read returns the envelope around the records that path leads to.
 func Read(documents []jsontree.Node, path []string) *Envelope {
-	e := &Envelope{}
+	e := &Envelope{IsList: len(documents) > 1}
 	for i := range documents {
-		e.descend(&documents[i], path, 0, false)
+		held := e.descend(&documents[i], path, 0, false)
+		e.IsList = e.IsList || held.isList
 	}
 	return e
 }
@@ -118,7 +126,7 @@ func (e *Envelope) addGroup(group *jsontree.Node, path []string, around surround
 		if group.Kind == jsontree.Object {
 			e.add(child, path, around)
 		} else if around.canPage && isNextLink(child) {
-			e.Members = append(e.Members, Member{Role: Next, Path: path, Value: child})
+			e.Members = append(e.Members, Member{Role: Next, Value: child})
 		}
 	}
 }

@@ -94,6 +94,12 @@ var (
 	alsoFields = spell("total count itemcount totalitems pages pagecount next last done after marker status code result outcome partial problem")
 )
 
+// IsPagingName reports whether a member of this name says whether a list goes on.
+func IsPagingName(key string) bool {
+	role := roles[nameOf(key)]
+	return role == HasMore || role == IsLast || role == IsPartial || role.needsList()
+}
+
 // names is a set of members' names.
 type names map[string]bool
 

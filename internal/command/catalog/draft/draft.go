@@ -123,10 +123,10 @@ func (d *drafter) checkSettings() error {
 	return err
 }
 
-// read returns the text of a file, or for - of standard input.
-func read(cmd *cobra.Command, path string) ([]byte, error) {
+// read returns the content of a file, or for - of standard input.
+func read(cmd *cobra.Command, path string) (saved.File, error) {
 	type result struct {
-		text []byte
+		file saved.File
 		err  error
 	}
 	done := make(chan result, 1)
@@ -135,20 +135,20 @@ func read(cmd *cobra.Command, path string) ([]byte, error) {
 		if path != "-" {
 			f, err := os.Open(path)
 			if err != nil {
-				done <- result{nil, errors.Unwrap(err)}
+				done <- result{saved.File{}, errors.Unwrap(err)}
 				return
 			}
 			defer f.Close()
 			in = f
 		}
-		text, err := saved.Text(in)
-		done <- result{text, err}
+		file, err := saved.ForDraft(in)
+		done <- result{file, err}
 	}()
 	select {
 	case r := <-done:
-		return r.text, r.err
+		return r.file, r.err
 	case <-cmd.Context().Done():
-		return nil, errors.New("interrupted")
+		return saved.File{}, errors.New("interrupted")
 	}
 }
 
@@ -168,9 +168,10 @@ func (d *drafter) fromSample(cmd *cobra.Command) (*origin, error) {
 		options.Keyed[name] = slices.Contains(d.dataKeys, name)
 	}
 	o := &origin{}
-	text, err := read(cmd, d.sample)
+	file, err := read(cmd, d.sample)
 	if err == nil {
-		o.records, err = sample.Read(text, options)
+		options.Header = file.Header
+		o.records, err = sample.Read(file.Text, options)
 	}
 	if err != nil {
 		return nil, about("sample", d.sample, err)
@@ -180,9 +181,9 @@ func (d *drafter) fromSample(cmd *cobra.Command) (*origin, error) {
 
 func (d *drafter) fromDescription(cmd *cobra.Command) (*origin, error) {
 	var description *openapi.Description
-	text, err := read(cmd, d.openapi)
+	file, err := read(cmd, d.openapi)
 	if err == nil {
-		description, err = openapi.Parse(text)
+		description, err = openapi.Parse(file.Text)
 	}
 	if err != nil {
 		return nil, about("openapi", d.openapi, err)

@@ -71,8 +71,8 @@ func (d *drafter) dsn() (secret.Text, error) {
 		return secret.Text{}, errors.New("the file that --postgres-file names cannot be opened; a connection string is never given inline")
 	}
 	defer f.Close()
-	text, err := saved.Text(f)
-	if dsn := strings.TrimSpace(string(text)); err == nil && dsn != "" {
+	file, err := saved.ForDraft(f)
+	if dsn := strings.TrimSpace(string(file.Text)); err == nil && dsn != "" {
 		return secret.New(dsn), nil
 	}
 	return secret.Text{}, errors.New("the file that --postgres-file names must hold one connection string, as text")

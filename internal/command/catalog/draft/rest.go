@@ -57,6 +57,7 @@ func (d *drafter) rest(o *origin, op *openapi.Operation) error {
 	}
 	get = cmp.Or(d.get, get)
 	o.get, o.lookup = ruletext.Quote(get), lookupOf(get, key, d.entity)
+	o.paging(op)
 	named := func(name string) bool { stem, _ := words.CutID(name); return words.Noun(stem) == words.Noun(d.entity) }
 	if stem, _ := words.CutID(key); stem != "" && !named(key) && slices.ContainsFunc(o.records.Root.Fields, func(f *shape.Field) bool { return named(f.Name) }) {
 		o.chores = append(o.chores, fmt.Sprintf("Check --entity: %s was taken for the id of a %s, but the records have another field named so.", key, d.entity))

@@ -20,6 +20,8 @@ type origin struct {
 	kind     string
 	settings []string
 	get      string
+	// pagingRule says how a list continues. If that is not known, pagingTodo is the hint of a todo.
+	pagingRule, pagingTodo string
 	// chores say what is left for the user to supply.
 	chores []string
 }
@@ -54,7 +56,10 @@ func (p *page) write(source, entity string, o *origin) error {
 		p.line(2, "records: %s", ruletext.List(r.Path))
 	}
 	if r.Bundle {
-		p.line(2, "optional: true\n    paging: {by: fhir}")
+		p.line(2, "optional: true")
+	}
+	if o.pagingRule != "" {
+		p.line(2, "paging: %s", o.pagingRule)
 	}
 	if r.ResourceType != "" && (r.Bundle || r.Mixed) {
 		p.line(2, "where: {resourceType: %s}", r.ResourceType)
@@ -66,6 +71,10 @@ func (p *page) write(source, entity string, o *origin) error {
 		p.comment(2, remark)
 	}
 	p.fields(2, advice.Fields, "")
+	if o.pagingTodo != "" { // after the fields, so that a script's answers to those keep their places
+		p.todos++
+		p.line(2, "paging: {todo: %s}", ruletext.Quote(o.pagingTodo))
+	}
 	return p.check()
 }
 

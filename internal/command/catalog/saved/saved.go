@@ -2,10 +2,12 @@
 package saved
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"net/textproto"
 	"regexp"
 	"unicode/utf8"
 
@@ -32,6 +34,8 @@ type File struct {
 	Text []byte
 	// Windows1252 is set if the file was read so because it is not UTF-8.
 	Windows1252 bool
+	// Header is that of the last HTTP reply that was saved with the text, if any.
+	Header textproto.MIMEHeader
 }
 
 // Read reads a file of at most limit bytes. The charset may be empty. It fails
@@ -55,26 +59,36 @@ func Read(in io.Reader, charset string, limit int64) (File, error) {
 	}
 	text = bytes.TrimSuffix(text, []byte("\x1a"))                   // as copy /a ends a file
 	text = bytes.ReplaceAll(text, []byte("\n\uFEFF"), []byte("\n")) // where files were joined
-	text = text[len(httpHeads.Find(text)):]
+	var header textproto.MIMEHeader
+	if heads := httpHeads.FindSubmatch(text); heads != nil {
+		text = text[len(heads[0]):]
+		header = headerOf(heads[1])
+	}
 	if fenced := codeFence.FindSubmatch(text); fenced != nil {
 		text = fenced[1]
 	}
-	return File{Text: text, Windows1252: isWindows}, nil
+	return File{Text: text, Windows1252: isWindows, Header: header}, nil
+}
+
+func headerOf(head []byte) textproto.MIMEHeader {
+	_, lines, _ := bytes.Cut(head, []byte("\n"))
+	header, _ := textproto.NewReader(bufio.NewReader(bytes.NewReader(lines))).ReadMIMEHeader() // the lines before a fault are enough
+	return header
 }
 
 func hasMultibyte(text []byte) bool {
 	return bytes.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError })
 }
 
-// Text is Read for a draft. That takes only names from a file, so it need not
+// ForDraft is Read for a draft. That takes only names from a file, so it need not
 // be told that accents were read as Windows-1252.
-func Text(in io.Reader) ([]byte, error) {
+func ForDraft(in io.Reader) (File, error) {
 	file, err := Read(in, "", MaxSize)
 	switch {
 	case errors.Is(err, source.ResponseTooLarge):
-		return nil, fmt.Errorf("it is larger than %d MiB; use a part of it", MaxSize>>20)
+		return File{}, fmt.Errorf("it is larger than %d MiB; use a part of it", MaxSize>>20)
 	case errors.Is(err, source.BadEncoding):
-		return nil, errors.New("it is damaged, or in a character set that cannot be told; save it as UTF-8")
+		return File{}, errors.New("it is damaged, or in a character set that cannot be told; save it as UTF-8")
 	}
-	return file.Text, err
+	return file, err
 }

@@ -64,8 +64,12 @@ type Parameter struct {
 	Name, In string
 	Required bool
 	// Fixed is the default, or the only value that is allowed.
-	Fixed string
+	Fixed   string
+	minimum string
 }
+
+// Lowest returns the parameter's default or else its minimum, or "".
+func (p Parameter) Lowest() string { return cmp.Or(p.Fixed, p.minimum) }
 
 // Auth is how an operation wants a caller to prove itself.
 type Auth struct {
@@ -141,7 +145,8 @@ func (d *Description) parameter(declared *node) Parameter {
 	schema, _ := d.follow(declared.get("schema"))
 	p := Parameter{
 		Name: declared.get("name").text(), In: declared.get("in").text(), Required: declared.get("required").isTrue(),
-		Fixed: cmp.Or(schema.get("default").text(), schema.get("const").text()),
+		Fixed:   cmp.Or(schema.get("default").text(), schema.get("const").text()),
+		minimum: schema.get("minimum").text(),
 	}
 	if allowed := schema.get("enum").items(); len(allowed) == 1 {
 		p.Fixed = allowed[0].text()

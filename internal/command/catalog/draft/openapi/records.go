@@ -5,7 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/shape"
+	"github.com/dataprism-go/dataprism/internal/model/envelope"
 )
 
 // Schemas that refer to each other describe more fields than anyone can review.
@@ -24,8 +26,9 @@ func (op *Operation) Records(entity string, path []string) (*shape.Records, erro
 		return nil, err
 	}
 	d, schemas := op.description, []*node{cmp.Or(media.get("schema"), media.get("itemSchema"))}
+	reply := d.expand(schemas)
 	if path == nil {
-		path = shape.Locate(d.expand(schemas), entity)
+		path = shape.Locate(reply, entity)
 	}
 	for _, key := range path {
 		properties := d.union(schemas).properties()
@@ -36,6 +39,7 @@ func (op *Operation) Records(entity string, path []string) (*shape.Records, erro
 		schemas = properties[i].schemas
 	}
 	r := &shape.Records{Root: d.expand(schemas), Path: path}
+	r.Paging = shape.PagingOf(envelope.Read([]jsontree.Node{reply.Specimen()}, path))
 	switch broken := d.union(schemas).broken; {
 	case broken != nil && len(r.Root.Fields) == 0:
 		return nil, broken

@@ -42,6 +42,14 @@ func checkReason(reason string) error {
 	return nil
 }
 
+// parse reads an answer to the todo.
+func (t *todo) parse(answer string) (*ruletext.Rule, error) {
+	if !t.isPaging {
+		return parseRule(answer)
+	}
+	return ruletext.ParsePaging(answer)
+}
+
 // parseRule reads a rule as it is typed: in short, or as YAML with or without its braces.
 func parseRule(answer string) (*ruletext.Rule, error) {
 	text, err := longhand(answer)

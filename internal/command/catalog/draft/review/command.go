@@ -125,7 +125,7 @@ func (o *options) settleByFlags(files []*file) error {
 		if err != nil {
 			return err
 		}
-		if decided[f][t], err = parseRule(answer); err == nil {
+		if decided[f][t], err = t.parse(answer); err == nil {
 			err = f.objection(t, decided[f][t])
 		}
 		if err != nil {

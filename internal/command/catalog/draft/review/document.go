@@ -27,6 +27,8 @@ type todo struct {
 	// suggestion is nil if the hint makes none. note is the rest of the hint.
 	suggestion *ruletext.Rule
 	note       string
+	// isPaging is set if the todo is an entity's paging, and not a field's rule.
+	isPaging bool
 
 	rule *yaml.Node
 	// key is the index of "todo" in the rule's content.
@@ -101,11 +103,25 @@ func (w *walk) rule(n *yaml.Node, path string, depth int) {
 			w.rule(e.Value, path+"[else]", depth+1)
 		case "values":
 			w.rule(e.Value, path+".*", depth+1)
+		case "paging":
+			w.paging(e.Value, path+".paging")
 		case "todo":
 			if depth > 0 {
 				w.found(e.In, e.Index, e.Value.Value, path)
 			}
 		}
+	}
+}
+
+func (w *walk) paging(n *yaml.Node, path string) {
+	for _, e := range w.entries(n) {
+		if e.Key.Value != "todo" || w.byRule[e.In] != nil {
+			continue
+		}
+		t := &todo{paths: []string{path}, isPaging: true, rule: e.In, key: e.Index}
+		t.suggestion, t.note = ruletext.ParseHint(e.Value.Value, ruletext.ParsePaging)
+		w.byRule[e.In] = t
+		w.todos = append(w.todos, t)
 	}
 }
 
@@ -116,7 +132,7 @@ func (w *walk) found(rule *yaml.Node, key int, hint, path string) {
 	}
 	t, ok := w.known[hint]
 	if !ok {
-		t.suggestion, t.note = ruletext.ParseHint(hint)
+		t.suggestion, t.note = ruletext.ParseHint(hint, ruletext.Parse)
 		w.known[hint] = t
 	}
 	if t.suggestion == nil && len(rule.Content) > 2 { // as in {class: PII, todo: ask legal}

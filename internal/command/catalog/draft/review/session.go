@@ -89,11 +89,11 @@ func (s *session) obey(ctx context.Context, t *todo, answer string) (err error) 
 			return s.skip()
 		}
 	}
-	if strings.EqualFold(answer, "safe") {
+	if strings.EqualFold(answer, "safe") && !t.isPaging {
 		rule, _ := ruletext.Parse("{safe: not given yet}")
 		return s.askReason(ctx, t, rule)
 	}
-	rule, err := parseRule(answer)
+	rule, err := t.parse(answer)
 	if err != nil {
 		return refused{err}
 	}

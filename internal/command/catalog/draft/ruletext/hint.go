@@ -15,7 +15,7 @@ func Hint(rule, reason string) string { return rule + because + reason }
 
 // ParseHint returns the rule that a todo starts with, and the rest. The rule is
 // nil if there is none, as in most todos that a person wrote.
-func ParseHint(hint string) (*Rule, string) {
+func ParseHint(hint string, parse Parser) (*Rule, string) {
 	hint = strings.TrimSpace(hint)
 	for end, tries := 0, 0; strings.HasPrefix(hint, "{") && tries < maxTries; tries++ {
 		next := strings.IndexByte(hint[end:], '}')
@@ -23,7 +23,7 @@ func ParseHint(hint string) (*Rule, string) {
 			break
 		}
 		end += next + 1
-		if rule, err := Parse(hint[:end]); err == nil {
+		if rule, err := parse(hint[:end]); err == nil {
 			return rule, strings.TrimSpace(strings.TrimPrefix(hint[end:], because))
 		}
 	}

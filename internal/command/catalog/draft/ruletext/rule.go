@@ -25,8 +25,20 @@ type Rule struct {
 	node    *yaml.Node
 }
 
-// Parse reads a rule such as {class: PII, namespace: PERSON_NAME}.
-func Parse(text string) (*Rule, error) {
+// Parser reads the text of one kind of rule.
+type Parser func(text string) (*Rule, error)
+
+// ParsePaging reads a paging rule such as {by: link}. Decoded stays empty, and the
+// catalogue judges the rule's keys once it is in place.
+func ParsePaging(text string) (*Rule, error) {
+	r, err := parseMapping(text)
+	if err != nil || yamlnode.Get(r.node, "by") == nil || yamlnode.Get(r.node, "todo") != nil {
+		return nil, errors.New("paging is a YAML mapping, such as {by: link} or {by: none}")
+	}
+	return r, nil
+}
+
+func parseMapping(text string) (*Rule, error) {
 	if len(text) > MaxSize {
 		return nil, errors.New("a rule can have 64 KiB at most")
 	}
@@ -37,6 +49,15 @@ func Parse(text string) (*Rule, error) {
 	r := &Rule{node: document.Content[0]}
 	if !selfContained(r.node) {
 		return nil, errors.New("write the rule out in full, without anchors, aliases or merge keys")
+	}
+	return r, nil
+}
+
+// Parse reads a field's rule, such as {class: PII, namespace: PERSON_NAME}.
+func Parse(text string) (*Rule, error) {
+	r, err := parseMapping(text)
+	if err != nil {
+		return nil, err
 	}
 	if faults := yamlconf.Decode("", []byte(text), &r.Decoded); len(faults) > 0 {
 		return nil, errors.New(faults[0].Message)
@@ -150,6 +171,8 @@ func Flow(n *yaml.Node) string {
 		return "*" + n.Value + " "
 	case n.ShortTag() == "!!bool":
 		return strings.ToLower(n.Value)
+	case n.ShortTag() == "!!int":
+		return n.Value
 	}
 	return Quote(n.Value)
 }

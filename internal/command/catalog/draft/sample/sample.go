@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/textproto"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/shape"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/words"
+	"github.com/dataprism-go/dataprism/internal/model/envelope"
 )
 
 // Options are what a user can say about a sample.
@@ -25,6 +27,8 @@ type Options struct {
 	Resource string
 	// Keyed says, by an object's name, whether its keys are data.
 	Keyed map[string]bool
+	// Header is the reply's, if it was saved with it.
+	Header textproto.MIMEHeader
 }
 
 // Read merges the records of UTF-8 JSON or JSON Lines.
@@ -56,6 +60,12 @@ func Read(text []byte, o Options) (*shape.Records, error) {
 	case len(records) == 0 || o.Records == nil && len(r.Path) == 0 && isEmptyPage(records):
 		return nil, errors.New("it holds no record; save a reply with at least one JSON object that has fields")
 	}
+	around := envelope.Read(parsed, r.Path)
+	around.AddHeader(o.Header, len(records))
+	r.Paging = shape.PagingOf(around)
+	link, _ := envelope.NextLink(o.Header) // one that cannot be read is of no use
+	r.Paging.Link = link != ""
+
 	if records, err = ofOneType(records, r, o); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/words"
+	"github.com/dataprism-go/dataprism/internal/model/envelope"
 )
 
 // Locate returns the keys that lead from a reply to its records, by looking for
@@ -28,6 +29,7 @@ func content(f *Field, entity string, listed bool) *Field {
 	for _, member := range f.Fields {
 		name := words.Read(member.Name)
 		switch wraps := name.Only(words.Wrapper); {
+		case envelope.IsPagingName(member.Name) && !member.Repeated && !wraps:
 		case member.Nested() && (wraps || !name.Only(words.Meta)):
 			held = append(held, member)
 		case !name.Only(words.Meta) || wraps && member.Form == 0 && member.Repeated:

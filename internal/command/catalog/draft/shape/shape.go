@@ -73,7 +73,8 @@ type Records struct {
 	// Bundle is set if they come in a FHIR Bundle.
 	Bundle bool
 	// Mixed is set if resources of other types came with them.
-	Mixed bool
+	Mixed  bool
+	Paging Paging
 	// Remarks are for whoever reads the draft.
 	Remarks []string
 }
