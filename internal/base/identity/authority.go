@@ -18,6 +18,8 @@ import (
 const (
 	validity = 2 * 365 * 24 * time.Hour
 	skew     = time.Hour
+	// maxCommonName is the limit of RFC 5280. The common name is only a label.
+	maxCommonName = 64
 )
 
 // Authority issues the certificates of a development deployment.
@@ -66,7 +68,7 @@ func (a *Authority) Issue(name Name) (Pair, error) {
 		return Pair{}, err
 	}
 	_, _, pair, err := a.sign(&x509.Certificate{
-		Subject:     pkix.Name{CommonName: string(name)},
+		Subject:     pkix.Name{CommonName: string(name[:min(len(name), maxCommonName)])},
 		URIs:        []*url.URL{uri},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},

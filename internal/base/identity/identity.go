@@ -34,15 +34,13 @@ const (
 	Proofs Name = "proofs"
 )
 
-// OperatorPrefix starts the name of a person who may use oversight directly.
-const OperatorPrefix = "operator/"
-
-// AnyOperator matches every operator's name.
-const AnyOperator Name = OperatorPrefix + "NAME"
-
 // Matches reports whether a certificate's name is n, or an operator's where n is AnyOperator.
 func (n Name) Matches(actual Name) bool {
-	return n == actual || n == AnyOperator && strings.HasPrefix(string(actual), OperatorPrefix)
+	if n != AnyOperator {
+		return n == actual
+	}
+	_, isOperator := actual.Principal()
+	return isOperator
 }
 
 // URI returns the SPIFFE id of a name in a trust domain.

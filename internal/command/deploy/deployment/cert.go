@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,23 +14,39 @@ import (
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
-var certName = regexp.MustCompile(`^(plugin|operator|admin)/[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+var certName = regexp.MustCompile(`^(plugin|admin)/[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
+
+// parseCertName returns the name that goes into a certificate. No path is made from it.
+func parseCertName(typed string) (identity.Name, error) {
+	if principal, isOperator := strings.CutPrefix(typed, identity.OperatorPrefix); isOperator {
+		name, ok := identity.Operator(principal)
+		if !ok {
+			return "", cli.Usage("an operator's NAME is their principal in tokens: 1 to 256 bytes of UTF-8, with no control character")
+		}
+		return name, nil
+	}
+	if !certName.MatchString(typed) {
+		return "", cli.Usage("NAME must be operator/PRINCIPAL, or plugin/NAME or admin/NAME of letters, digits, dots, dashes and underscores")
+	}
+	return identity.Name(typed), nil
+}
 
 // CertCommand returns cert.
 func CertCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "cert DIR NAME OUTDIR", Short: "Issue a plugin's, operator's or administrator's certificate from the development CA", Args: cobra.ExactArgs(3),
-		Example: "  dataprism cert ./deployment plugin/presidio ./presidio-plugin",
+		Example: "  dataprism cert ./deployment plugin/presidio ./presidio-plugin\n  dataprism cert ./deployment operator/cas@bank.test ./cas",
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir, name, out := args[0], args[1], args[2]
-			if !certName.MatchString(name) {
-				return cli.Usage("NAME must be plugin/NAME, operator/NAME or admin/NAME, of letters, digits, dots, dashes and underscores")
+			dir, out := args[0], args[2]
+			name, err := parseCertName(args[1])
+			if err != nil {
+				return err
 			}
 			authority, err := identity.LoadAuthority(trustDomain, filepath.Join(dir, "ca", "ca.crt"), filepath.Join(dir, "ca", "ca.key"))
 			if err != nil {
 				return fmt.Errorf("%s has no development CA: %w", dir, err)
 			}
-			pair, err := authority.Issue(identity.Name(name))
+			pair, err := authority.Issue(name)
 			if err != nil {
 				return err
 			}

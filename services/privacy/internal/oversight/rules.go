@@ -15,6 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/text/principal"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
@@ -31,10 +32,8 @@ const (
 // taken. Any other peer acts as the name in its certificate, whatever it states.
 func actor(peer identity.Name, stated *oversightv1.Person) auditlog.Actor {
 	if peer != identity.Reident {
-		return auditlog.Actor{
-			Principal: strings.TrimPrefix(string(peer), identity.OperatorPrefix),
-			Client:    string(peer),
-		}
+		operator, _ := peer.Principal() // checkActor refuses an empty one
+		return auditlog.Actor{Principal: operator, Client: string(peer)}
 	}
 	return auditlog.Actor{
 		Issuer:    stated.GetIssuer(),
@@ -62,10 +61,10 @@ func checkNote(note string) error {
 }
 
 // checkDecide is the four-eyes rule for a call: a pending approval is decided by
-// someone other than its caller. One person can have several issuers and tenants, and
-// an email claim keeps the letter case that was typed, so all of those are ignored.
+// someone other than its caller. One person can have several issuers and tenants, so
+// those are ignored, and a certificate need not spell a name as a token does.
 func checkDecide(decider auditlog.Actor, a state.Approval, now time.Time) error {
-	if strings.EqualFold(decider.Principal, a.Call.Principal) {
+	if principal.MightBeSame(decider.Principal, a.Call.Principal) {
 		return selfApproval
 	}
 	if a.Status != state.Pending {

@@ -54,6 +54,7 @@ func TestAPendingApprovalIsDecidedInTimeBySomeoneElse(t *testing.T) {
 		"someone else":         {checkDecide(bo, pending, inTime), nil},
 		"the caller":           {checkDecide(pending.Call.Actor, pending, inTime), selfApproval},
 		"the caller elsewhere": {checkDecide(auditlog.Actor{Tenant: "u", Principal: "ANA"}, pending, inTime), selfApproval},
+		"the caller's address": {checkDecide(auditlog.Actor{Principal: "ana@bank.test"}, pending, inTime), selfApproval},
 		"a second decision":    {checkDecide(bo, rejected, inTime), alreadyDecided},
 		"at its expiry":        {checkDecide(bo, pending, pending.Expires), expired},
 	} {

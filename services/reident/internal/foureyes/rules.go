@@ -5,10 +5,10 @@ package foureyes
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/protect/text/principal"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
@@ -27,10 +27,10 @@ func Owns(c *privacyv1.Caller, r store.Request) bool {
 }
 
 // mightBeRequester is looser than Owns, because it takes a right away. One person
-// can be in several tenants, and an email claim keeps the letter case that was
-// typed, so neither difference proves that the caller is a second person.
+// can be in several tenants, and have their name written in several
+// ways, so neither difference proves that the caller is a second person.
 func mightBeRequester(c *privacyv1.Caller, r store.Request) bool {
-	return strings.EqualFold(r.Requester.Principal, c.GetPrincipal())
+	return principal.MightBeSame(r.Requester.Principal, c.GetPrincipal())
 }
 
 // MayDecide reports whether a request waits for this person.

@@ -31,6 +31,7 @@ func TestWhoMayDecideCollectAndView(t *testing.T) {
 		"the requester, as approver":   {someone("t", "ana", both...), outcome.SelfApproval, nil, true},
 		"the requester, with no role":  {someone("t", "ana"), outcome.SelfApproval, outcome.RoleRequired, true},
 		"her name in capitals":         {someone("t", "ANA", "requester"), outcome.SelfApproval, outcome.NotRequester, false},
+		"her address":                  {someone("t", "ana@bank.test", both...), outcome.SelfApproval, outcome.NotRequester, true},
 		"her name in another tenant":   {someone("u", "ana", both...), outcome.SelfApproval, outcome.NotRequester, true},
 		"an approver":                  {someone("t", "bo", "approver"), nil, outcome.RoleRequired, true},
 		"an approver who also asks":    {someone("t", "bo", both...), nil, outcome.NotRequester, true},
