@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/dataprism-go/dataprism/internal/base/plain"
 )
 
 // ErrReported ends a command with status 1 after it has printed its own result.
@@ -41,10 +43,13 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return group
 }
 
-// Main runs root until it ends or the process is told to stop.
+// Main runs root until it ends or the process is told to stop. All that a command
+// prints goes through plain.Escape, since much of it is other people's text.
 func Main(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	root.SetOut(plain.NewWriter(os.Stdout))
+	root.SetErr(plain.NewWriter(os.Stderr))
 	root.Version = Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	started := false

@@ -8,13 +8,15 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+
+	"github.com/dataprism-go/dataprism/internal/base/plain"
 )
 
 // NewLogger returns a service's JSON logger. It also silences the standard
 // logger, to which net/http writes bytes that it received.
 func NewLogger(service string) *slog.Logger {
 	log.SetOutput(io.Discard)
-	return slog.New(slog.NewJSONHandler(os.Stderr, nil)).With("service", service)
+	return slog.New(slog.NewJSONHandler(plain.NewWriter(os.Stderr), nil)).With("service", service)
 }
 
 // Recover is deferred where a panic must not end the process. It logs the panic

@@ -87,7 +87,7 @@ func runWrite(cmd *cobra.Command, p *plan, o options) error {
 
 func runUp(cmd *cobra.Command, p *plan, o options) error {
 	ctx := cmd.Context()
-	e, err := newEngine(ctx, p.dir, o.name, cmd.ErrOrStderr())
+	e, err := newEngine(ctx, p.dir, o.name, os.Stderr)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func runDown(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	e, err := newEngine(cmd.Context(), args[0], name, cmd.ErrOrStderr())
+	e, err := newEngine(cmd.Context(), args[0], name, os.Stderr)
 	if err != nil {
 		return err
 	}
