@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
 	"github.com/spiffe/go-spiffe/v2/spiffeid"
@@ -19,6 +20,7 @@ import (
 	"github.com/spiffe/go-spiffe/v2/svid/x509svid"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
 
 	connectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/connector/v1"
 )
@@ -48,7 +50,10 @@ func run(address, certs, file string) error {
 	if err != nil {
 		return err
 	}
-	server := grpc.NewServer(grpc.Creds(creds))
+	// TLS verifies a caller only when it connects. This has it connect again every few
+	// seconds, without dropping a call, so that an expired certificate stops working.
+	reconnecting := grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: 4 * time.Second})
+	server := grpc.NewServer(grpc.Creds(creds), reconnecting)
 	connectorv1.RegisterConnectorServiceServer(server, &table{path: file})
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

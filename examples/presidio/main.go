@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spiffe/go-spiffe/v2/bundle/x509bundle"
 	"github.com/spiffe/go-spiffe/v2/spiffeid"
@@ -19,6 +20,7 @@ import (
 	"github.com/spiffe/go-spiffe/v2/svid/x509svid"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
 
 	detectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/detector/v1"
 )
@@ -52,7 +54,11 @@ func serve(identity, address string, a *analyzer) error {
 		return err
 	}
 	privacy := spiffeid.RequireFromPath(svid.ID.TrustDomain(), "/privacy")
-	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(tlsconfig.MTLSServerConfig(svid, bundle, tlsconfig.AuthorizeID(privacy)))))
+	creds := credentials.NewTLS(tlsconfig.MTLSServerConfig(svid, bundle, tlsconfig.AuthorizeID(privacy)))
+	// TLS verifies a caller only when it connects. This has it connect again every few
+	// seconds, without dropping a call, so that an expired certificate stops working.
+	reconnecting := grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: 4 * time.Second})
+	server := grpc.NewServer(grpc.Creds(creds), reconnecting)
 	detectorv1.RegisterDetectorServiceServer(server, a)
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

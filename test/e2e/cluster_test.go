@@ -17,17 +17,23 @@ import (
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 
-func TestAClusterOutlivesOneNodeAndRefusesWithoutTwo(t *testing.T) {
-	s, _ := withPeople(t)
-	routes := []string{s.FreeAddress(), s.FreeAddress(), s.FreeAddress()}
+// formCluster makes a deployment's bus the first of three nodes, and starts the others.
+func formCluster(s *stack.Stack) (routes []string, second, third *stack.Process) {
+	routes = []string{s.FreeAddress(), s.FreeAddress(), s.FreeAddress()}
 	node := func(i int) string {
 		return fmt.Sprintf("{node: n%d, listen: %s, routes: [%s]}", i, routes[i], strings.Join(routes, ", "))
 	}
 	s.Set("bus", "cluster", node(0))
-	second, third := s.Spawn("bus", "cluster", node(1), "store_dir", "second"), s.Spawn("bus", "cluster", node(2), "store_dir", "third")
+	second, third = s.Spawn("bus", "cluster", node(1), "store_dir", "second"), s.Spawn("bus", "cluster", node(2), "store_dir", "third")
 	for _, name := range []string{"gateway", "orchestrator", "privacy", "audit", "reident"} {
 		s.Set(name, "bus", fmt.Sprintf("[tls://%s, tls://%s, tls://%s]", s.Get("bus", "listen"), second.Address, third.Address))
 	}
+	return routes, second, third
+}
+
+func TestAClusterOutlivesOneNodeAndRefusesWithoutTwo(t *testing.T) {
+	s, _ := withPeople(t)
+	routes, second, third := formCluster(s)
 	s.Write("policy.yaml", s.Read("policy.yaml")+"limits: {reads_per_subject: 10000, calls_per_minute: 100000}\n")
 	client := s.Up().Connect(stack.Who{})
 	var answers []stack.Reply
