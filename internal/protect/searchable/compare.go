@@ -20,8 +20,8 @@ func comparisons(held, wanted string, order dates.Order) []int {
 		return []int{heldNumber.Cmp(wantedNumber)}
 	}
 
-	heldDate, heldIsDate := dates.Parse(held, order)
-	wantedDate, wantedIsDate := dates.Parse(wanted, order)
+	heldDate, heldIsDate := dates.Read(held, order)
+	wantedDate, wantedIsDate := dates.Read(wanted, order)
 	if heldIsDate && wantedIsDate {
 		return dateComparisons(newMoment(held, heldDate), newMoment(wanted, wantedDate))
 	}
