@@ -12,6 +12,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
+	"github.com/dataprism-go/dataprism/internal/protect/text/readable"
 )
 
 // condition reports whether a raw record meets one condition of a search.
@@ -50,8 +51,8 @@ func conditionsOf(r *reply, queries []*grantv1.Query, profile *policy.Profile) c
 		case searchable.Edge:
 			all = append(all, isOnSideOfEdge(r.entity, filter, way.Buckets, sent))
 		case searchable.AnyValue:
-			readable := searchable.Readable{Entity: r.entity, Filter: filter, Op: catalog.Op(sent.GetOp()), Values: sent.GetValues()}
-			all = append(all, readable.IsMetBy)
+			onField := readable.Condition{Entity: r.entity, Filter: filter, Op: catalog.Op(sent.GetOp()), Values: sent.GetValues()}
+			all = append(all, onField.IsMetBy)
 		default:
 			// This replica's policy lets the role make no such search.
 			return conditions{isNeverMet}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
 )
 
 // Order says how to read a date such as 01/02/2024.
@@ -18,6 +20,18 @@ const (
 	DayFirst
 	MonthFirst
 )
+
+// OrderOf returns the order that a catalogue states for a source.
+func OrderOf(stated catalog.DateOrder) Order {
+	switch stated {
+	case catalog.DayFirst:
+		return DayFirst
+	case catalog.MonthFirst:
+		return MonthFirst
+	default:
+		return Unknown
+	}
+}
 
 // Precision is the smallest calendar unit that a date states.
 type Precision uint8

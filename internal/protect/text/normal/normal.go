@@ -25,14 +25,7 @@ type Locale struct {
 
 // LocaleOf returns what a source's catalogue file says.
 func LocaleOf(s *catalog.Source) Locale {
-	l := Locale{Region: s.Region}
-	switch s.DateOrder {
-	case catalog.DayFirst:
-		l.Order = dates.DayFirst
-	case catalog.MonthFirst:
-		l.Order = dates.MonthFirst
-	}
-	return l
+	return Locale{Region: s.Region, Order: dates.OrderOf(s.DateOrder)}
 }
 
 // Value returns the normal form of a scalar. What a namespace cannot make sense

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
-	"github.com/dataprism-go/dataprism/internal/protect/searchable"
+	"github.com/dataprism-go/dataprism/internal/protect/text/readable"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
@@ -45,8 +45,8 @@ func hitsAmong(records []*jsontree.Node, req driver.Request) []*jsontree.Node {
 		if !c.Readable {
 			continue
 		}
-		readable := searchable.Readable{Entity: req.Entity, Filter: c.Filter, Op: c.Op, Values: c.Reveal()}
-		hits = slices.DeleteFunc(hits, func(record *jsontree.Node) bool { return !readable.IsMetBy(record) })
+		onField := readable.Condition{Entity: req.Entity, Filter: c.Filter, Op: c.Op, Values: c.Reveal()}
+		hits = slices.DeleteFunc(hits, func(record *jsontree.Node) bool { return !onField.IsMetBy(record) })
 	}
 	return hits
 }

@@ -22,7 +22,7 @@ func TestMoneyIsANumberInEveryLocale(t *testing.T) {
 			defer conn.Close(t.Context())
 			name := pgx.Identifier{conn.Config().Database}.Sanitize()
 			if _, err := conn.Exec(t.Context(), "ALTER DATABASE "+name+" SET lc_monetary = '"+locale+"'"); err != nil && locale != "C" {
-				t.Skip("the server lacks this locale")
+				testenv.Missing(t, "a PostgreSQL server with the locale "+locale)
 			}
 			testenv.Exec(t, database, `CREATE DOMAIN fee AS money;
 				CREATE TABLE things (id int, size money, "Odd ""One""" fee, kind money[], "none" money);
@@ -35,5 +35,16 @@ func TestMoneyIsANumberInEveryLocale(t *testing.T) {
 			r.want(r.searchPlan(9, []string{"size", "gte", "1000.00"}, []string{"size", "lt", "1e4"}), "ANSWERED 1")
 			r.want(r.searchPlan(9, []string{"size", "eq", "99"}), "ANSWERED 2")
 		})
+	}
+}
+
+func TestMoneyThatIsTokenisedKeepsItsText(t *testing.T) {
+	database := testenv.Postgres(t)
+	r := newRig(t)
+	r.add("db", "postgres: {url: '"+r.env(database)+"'}",
+		`get: "SELECT $1::int AS id, 5::money AS fee", fields: {id: {id: THING}, fee: {class: BANKING}}`).open()
+	got := string(r.fanout.Gather(t.Context(), r.plan("1"))[0].GetRecords())
+	if want := `[{"id":1,"fee":"$5.00"}]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

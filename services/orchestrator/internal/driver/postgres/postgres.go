@@ -68,7 +68,7 @@ func (c *Driver) query(ctx context.Context, req driver.Request) ([]byte, error) 
 	conn := tx.Conn().PgConn()
 	conn.Frontend().SetMaxBodyLen(int(req.MaxBytes) + messageSlack)
 
-	selection, err := withMoneyAsNumbers(ctx, conn, selectionOf(req))
+	selection, err := withMoneyAsNumbers(ctx, conn, selectionOf(req), req.Entity)
 	if err != nil {
 		return nil, err
 	}

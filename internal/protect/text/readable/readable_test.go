@@ -1,4 +1,4 @@
-package searchable
+package readable
 
 import (
 	"testing"
@@ -84,7 +84,7 @@ entities:
 		if err != nil {
 			t.Fatal(err)
 		}
-		condition := Readable{Entity: entity, Filter: entity.Search.Filter("q"), Op: c.op, Values: []string{c.wanted}}
+		condition := Condition{Entity: entity, Filter: entity.Search.Filter("q"), Op: c.op, Values: []string{c.wanted}}
 		if got := condition.IsMetBy(record); got != c.isHit {
 			t.Errorf("%s %s %s: got %t", c.held, c.op, c.wanted, got)
 		}

@@ -1,4 +1,4 @@
-package searchable
+package readable
 
 import (
 	"math/big"
