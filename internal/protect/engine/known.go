@@ -40,6 +40,9 @@ func knownValuesOf(requested *subject, replies []*reply) *knownValues {
 		for _, name := range r.splitNames {
 			known.addSplitName(name)
 		}
+		for _, dropped := range droppedValuesOf(r) {
+			known.add(dropped, nil)
+		}
 	}
 	return known
 }
@@ -63,6 +66,14 @@ func (k *knownValues) add(known scrub.Known, tags []*subject) {
 
 func (k *knownValues) addID(id string, s *subject) {
 	k.add(scrub.Known{Kind: scrub.ID, Value: id, Shown: s.pseudonym, Label: string(s.Type)}, s.asList())
+}
+
+// idAt returns the id at an index of values, or false if what is there shows no pseudonym.
+func (k *knownValues) idAt(index int) (knownID, bool) {
+	if k.values[index].Kind != scrub.ID || len(k.tags[index]) == 0 {
+		return knownID{}, false
+	}
+	return knownID{id: k.values[index].Value, named: k.tags[index][0]}, true
 }
 
 func (k *knownValues) addValue(v *value, region string) {

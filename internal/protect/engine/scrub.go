@@ -44,6 +44,7 @@ func (t text) show(result string) {
 // releasableText is a text that may be shown once it is scrubbed.
 type releasableText struct {
 	text
+	reply *reply
 	// dateOrder is how its source writes dates.
 	dateOrder dates.Order
 }
@@ -70,11 +71,16 @@ func (e *Engine) scrubTexts(ctx context.Context, call *Call, requested *subject,
 	known := knownValuesOf(requested, replies.all)
 	scrubber := scrub.New(known.values, e.Detector)
 	shiftsDates := memoise(func(about catalog.EntityType) bool { return hasShiftedDates(e.Catalog, call.Role.Profile, about) })
+	ways := newWays(requested, replies.all)
 	for i, t := range texts {
 		if ctx.Err() != nil {
 			break
 		}
 		options := scrub.Options{Extra: pluginSpans[i]}
+		options.Redacts = memoise(func(index int) bool {
+			id, isID := known.idAt(index)
+			return isID && !ways.allKnow(t, id)
+		})
 		// A true date in text, beside the same date shifted in a field, would give the offset away.
 		ownerHasShiftedDates := t.owner != nil && shiftsDates(t.owner.Type)
 		if shiftsDates(requested.Type) || ownerHasShiftedDates {
@@ -103,7 +109,7 @@ func releasableTexts(identities identities, requested *subject, shown []*reply) 
 				identities.cover(r.entity.Owner, t.owner) &&
 				identities.cover(t.value.field.Anchor, t.value.subject)
 			if allIdentified {
-				texts = append(texts, releasableText{text: t, dateOrder: dateOrder})
+				texts = append(texts, releasableText{text: t, reply: r, dateOrder: dateOrder})
 			}
 		}
 	}

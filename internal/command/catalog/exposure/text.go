@@ -158,7 +158,7 @@ func (w walk) known(was, now *catalog.Rule) {
 	switch {
 	case gained && w.now.view.Reach(w.entity) != Unreached: // noted for the field itself
 	case !replaces(now):
-		w.note(place, pos, "replaced", "left to the detectors", "only a classified value is sought; to hide the field, keep its class and add action: remove")
+		w.note(place, pos, "replaced", "left to the detectors", "a dropped value is sought only if it is distinctive; to hide the field, keep its class and add action: remove")
 	case gained && after.Level > Redacted:
 		w.note(place, pos, before.String(), after.String(), "")
 	case !soughtAlike(was, now):

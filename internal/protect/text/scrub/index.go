@@ -81,12 +81,32 @@ type key struct {
 	prefix  int // the longest key that this one starts with, or -1
 }
 
+// newIndex indexes the values that have a stand-in.
 func newIndex(known []Known) *index {
 	room := len(known) + min(len(known), 16) // names and phones have several spellings
-	x := &index{known: known, keys: make([]key, 0, room), position: make(map[string]int, room), dates: map[datescan.Reading]standIn{}, amounts: map[string]standIn{}}
+	x := emptyIndex(known, room)
 	for i, k := range known {
-		x.addKnown(k, x.whole(i))
+		if !k.dropped {
+			x.addKnown(k, x.whole(i))
+		}
 	}
+	x.addUnpadded()
+	x.sortKeys()
+	return x
+}
+
+func emptyIndex(known []Known, room int) *index {
+	return &index{
+		known:    known,
+		keys:     make([]key, 0, room),
+		position: make(map[string]int, room),
+		dates:    map[datescan.Reading]standIn{},
+		amounts:  map[string]standIn{},
+	}
+}
+
+// sortKeys makes the index ready to search. Nothing can be added afterwards.
+func (x *index) sortKeys() {
 	x.position = nil
 	slices.SortFunc(x.keys, func(a, b key) int { return strings.Compare(a.text, b.text) })
 	for i := range x.keys {
@@ -97,7 +117,6 @@ func newIndex(known []Known) *index {
 		bit := opener(k.text[0], at(k.text, 1))
 		x.openers[bit/64] |= 1 << (bit % 64)
 	}
-	return x
 }
 
 // add merges entries with the same test, so that a key has only a few however
@@ -150,13 +169,23 @@ func (x *index) longest(flat []byte) int {
 	return i
 }
 
+// entriesOf returns the entries of exactly that key.
+func (x *index) entriesOf(text string) []entry {
+	if text == "" {
+		return nil
+	}
+	i := x.longest([]byte(text))
+	if i < 0 || x.keys[i].text != text {
+		return nil
+	}
+	return x.keys[i].entries
+}
+
 // fullName returns the stand-in for the full name with that key.
 func (x *index) fullName(text string) (standIn, bool) {
-	if i := x.longest([]byte(text)); i >= 0 && x.keys[i].text == text {
-		for _, e := range x.keys[i].entries {
-			if e.kind == FullName && e.rule != namePart {
-				return e.standIn, true
-			}
+	for _, e := range x.entriesOf(text) {
+		if e.kind == FullName && e.rule != namePart {
+			return e.standIn, true
 		}
 	}
 	return standIn{}, false

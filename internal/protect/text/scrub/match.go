@@ -55,6 +55,9 @@ func (m matcher) appendHits(hits []hit) []hit {
 			hits = append(hits, found.hit)
 			found, ok = m.matchAt(i, reach, i+1, false)
 		}
+		if !ok && i > reach {
+			found, ok = m.paddedAt(i)
+		}
 		if ok {
 			matches, reach = append(matches, found), found.last
 		}

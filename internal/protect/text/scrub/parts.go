@@ -1,156 +1,150 @@
 package scrub
 
 import (
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 )
 
-// acceptsPart decides whether units [first, last] are a name's part or only look like one.
-func (m matcher) acceptsPart(e entry, first, last int) bool {
-	text := string(m.flat[m.units[first].from:m.units[last].to])
-	if r, size := utf8.DecodeRuneInString(m.word(first)); fold.IsUnspaced(r) {
-		// One character is in too many words to be taken for a name inside a sentence.
-		return last > first || len(m.word(first)) > size || (first == 0 || m.gap(first) != "") && (last+1 == len(m.units) || m.gap(last+1) != "")
+// A value is a row of segments, such as the words of an address or the fields of an IBAN.
+// Its parts are the runs of segments that are distinctive by themselves.
+//
+// A part starts and ends only where a segment does. If any stretch of a value counted, a
+// caller who can write text into a source could learn the value one digit after another.
+const (
+	// maxSegments bounds the work for one value. A longer value is prose, and has no parts.
+	maxSegments = 24
+	// maxWordRun is the most words in one part of an address: enough for "12 High Street".
+	maxWordRun = 3
+)
+
+// tailSizes are the usual lengths of an account number. A bank may put its own digits
+// before one, with nothing to show where they end.
+var tailSizes = [...]int{8, 10}
+
+// partsOf returns the distinctive parts of a value. Names and phone numbers have none
+// here, since their parts keep a stand-in: see addName and addPhone.
+func partsOf(kind Kind, value string) []string {
+	switch kind {
+	case FullName, FirstName, LastName, Phone, Organisation, Date, Amount:
+		return nil
+	case Street:
+		return addressParts(segmentsOf(value))
+	case ID, Place:
+		return codeSegments(segmentsOf(value))
+	case Email, Identifier, Secret, Other:
 	}
-	words := m.wordsIn(first, last)
-	if words > max(e.words, 1) && len(text) < 8 {
-		return false
+	if local, _, isEmail := strings.Cut(value, "@"); isEmail {
+		return emailParts(local)
 	}
-	word := detect.LookUp(text)
-	doubtful := word.Ordinary() || len(text) <= 2
-	if m.jointAt(first) == digitEdge || m.jointAt(last+1) == digitEdge {
-		return !doubtful && (len(text) > 3 || m.jointAt(first) == apart && m.jointAt(last+2) == apart) // ann84, but not a hash
+	if fields, isIBAN := ibanFields(value); isIBAN {
+		return numberParts(fields)
 	}
-	return !doubtful || words > 1 || m.usedAsName(word, first, last)
+	if kind == Identifier {
+		return numberParts(segmentsOf(value))
+	}
+	return codeSegments(segmentsOf(value))
 }
 
-// usedAsName judges a part that is also an ordinary word, by its case and its neighbours.
-func (m matcher) usedAsName(word detect.Word, first, last int) bool {
-	written, gapBefore, gapAfter := m.word(first), m.gap(first), m.gap(last+1)
-	previous, next := m.word(first-1), m.word(last+1)
-	before, after := detect.LookUp(previous), detect.LookUp(next)
-	switch {
-	case gapAfter == "'" && strings.EqualFold(next, "t"): // don't
-		return false
-	case before.Title() && len(previous) <= 4 && (gapBefore == " " || gapBefore == ". ") && (!word.Function() || !isSmall(written)):
-		return true
-	case word.Calendar() && (gapAfter == " " && allDigits(next) || gapBefore == " " && (allDigits(previous) || isOneOf(previous, "in", "of", "since", "until", "last", "next"))):
-		return false
-	case word.Function() && isSmall(written):
-		return false
-	case isSmall(written):
-		inUserName := strings.HasSuffix(gapBefore, "@") || gapAfter == "@" ||
-			(gapBefore == "." || gapBefore == "_") && previous != "" && !before.Ordinary() && !allDigits(previous) ||
-			(gapAfter == "." || gapAfter == "_") && len(next) > 3 && !after.Ordinary() && !allDigits(next)
-		spokenTo := gapBefore == " " && (isOneOf(previous, "hi", "hello", "dear", "thanks") || isOneOf(previous, "to", "with") && detect.LookUp(m.word(first-2)).Talk())
-		return inUserName || spokenTo || gapAfter == " " && after.PersonVerb() && !before.Function()
+// segmentsOf splits a value at its spaces and punctuation.
+func segmentsOf(value string) []string {
+	segments := strings.FieldsFunc(value, func(r rune) bool { return !fold.IsWordRune(r) })
+	if len(segments) > maxSegments {
+		return nil
 	}
-	// A capital says nothing at the start of a sentence or among other capitals.
-	shouted := written == strings.ToUpper(written) && next != "" && next == strings.ToUpper(next)
-	if !shouted && first > 0 && !strings.ContainsAny(gapBefore, ".!?:\n\"") || gapAfter != " " || next == "" {
-		return true
-	}
-	if !after.Ordinary() || after.PersonVerb() || isOneOf(next, "is", "was", "has", "had", "and", "from", "will", "can", "does", "did") {
-		return true
-	}
-	if word.Function() {
-		return hasVerbEnding(next) && !after.Function()
-	}
-	return hasVerbEnding(next) && !after.Function() || after.Function() && !isOneOf(next, "the", "a", "an", "as", "it", "this", "that", "them", "all", "your", "my") ||
-		!isSmall(next) && !shouted || shouted && before.Function()
+	return segments
 }
 
-func hasVerbEnding(word string) bool {
-	word = strings.ToLower(word)
-	return strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss")
-}
-
-func isSmall(word string) bool {
-	r, _ := utf8.DecodeRuneInString(word)
-	return unicode.IsLower(r)
-}
-
-func isOneOf(word string, words ...string) bool {
-	for _, w := range words {
-		if strings.EqualFold(word, w) {
-			return true
-		}
+// emailParts returns the parts of what stands before an @. The domain is shared by many people.
+func emailParts(local string) []string {
+	local = local[strings.LastIndexAny(local, "<: ")+1:] // after a display name or mailto:
+	local, _, _ = strings.Cut(local, "+")
+	segments := segmentsOf(local)
+	parts := slices.DeleteFunc(slices.Clone(segments), func(segment string) bool { return !isDistinctive(segment) })
+	// Joined up, short segments can be distinctive too, as in j.doe.
+	isPhrase := !slices.ContainsFunc(segments, func(segment string) bool { return !isOrdinaryWord(segment) })
+	spellsAWord := isOrdinaryWord(keyOf(local)) // as a.long does
+	if len(segments) > 1 && len(local) >= minPart && !isPhrase && !spellsAWord {
+		parts = append(parts, local)
 	}
-	return false
+	return parts
 }
 
-// maxInitials is how many initials may stand in or beside one name.
-const maxInitials = 2
-
-// joinNames makes one match of the parts and initials of one mention of a name.
-func (m matcher) joinNames(matches []match) []match {
-	out := matches[:0]
-	for _, found := range matches {
-		if n := len(out); n > 0 && found.initials != "" && out[n-1].initials != "" {
-			if joined, ok := m.join(out[n-1], found); ok {
-				out[n-1] = joined
-				continue
+// addressParts returns the postcode, the street line, and the rare words with their neighbours.
+func addressParts(words []string) []string {
+	var parts []string
+	for first := range words {
+		for end := first + 1; end <= min(first+maxWordRun, len(words)); end++ {
+			run := words[first:end]
+			part := strings.Join(run, " ")
+			isPostcode := allDigits(part) && len(part) >= minPart // which may be a round number
+			if isPostcode || isStreetLine(run) || isDistinctive(part) {
+				parts = append(parts, part)
 			}
 		}
-		out = append(out, found)
 	}
-	for i, found := range out {
-		if found.initials != "" && found.role == fragment && found.known != nobody {
-			out[i] = m.withInitials(found)
-		}
-	}
-	return out
+	return parts
 }
 
-// join reads "Corwin T. Ashgrove" and "Corwin Thaddeus" as one name.
-func (m matcher) join(a, b match) (match, bool) {
-	if b.first <= a.last || b.first-a.last > maxInitials+1 || b.last-a.first >= 2*maxNameWords {
-		return match{}, false
+// isStreetLine recognises a house number before or after two words, however ordinary they are.
+func isStreetLine(words []string) bool {
+	if len(words) != maxWordRun || hasDigit(words[1]) {
+		return false
 	}
-	for i := a.last + 1; i <= b.first; i++ {
-		gap := m.gap(i)
-		if i < b.first && !m.isInitial(i) || gap != " " && gap != "+" && (i == a.last+1 || gap != ". " && gap != ".") {
-			return match{}, false
-		}
-	}
-	text := string(m.flat[m.units[a.first].from:m.units[a.last].to]) + string(m.flat[m.units[b.first].from:m.units[b.last].to])
-	s, ok := m.fullName(text)
-	if !ok && a.known != nobody && b.known != nobody && a.name == b.name {
-		s, ok = m.whole(a.name), true
-	}
-	a.standIn, a.last, a.end, a.role = s, b.last, b.end, value
-	return a, ok
+	return hasDigit(words[0]) != hasDigit(words[2])
 }
 
-func (m matcher) isInitial(i int) bool {
-	word := m.word(i)
-	r, size := utf8.DecodeRuneInString(word)
-	return size == len(word) && unicode.IsLetter(r) && m.jointAt(i) == apart && m.jointAt(i+1) == apart
+// numberParts returns the parts of an account or government number: its distinctive
+// segments, each run through its longest segment, and that segment's last digits.
+func numberParts(segments []string) []string {
+	if len(segments) == 0 {
+		return nil
+	}
+	core := 0
+	for i, segment := range segments {
+		if len(segment) >= len(segments[core]) {
+			core = i
+		}
+	}
+	parts := codeSegments(segments)
+	for first := 0; first <= core; first++ {
+		for last := core; last < len(segments); last++ {
+			isPart := first < last && last-first+1 < len(segments)
+			if !isPart {
+				continue
+			}
+			if run := strings.Join(segments[first:last+1], " "); isDistinctiveNumber(digitsOf(run)) {
+				parts = append(parts, run)
+			}
+		}
+	}
+	for _, size := range tailSizes {
+		start := len(segments[core]) - size
+		if start <= 0 {
+			continue
+		}
+		if tail := segments[core][start:]; allDigits(tail) && isDistinctiveNumber(tail) {
+			parts = append(parts, tail)
+		}
+	}
+	return parts
 }
 
-// withInitials reads "C. Ashgrove" and "Corwin A." as the whole name, if the
-// initials are that name's.
-func (m matcher) withInitials(found match) match {
-	own := func(i int) bool {
-		return m.isInitial(i) && strings.Contains(found.initials, fold.String(m.word(i)))
-	}
-	first, last := found.first, found.last
-	for n := 0; n < maxInitials && own(first-1) && !strings.HasSuffix(m.gap(first-1), "'"); n++ {
-		gap, word := m.gap(first), m.word(first-1)
-		if gap != "." && (isSmall(word) || gap != ". " && (gap != " " || isOneOf(word, "a", "i"))) {
-			break
+// codeSegments returns the segments that are distinctive codes, and the number in one such as DE811907980.
+func codeSegments(segments []string) []string {
+	var parts []string
+	for _, segment := range segments {
+		if !isDistinctiveCode(segment) {
+			continue
 		}
-		first--
+		if len(segments) > 1 {
+			parts = append(parts, segment)
+		}
+		number := strings.TrimFunc(segment, func(r rune) bool { return !isDigitRune(r) })
+		if number != segment && allDigits(number) && isDistinctiveNumber(number) {
+			parts = append(parts, number)
+		}
 	}
-	if gap := m.gap(last + 1); (gap == " " || gap == ", ") && own(last+1) && !isSmall(m.word(last+1)) && strings.HasPrefix(m.gap(last+2), ".") {
-		last++
-	}
-	if first < found.first || last > found.last {
-		found.start, found.end, found.standIn = m.units[first].start, m.units[last].end, m.whole(found.name)
-	}
-	return found
+	return parts
 }

@@ -53,7 +53,9 @@ func resolve(text string, hits []hit, detected []detect.Span) []hit {
 	return unite(edits)
 }
 
-func isWordy(t detect.Type) bool { return t == detect.Person || t == detect.StreetAddress }
+func isWordy(t detect.Type) bool {
+	return t == detect.Person || t == detect.StreetAddress || t == secondaryMatch
+}
 
 // isDiallingPrefix reports whether a detected number is a known one with only a
 // calling code or trunk prefix more.

@@ -3,7 +3,8 @@
 //
 // A value that the call's own records hold becomes what its field became, in
 // whatever spelling the text has it. A value that only a detector finds, or that
-// could be either of two people's, becomes [REDACTED].
+// could be either of two people's, becomes [REDACTED]. So does a distinctive part
+// of a known value, and a distinctive value that the answer leaves out.
 package scrub
 
 import (
@@ -53,6 +54,8 @@ type Known struct {
 	// Keep says that the profile passes the value, so it stays even where a detector
 	// fires on it. Where another field protects the same value, that field wins.
 	Keep bool
+	// dropped is set by Dropped. Such a value is only ever redacted.
+	dropped bool
 }
 
 // Options are the settings for one text.
@@ -62,14 +65,18 @@ type Options struct {
 	// Date, if set, gives the replacement for each date that is not a known value.
 	// It gets the date with escapes decoded and without any time of day.
 	Date func(written string) string
+	// Redacts, if set, says of a known value's index that this text must not show its stand-in.
+	Redacts func(known int) bool
 }
 
 // Scrubber scrubs the texts of one call. It is not safe for concurrent use.
 type Scrubber struct {
 	known    []Known
 	detector *detect.Detector
-	index    *index // built for the first text, since many calls have none
-	stream   stream // reused from text to text
+	// index holds the values that have a stand-in, and secondary what is only redacted.
+	// They are built for the first text, since many calls have none.
+	index, secondary *index
+	stream           stream // reused from text to text
 }
 
 // New returns a Scrubber for the known values, which must not change while it is
@@ -83,20 +90,27 @@ func New(known []Known, d *detect.Detector) *Scrubber {
 func (s *Scrubber) Text(text string, o Options) (out string, used []int) {
 	if s.index == nil {
 		s.index = newIndex(s.known)
+		s.secondary = newSecondaryIndex(s.known)
 	}
 	var hits []hit
+	var secondary []detect.Span
 	for _, view := range textview.Readings(nil, text) {
+		s.stream.read(view.Text)
 		first := len(hits)
-		hits = s.search(hits, view.Text, o.Date != nil)
+		hits = s.search(hits, s.index, view.Text, o.Date != nil)
 		for i := first; i < len(hits); i++ {
 			hits[i].start, hits[i].end = view.Original(hits[i].start, hits[i].end)
+		}
+		for _, h := range s.search(nil, s.secondary, view.Text, false) {
+			start, end := view.Original(h.start, h.end)
+			secondary = append(secondary, detect.Span{Start: start, End: end, Type: secondaryMatch})
 		}
 	}
 	var detected []detect.Span
 	if s.detector != nil {
 		detected = withoutOpeningWords(text, s.detector.Find(text), hits)
 	}
-	edits := resolve(text, hits, append(detected, withinText(text, o.Extra)...))
+	edits := resolve(text, hits, slices.Concat(detected, secondary, withinText(text, o.Extra)))
 	if len(edits) == 0 {
 		return text, nil
 	}
@@ -104,9 +118,13 @@ func (s *Scrubber) Text(text string, o Options) (out string, used []int) {
 	var b strings.Builder
 	done := 0
 	for _, e := range edits {
-		if e.role == unknownDate {
+		switch {
+		case e.role == unknownDate:
 			e.shown = o.Date(e.shown)
-		} else if e.known != nobody {
+		case e.known == nobody:
+		case o.Redacts != nil && o.Redacts(e.known):
+			e.shown = Redacted
+		default:
 			used = append(used, e.known)
 		}
 		b.WriteString(text[done:e.start])
@@ -118,18 +136,17 @@ func (s *Scrubber) Text(text string, o Options) (out string, used []int) {
 	return b.String(), slices.Compact(used)
 }
 
-// search appends the known values and dates in one reading of a text.
-func (s *Scrubber) search(hits []hit, text string, allDates bool) []hit {
-	if len(s.index.keys) > 0 {
-		s.stream.read(text)
-		m := matcher{index: s.index, stream: &s.stream}
+// search appends an index's values and dates in the reading of a text that the stream holds.
+func (s *Scrubber) search(hits []hit, x *index, text string, allDates bool) []hit {
+	if len(x.keys) > 0 {
+		m := matcher{index: x, stream: &s.stream}
 		hits = m.appendHits(hits)
 	}
-	if allDates || len(s.index.dates) > 0 {
-		hits = s.index.appendDates(hits, text, allDates)
+	if allDates || len(x.dates) > 0 {
+		hits = x.appendDates(hits, text, allDates)
 	}
-	if len(s.index.amounts) > 0 {
-		hits = s.index.appendAmounts(hits, text)
+	if len(x.amounts) > 0 {
+		hits = x.appendAmounts(hits, text)
 	}
 	return hits
 }

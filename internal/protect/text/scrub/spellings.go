@@ -18,6 +18,9 @@ import (
 // distinctive is the length from which a value is not met by chance.
 const distinctive = 6
 
+// minUnlabelled is the fewest digits of a number that is sought with no label before it.
+const minUnlabelled = 4
+
 // addKnown indexes a value in each reading, since it may hold escapes itself.
 func (x *index) addKnown(k Known, s standIn) {
 	var buf [1]textview.View
@@ -51,12 +54,12 @@ func (x *index) addKnown(k Known, s standIn) {
 func (x *index) addValue(k Known, s standIn) {
 	text := keyOf(k.Value)
 	e := entry{standIn: s, kind: k.Kind, rule: ownWords, words: countWords(k.Value)}
-	size, isCode := utf8.RuneCountInString(text), k.Kind == ID || k.Kind == Identifier
+	size := utf8.RuneCountInString(text)
 	first, _ := utf8.DecodeRuneInString(text)
 	isWords := k.Kind == Place || k.Kind == Organisation || k.Kind == Other
 	switch {
-	case allDigits(text) && size < 4, size == 1:
-		if !isCode && k.Kind != Secret {
+	case allDigits(text) && size < minUnlabelled, size == 1:
+		if !isCode(k.Kind) && k.Kind != Secret {
 			return
 		}
 		e.rule, e.detail = labelled, keyOf(lastWord(k.Label))
@@ -209,12 +212,13 @@ func (x *index) addPhone(k Known, s standIn) {
 		return
 	}
 	spellings := []string{national, "0" + national}
+	grouped := written
 	if code != "" {
 		spellings = append(spellings, code+national, code+"0"+national, "00"+code+national)
 		if x.phoneLibraries++; x.phoneLibraries <= maxPhoneLibrary {
 			if parsed, err := phonenumbers.Parse(written, strings.ToUpper(k.Region)); err == nil {
-				spellings = append(spellings, keyOf(phonenumbers.Format(parsed, phonenumbers.NATIONAL)),
-					keyOf(phonenumbers.Format(parsed, phonenumbers.E164)))
+				grouped = phonenumbers.Format(parsed, phonenumbers.NATIONAL)
+				spellings = append(spellings, keyOf(grouped), keyOf(phonenumbers.Format(parsed, phonenumbers.E164)))
 			}
 		}
 	}
@@ -226,17 +230,25 @@ func (x *index) addPhone(k Known, s standIn) {
 	for _, text := range spellings {
 		x.add(text, entry{standIn: s, kind: Phone, rule: anywhere})
 	}
+	x.addSubscriber(grouped, s)
+}
+
+// addSubscriber indexes what follows the area code of a number that is written in groups.
+// In a small town that is five or six digits.
+func (x *index) addSubscriber(grouped string, s standIn) {
+	groups := segmentsOf(grouped)
+	if len(groups) < 2 {
+		return
+	}
+	if subscriber := strings.Join(groups[1:], ""); allDigits(subscriber) && isDistinctiveNumber(subscriber) {
+		x.addValue(Known{Kind: Phone, Value: subscriber}, s)
+	}
 }
 
 // splitPhone returns a number's digits without calling code or trunk zero, and
 // its calling code if that can be told.
 func splitPhone(written, region string) (national, code string) {
-	digits := strings.Map(func(r rune) rune {
-		if '0' <= r && r <= '9' {
-			return r
-		}
-		return -1
-	}, written)
+	digits := digitsOf(written)
 	rest, dialled := strings.CutPrefix(digits, "00")
 	if dialled || strings.Contains(written, "+") {
 		for size := 1; size <= min(3, len(rest)); size++ {
