@@ -66,6 +66,8 @@ type Reply struct {
 	Sources  map[string]Source
 	Findings []Finding
 	Links    map[string]struct{ EntityType, SubjectID string }
+	// NextCursor leads to more sources, or to more of a description.
+	NextCursor string
 }
 
 // Source is one source's part of an answer.
@@ -74,6 +76,8 @@ type Source struct {
 	Records        []map[string]any
 	Truncated      bool
 	NextCursor     string
+	Changed        bool
+	Part           *struct{ First, Last bool }
 }
 
 // Finding is one finding of an answer.

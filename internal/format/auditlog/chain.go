@@ -27,6 +27,7 @@ const (
 	MaxBatch = 512 << 10
 	// overhead is the most that a line adds to its event.
 	overhead = 320
+	maxEvent = MaxBatch - overhead
 
 	signaturePrefix = "dataprism-audit-v1\n"
 	signatureOpen   = `,"sig":"`
@@ -64,14 +65,19 @@ func NewChain(service identity.Name, signer crypto.Signer) Chain {
 // NewID returns a ULID for a call, a request or a writer.
 func NewID() string { return ulid.MustNew(ulid.Now(), rand.Reader).String() }
 
-// Encode returns an event's JSON, stamped with the time if it has none.
+// Encode returns an event's JSON, stamped with the time if it has none. If the sources'
+// lists of fields make it too large, the longest of them give way to counts.
 func Encode(event Event) ([]byte, error) {
 	if event.Time.IsZero() {
 		event.Time = time.Now()
 	}
 	event.Time = event.Time.UTC().Truncate(time.Microsecond)
 	body, err := json.Marshal(&event, json.Deterministic(true))
-	if len(body) > MaxBatch-overhead {
+	if excess := len(body) - maxEvent; err == nil && excess > 0 {
+		event.Sources = shorten(event.Sources, excess)
+		body, err = json.Marshal(&event, json.Deterministic(true))
+	}
+	if len(body) > maxEvent {
 		return nil, ErrTooLarge
 	}
 	return body, err

@@ -203,6 +203,10 @@ type SourceRecord struct {
 	Fields map[string][]string `json:"fields,omitempty"`
 	// Unclassified has the first few places where the reply went beyond the catalogue.
 	Unclassified []Drift `json:"unclassified,omitempty"`
+	// UnlistedFields and UnlistedUnclassified count the entries of those lists where
+	// the lists themselves would have made the record too large.
+	UnlistedFields       int `json:"unlistedFields,omitzero"`
+	UnlistedUnclassified int `json:"unlistedUnclassified,omitzero"`
 }
 
 // Drift is a place where a source sent something that no rule covers.

@@ -9,23 +9,28 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
-	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 )
 
 type model struct {
 	CallID      string                         `json:"callId"`
 	EntityTypes map[catalog.EntityType][]*view `json:"entityTypes"`
-	// Truncated is set where detail was left out to fit the page.
-	Truncated bool   `json:"truncated,omitzero"`
-	Guidance  string `json:"guidance,omitempty"`
+	// Truncated is set, and NextCursor with it, where more follows on another page.
+	Truncated  bool   `json:"truncated,omitzero"`
+	NextCursor string `json:"nextCursor,omitempty"`
+	// Changed is set where a cursor's description has changed, and this is the first page of the new one.
+	Changed  bool   `json:"changed,omitzero"`
+	Guidance string `json:"guidance,omitempty"`
 }
 
 // view is what one source holds of a type, or several sources that hold the same.
 type view struct {
 	Sources     []string `json:"sources"`
 	Description string   `json:"description,omitempty"`
+	// Partial is set where other pages hold some of the detail.
+	Partial bool `json:"partial,omitzero"`
 	detail
 }
 
@@ -60,8 +65,21 @@ func Model(cat *catalog.Catalog, call *engine.Call) ([]byte, error) {
 		return nil, err
 	}
 	sortByLabel(views)
-	answer := model{CallID: call.ID, Guidance: call.Guidance, EntityTypes: views}
-	return answer.fit(int(call.Limits.PageBytes))
+
+	if call.Cursor == (pseudonym.Cursor{}) {
+		whole, err := json.Marshal(model{CallID: call.ID, Guidance: call.Guidance, EntityTypes: views}, json.Deterministic(true))
+		if err != nil {
+			return nil, err
+		}
+		if len(whole) <= int(call.Limits.PageBytes) {
+			return whole, nil
+		}
+	}
+	pager, err := newPager(call, views)
+	if err != nil {
+		return nil, err
+	}
+	return pager.page()
 }
 
 // viewsByType describes the entities that the role may read. Sources that hold a
@@ -128,49 +146,6 @@ func sortByLabel(byType map[catalog.EntityType][]*view) {
 			slices.Sort(v.Sources)
 		}
 		slices.SortFunc(views, func(a, b *view) int { return slices.Compare(a.Sources, b.Sources) })
-	}
-}
-
-// fit encodes the model, and leaves out more and more of it until it fits the limit.
-func (m *model) fit(limit int) ([]byte, error) {
-	cuts := []func(){m.dropFields, m.dropSearches, m.dropViews}
-	for {
-		encoded, err := json.Marshal(m, json.Deterministic(true))
-		if err != nil {
-			return nil, err
-		}
-		if len(encoded) <= limit {
-			return encoded, nil
-		}
-		if len(cuts) == 0 {
-			return nil, refusal.ResponseTooLarge
-		}
-		cuts[0]()
-		cuts = cuts[1:]
-		m.Truncated = true
-	}
-}
-
-func (m *model) dropFields() {
-	for _, views := range m.EntityTypes {
-		for _, v := range views {
-			v.Fields = nil
-		}
-	}
-}
-
-func (m *model) dropSearches() {
-	for _, views := range m.EntityTypes {
-		for _, v := range views {
-			v.Search = nil
-			v.Description = ""
-		}
-	}
-}
-
-func (m *model) dropViews() {
-	for entityType := range m.EntityTypes {
-		m.EntityTypes[entityType] = nil
 	}
 }
 

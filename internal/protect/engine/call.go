@@ -23,7 +23,7 @@ type Call struct {
 	Scope   *pseudonym.Scope
 	Role    *policy.Role
 	Limits  policy.Limits
-	// Cursor, if it names a source, asks for a later page of that source alone.
+	// Cursor, if it names a source, asks for a later page of that source, or of the sources from it onward.
 	Cursor pseudonym.Cursor
 	// Question is what the call's cursors are bound to.
 	Question string

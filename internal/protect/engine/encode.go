@@ -3,8 +3,6 @@ package engine
 import (
 	"bytes"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,7 +20,10 @@ type frame struct {
 	EntityType catalog.EntityType      `json:"entityType"`
 	Subject    string                  `json:"subject,omitempty"`
 	Sources    map[string]*sourceEntry `json:"sources"`
-	Findings   []findings.Finding      `json:"findings"`
+	// RemainingSources counts the sources that NextCursor leads to.
+	RemainingSources int                `json:"remainingSources,omitzero"`
+	NextCursor       string             `json:"nextCursor,omitempty"`
+	Findings         []findings.Finding `json:"findings"`
 	// OmittedFindings counts those that did not fit the page.
 	OmittedFindings int             `json:"omittedFindings,omitzero"`
 	Links           map[string]link `json:"links"`
@@ -35,8 +36,12 @@ type sourceEntry struct {
 	Truncated     bool             `json:"truncated,omitzero"`
 	NextCursor    string           `json:"nextCursor,omitempty"`
 	OmittedFields int              `json:"omittedFields,omitzero"`
-	// OmittedRecords counts those that are larger than a page.
+	// OmittedRecords counts those that fit no page, not even in parts.
 	OmittedRecords int `json:"omittedRecords,omitzero"`
+	// Part is set if the one record is not whole.
+	Part *partMark `json:"part,omitzero"`
+	// Changed is set if the source's records are not as the earlier pages found them.
+	Changed bool `json:"changed,omitzero"`
 }
 
 type link struct {
@@ -59,16 +64,22 @@ func emptyFrame(call *Call, requested *subject, replies []*reply) *frame {
 		f.Subject = requested.pseudonym
 	}
 	for _, r := range replies {
-		entry := &sourceEntry{Outcome: r.outcome}
-		if r.isAnswered() {
-			entry.Records = []jsontext.Value{}
-			entry.Truncated = r.fetched.Truncated || r.oversized > 0
-			entry.OmittedFields = r.omittedFields
-			entry.OmittedRecords = r.oversized
-		}
-		f.Sources[r.label] = entry
+		f.Sources[r.label] = entryOf(r)
 	}
 	return f
+}
+
+// entryOf returns what an answer says of a source, whichever of its records it shows.
+func entryOf(r *reply) *sourceEntry {
+	entry := &sourceEntry{Outcome: r.outcome}
+	if r.isAnswered() {
+		entry.Records = []jsontext.Value{}
+		entry.Truncated = r.fetched.Truncated || r.oversized > 0
+		entry.OmittedFields = r.omittedFields
+		entry.OmittedRecords = r.oversized
+		entry.Changed = r.start.changed
+	}
+	return entry
 }
 
 // frame returns the page's answer with all but its records.
@@ -80,27 +91,35 @@ func (p *page) frame(handles *pseudonym.Handles) (*frame, error) {
 		f.Links[s.pseudonym] = link{EntityType: s.Type, SubjectID: sealed}
 	}
 	for _, r := range p.replies {
-		offset, hasNextPage := nextOffset(p.call, r)
+		entry := f.Sources[r.label]
+		if r.part.isLessThanWhole() {
+			entry.Part = &r.part.mark
+		}
+		cursor, hasNextPage := nextCursor(p.call, r)
 		if !hasNextPage {
 			continue
 		}
-		cursor, err := handles.SealCursor(p.call.Question, pseudonym.Cursor{Source: r.fetched.Source, Offset: offset})
+		entry.Truncated = true
+		if r.isDeferred {
+			continue
+		}
+		sealed, err := handles.SealCursor(p.call.Question, cursor)
 		if err != nil {
 			return nil, err
 		}
-		entry := f.Sources[r.label]
-		entry.Truncated = true
-		entry.NextCursor = cursor
+		entry.NextCursor = sealed
+	}
+
+	if len(p.deferred) > 0 {
+		onward := pseudonym.Cursor{Source: p.deferred[0].fetched.Source, Mark: pseudonym.Mark{Onward: true}}
+		sealed, err := handles.SealCursor(p.call.Question, onward)
+		if err != nil {
+			return nil, err
+		}
+		f.RemainingSources = len(p.deferred)
+		f.NextCursor = sealed
 	}
 	return f, nil
-}
-
-// nextOffset returns where a source's next page starts, or false if it has none.
-func nextOffset(call *Call, r *reply) (int, bool) {
-	if r.hasMore() {
-		return r.waiting[len(r.onPage)].index, true
-	}
-	return r.sent, canFetchMore(call, r)
 }
 
 var errNoRecordList = errors.New("the frame lacks a source's list of records")
@@ -117,11 +136,9 @@ func encode(f *frame, replies []*reply) (encoded []byte, cleared []leakcheck.Cle
 	if err != nil {
 		return nil, nil, err
 	}
-	byLabel := slices.Clone(replies)
-	slices.SortFunc(byLabel, func(a, b *reply) int { return strings.Compare(a.label, b.label) })
 
 	encoded = make([]byte, 0, len(rest)+sizeOfRecords(replies))
-	for _, r := range byLabel {
+	for _, r := range sortedByLabel(replies) {
 		if !r.isAnswered() {
 			continue
 		}

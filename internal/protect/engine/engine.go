@@ -9,7 +9,7 @@
 //   - render writes each record as JSON.
 //   - leak checks each rendered record, and refuses a source that leaks.
 //   - compare finds where the sources disagree.
-//   - page chooses the records and findings that fit one answer.
+//   - page chooses the records and findings that fit one answer, and cuts a record that is larger.
 //   - encode writes that answer, whose final bytes then pass the leak check too.
 //   - report tells the audit log what each source contributed.
 package engine
@@ -50,7 +50,8 @@ func (e *Engine) Protect(ctx context.Context, call *Call, fetched []Reply) Resul
 	checker := newChecker(subjects, replies.all, standInsInText)
 	checkRecords(checker, replies.shown)
 
-	result, err := answer(e.Catalog, call, subjects.requested, replies, checker)
+	cutter := &cutter{replies: replies.all, standInsInText: standInsInText}
+	result, err := answer(e.Catalog, call, subjects.requested, replies, checker, cutter)
 	if err != nil {
 		return Result{Refusal: refusal.Of(err), Mistake: refusal.AdviceIn(err).Mistake, Sources: reportRefused(replies.shown)}
 	}
@@ -59,7 +60,7 @@ func (e *Engine) Protect(ctx context.Context, call *Call, fetched []Reply) Resul
 }
 
 // answer compares the sources, fills one page, and releases it if it passes the leak check.
-func answer(cat *catalog.Catalog, call *Call, requested *subject, replies replySet, checker *leakcheck.Checker) (Result, error) {
+func answer(cat *catalog.Catalog, call *Call, requested *subject, replies replySet, checker *leakcheck.Checker, cutter *cutter) (Result, error) {
 	if isMisread(requested, replies.all) {
 		return Result{}, refusal.IDMisread.In("")
 	}
@@ -67,9 +68,9 @@ func answer(cat *catalog.Catalog, call *Call, requested *subject, replies replyS
 	if err != nil {
 		return Result{}, err
 	}
-	pager := newPager(call, requested, replies.shown, newLinks(cat, call.Role, handles))
+	pager := newPager(call, requested, replies.shown, newLinks(cat, call.Role, handles), cutter)
 
-	// A source whose every record is larger than a page is refused. A refused source has
+	// A source of which no record fits a page, not even in parts, is refused. A refused source has
 	// no part in the findings, so the rest are then compared again.
 	var found []finding
 	for {
@@ -85,7 +86,12 @@ func answer(cat *catalog.Catalog, call *Call, requested *subject, replies replyS
 	if err != nil {
 		return Result{}, err
 	}
-	code := refusalOf(page.replies)
+	// The sources that remain for a later page may all lack data, though the answer has some.
+	judged := pager.replies
+	if call.Cursor.Mark.Onward {
+		judged = replies.shown
+	}
+	code := refusalOf(judged)
 	if code == refusal.NoSourceData && call.isSearch() {
 		return Result{}, refusal.NoHits.In("")
 	}

@@ -131,6 +131,7 @@ func renderedChild(v *value, step string) *value {
 var vocabulary = func() map[string]bool {
 	keys := strings.Fields(`callId entityType subject sources findings omittedFindings links guidance
 		status reason records truncated nextCursor omittedFields omittedRecords subjectId
+		remainingSources changed part first last cutField
 		kind namespace consistent agreementGroups distinctValues fields missingIn detail`)
 	words := map[string]bool{}
 	for _, word := range slices.Concat(keys, findings.Vocabulary()) {
@@ -150,10 +151,14 @@ func allowFrame(checker *leakcheck.Checker, f *frame, shown []*reply) {
 		checker.Pass(r.label)
 		checker.Pass(string(r.outcome.Status))
 		checker.Pass(string(r.outcome.Reason))
+		if r.part != nil {
+			allowPart(checker, r.part)
+		}
 	}
 	for _, entry := range f.Sources {
 		checker.StandIn(entry.NextCursor)
 	}
+	checker.StandIn(f.NextCursor)
 	for _, found := range f.Findings {
 		checker.StandIn(found.Subject)
 		checker.Pass(string(found.Namespace))
@@ -167,4 +172,16 @@ func allowFrame(checker *leakcheck.Checker, f *frame, shown []*reply) {
 		checker.Pass(string(l.EntityType))
 		checker.StandIn(l.SubjectID)
 	}
+}
+
+// allowPart allows the name of the cut field, which is in the catalogue's words, and the
+// pieces of values that the profile passes whole.
+func allowPart(checker *leakcheck.Checker, p *part) {
+	checker.Pass(p.mark.CutField)
+	visit(&p.record.root, func(v *value) {
+		isPiece := v.form == replaced && strings.Contains(v.raw.Text, v.shown)
+		if isPiece && v.treatment == treatment(catalog.Pass) {
+			checker.Pass(v.shown)
+		}
+	})
 }

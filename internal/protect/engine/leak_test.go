@@ -103,7 +103,7 @@ func TestTheCheckDoesNotTrustTheTransformer(t *testing.T) {
 		if c.afterRecordCheck != nil {
 			c.afterRecordCheck(&replies.shown[0].records[0])
 		}
-		if result, err := answer(e.Catalog, call, subjects.requested, replies, checker); !errors.Is(err, c.want) {
+		if result, err := answer(e.Catalog, call, subjects.requested, replies, checker, &cutter{}); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v and %s", title, err, result.Answer)
 		}
 	}

@@ -5,19 +5,21 @@ import (
 	"slices"
 
 	"github.com/dataprism-go/dataprism/internal/protect/findings"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
 
 const (
-	// cursorLength is the length of a sealed cursor.
-	cursorLength = 27
-	// cursorCost is the bytes that a cursor adds to a source.
-	cursorCost = len(`,"truncated":true,"nextCursor":""`) + cursorLength
+	// cursorCost is the most bytes that a cursor adds to a source, and firstCursorCost
+	// those of one that leads to the source's first record.
+	cursorCost      = len(`,"truncated":true,"nextCursor":""`) + pseudonym.MarkedCursorLength
+	firstCursorCost = cursorCost - pseudonym.MarkedCursorLength + pseudonym.CursorLength
 	// omittedCost is the most bytes that the count of omitted findings adds to an answer.
 	omittedCost = len(`,"omittedFindings":1000000`)
 	// linkCost is the bytes that a link adds, besides its type and itself.
 	linkCost = len(`"SUBJ-0123456789":{"entityType":"","subjectId":""},`)
-	// maxTags limits the subjects of one page, so that its audit record fits a message of the bus.
-	maxTags = 20_000
+	// maxTags limits the subjects of one page, so that its audit record fits a message of the bus
+	// even if each of them is listed twice, as a tag and as an owner.
+	maxTags = 16_000
 )
 
 // page is what one answer shows. The records on it are in each reply's onPage.
@@ -26,6 +28,9 @@ type page struct {
 	requested *subject
 	replies   []*reply
 	links     *links
+	cutter    *cutter
+	// deferred are the sources that wait for a later page. Their statuses may be on this one.
+	deferred []*reply
 
 	// room is the bytes that are still free.
 	room int
@@ -41,31 +46,32 @@ type page struct {
 	linked map[*subject]string
 }
 
-// newPage returns a page that has only the sources' statuses on it.
-func newPage(call *Call, requested *subject, replies []*reply, links *links) (*page, error) {
-	p := &page{
-		call:       call,
-		requested:  requested,
+// newPage returns a page that has only some sources' statuses on it.
+func (p *pager) newPage(replies []*reply) (*page, error) {
+	fresh := &page{
+		call:       p.call,
+		requested:  p.requested,
 		replies:    replies,
-		links:      links,
+		links:      p.links,
+		cutter:     p.cutter,
 		reserved:   map[*reply]int{},
 		isReleased: map[*subject]bool{},
 		linked:     map[*subject]string{},
 	}
-	p.release(requested)
+	fresh.release(p.requested)
 
-	empty, err := marshal(emptyFrame(call, requested, replies))
+	empty, err := marshal(emptyFrame(p.call, p.requested, replies))
 	if err != nil {
 		return nil, err
 	}
-	p.room = int(call.Limits.PageBytes) - len(empty)
+	fresh.room = int(p.call.Limits.PageBytes) - len(empty)
 	for _, r := range replies {
-		r.onPage = nil
-		if canFetchMore(call, r) { // it gets a cursor even if all its records fit
-			p.room -= cursorCost
+		r.clearPage()
+		if canFetchMore(p.call, r) { // it gets a cursor even if all its records fit
+			fresh.reserveCursor(r)
 		}
 	}
-	return p, nil
+	return fresh, nil
 }
 
 // reserveForCut keeps room for what an answer has to say if not everything fits.
@@ -73,10 +79,19 @@ func (p *page) reserveForCut() {
 	p.room -= omittedCost
 	for _, r := range p.replies {
 		if len(r.waiting) > 0 && !canFetchMore(p.call, r) {
-			p.reserved[r] = cursorCost
-			p.room -= cursorCost
+			p.reserveCursor(r)
 		}
 	}
+}
+
+// reserveCursor keeps room for the cursor that a source gets if the page shows none of its records.
+func (p *page) reserveCursor(r *reply) {
+	nothingComesBefore := r.start.records == 0 && r.start.within == 0 && r.oversized == 0
+	p.reserved[r] = cursorCost
+	if nothingComesBefore {
+		p.reserved[r] = firstCursorCost
+	}
+	p.room -= p.reserved[r]
 }
 
 // isCut reports whether a record or a finding did not fit.
@@ -85,7 +100,8 @@ func (p *page) isCut() bool {
 }
 
 // fill takes one record first, so that a cursor always advances. Then come findings up to
-// their share of bytes, then records from each source in turn, and last the findings that still fit.
+// their share of bytes, then parts of records that are larger than a page, then records from
+// each source in turn, and last the findings that still fit.
 func (p *page) fill(found []finding, findingsShare int) {
 	for _, r := range p.replies {
 		taken := p.takeRecord(r)
@@ -94,6 +110,7 @@ func (p *page) fill(found []finding, findingsShare int) {
 		}
 	}
 	p.takeFindings(found, findingsShare)
+	p.takeParts()
 	p.takeRecordsInTurn()
 	p.takeFindings(found, math.MaxInt)
 }
@@ -112,31 +129,86 @@ func (p *page) takeRecordsInTurn() {
 	}
 }
 
-// takeRecord adds a source's next record, and reports whether there was one that fitted.
+// takeRecord adds a source's next record whole, and reports whether there was one that fitted.
 func (p *page) takeRecord(r *reply) bool {
-	if !r.hasMore() {
+	if !r.hasMore() || r.part != nil {
 		return false
 	}
 	next := len(r.onPage)
 	rec := r.waiting[next]
-	cost := recordCost(rec, p.links, p.linked)
-	isLast := next == len(r.waiting)-1
-	if isLast { // then the source needs no cursor
-		cost -= p.reserved[r]
-	}
-	if cost > p.room || len(p.released)+len(rec.mentions) > maxTags {
+	// A source that has lost earlier hits sends more new ones than the search's limit.
+	hasAllItsHits := p.call.Hits > 0 && next == p.call.Hits
+	if rec.needsParts || hasAllItsHits {
 		return false
 	}
 
+	reserve := p.reserveAfter(r, next+1)
+	cost := recordCost(rec, p.links, p.linked) + reserve - p.reserved[r]
+	if cost > p.room || !p.hasRoomForTags(rec) {
+		return false
+	}
 	p.room -= cost
+	p.reserved[r] = reserve
 	r.onPage = r.waiting[:next+1]
+	p.mention(rec)
+	return true
+}
+
+// reserveAfter returns the room to keep for a source's cursor once the page shows some of its records.
+func (p *page) reserveAfter(r *reply, records int) int {
+	needsNoCursor := records == len(r.waiting) && !canFetchMore(p.call, r)
+	if needsNoCursor || p.reserved[r] == 0 {
+		return 0
+	}
+	return cursorCost
+}
+
+// takeParts gives each source whose next record is larger than a page an equal share of the room.
+func (p *page) takeParts() {
+	open := 0
+	for _, r := range p.replies {
+		if r.hasMore() {
+			open++
+		}
+	}
+	share := p.room / max(open, 1)
+	for _, r := range p.replies {
+		p.takePart(r, share)
+	}
+}
+
+// takePart adds as much of a source's next record as fits a share of bytes, if that record
+// is larger than a page. A part is the only record of its source on the page.
+func (p *page) takePart(r *reply, share int) {
+	if len(r.onPage) > 0 || !r.hasMore() || !r.waiting[0].needsParts {
+		return
+	}
+	costOf := func(candidate *part) int {
+		markCost := partCost + len(appendString(nil, candidate.mark.CutField))
+		return recordCost(candidate.record, p.links, p.linked) + markCost + cursorCost - p.reserved[r]
+	}
+	fits := func(candidate *part) bool {
+		return costOf(candidate) <= share && p.hasRoomForTags(candidate.record)
+	}
+	r.part = p.cutter.cut(r.waiting[0], r.start.within, share, fits)
+	if r.part == nil {
+		return
+	}
+	p.room -= costOf(r.part)
+	r.onPage = []*record{r.part.record}
+	p.mention(r.part.record)
+}
+
+func (p *page) hasRoomForTags(rec *record) bool { return len(p.released)+len(rec.mentions) <= maxTags }
+
+// mention releases the subjects whose tags a record shows, and gives their links.
+func (p *page) mention(rec *record) {
 	for _, m := range rec.mentions {
 		p.release(m.subject)
 		if link := linkFor(m, p.links); link != "" {
 			p.linked[m.subject] = link
 		}
 	}
-	return true
 }
 
 // takeFindings adds the next findings in their order, for as long as they fit both the page and a share of bytes.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -19,16 +20,20 @@ const (
 type pager struct {
 	call      *Call
 	requested *subject
-	// replies are the sources that the answer reports on. A cursor leaves only its own.
+	// replies are the sources that the answer reports on. A cursor leaves only those that it leads to.
 	replies []*reply
 	links   *links
+	cutter  *cutter
 }
 
-func newPager(call *Call, requested *subject, shown []*reply, links *links) *pager {
-	p := &pager{call: call, requested: requested, links: links}
-	isFirstPage := call.Cursor.Source == ""
+func newPager(call *Call, requested *subject, shown []*reply, links *links, cutter *cutter) *pager {
+	p := &pager{call: call, requested: requested, links: links, cutter: cutter}
+	cursor := call.Cursor
+	isFirstPage := cursor.Source == ""
+	cursorLabel := call.Label(cursor.Source)
 	for _, r := range shown {
-		if isFirstPage || r.fetched.Source == call.Cursor.Source {
+		isOnward := cursor.Mark.Onward && r.label > cursorLabel
+		if isFirstPage || isOnward || r.fetched.Source == cursor.Source {
 			p.replies = append(p.replies, r)
 		}
 	}
@@ -41,12 +46,16 @@ func (p *pager) lineUp(found []finding) {
 	if p.call.view() == tool.ViewComparison {
 		recordsOf = newProjection(found, p.requested).records
 	}
-	isBeforeCursor := func(rec *record) bool { return rec.index < p.call.Cursor.Offset }
 	for _, r := range p.replies {
-		r.waiting = nil
+		r.lined = nil
 		if r.isAnswered() {
-			r.waiting = slices.DeleteFunc(recordsOf(r), isBeforeCursor)
+			r.lined = recordsOf(r)
 		}
+		r.start = start{}
+		if !p.call.Cursor.Mark.Onward {
+			r.start = startOf(p.call.Cursor, r.lined)
+		}
+		r.waiting = slices.Clone(r.lined[r.start.records:])
 	}
 }
 
@@ -58,18 +67,30 @@ func wholeRecords(r *reply) []*record {
 	return records
 }
 
-// dropOversized leaves out the records that fit no page, so that those after them can be
-// reached. It refuses a source that is left with nothing, and reports whether there was one.
+// dropOversized marks the records that are larger than a page, to be shown in parts. It leaves
+// out those of which even a part may not fit, so that the records after them can be reached.
+// It refuses a source that is left with nothing, and reports whether there was one.
 func (p *pager) dropOversized() (refusedASource bool) {
 	room := int(p.call.Limits.PageBytes) - aloneCost - len(appendString(nil, p.call.Guidance))
-	isOversized := func(rec *record) bool {
+	isLarge := func(rec *record) bool {
 		// A small record fits whatever its links are, so they need not be sealed to find out.
 		if len(rec.rendered) < min(room/maxLinkGrowth, maxTags) {
 			return false
 		}
 		return recordCost(rec, p.links, nil) > room || len(rec.mentions) >= maxTags
 	}
+	isOversized := func(rec *record) bool {
+		// Findings may take half of a page.
+		return rec.needsParts && partCost+smallestPartCost(&rec.root, p.links) > room/2
+	}
 	for _, r := range p.replies {
+		for i, rec := range r.waiting {
+			isBegun := i == 0 && r.start.within > 0
+			rec.needsParts = isBegun || isLarge(rec)
+		}
+		if r.start.within > 0 && isOversized(r.waiting[0]) { // the page has shrunk since its last part
+			r.start.within = 0
+		}
 		before := len(r.waiting)
 		r.waiting = slices.DeleteFunc(r.waiting, isOversized)
 		r.oversized = before - len(r.waiting)
@@ -86,20 +107,25 @@ func (p *pager) dropOversized() (refusedASource bool) {
 // fill returns the page. It first tries as if everything fitted, since an answer that is
 // not cut needs no room for cursors or for a count of omitted findings.
 func (p *pager) fill(found []finding) (*page, error) {
-	whole, err := newPage(p.call, p.requested, p.replies, p.links)
+	whole, err := p.newPage(p.replies)
 	if err != nil {
 		return nil, err
 	}
 	whole.fill(found, math.MaxInt)
-	if !whole.isCut() {
+	if whole.room >= 0 && !whole.isCut() {
 		return whole, p.links.err
 	}
 
-	cut, err := newPage(p.call, p.requested, p.replies, p.links)
+	cut, err := p.newPage(p.replies)
 	if err != nil {
 		return nil, err
 	}
 	cut.reserveForCut()
+	// Once sources have been deferred, the later pages go on in the same way.
+	if cut.room < 0 || p.call.Cursor.Mark.Onward {
+		bySource, err := p.fillBySource(found)
+		return bySource, cmp.Or(err, p.links.err)
+	}
 	cut.fill(found, cut.room/2) // so that findings cannot crowd out the records
 	return cut, p.links.err
 }

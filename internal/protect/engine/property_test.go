@@ -116,9 +116,11 @@ func TestPagesFitAndTogetherHoldEveryRecordOnce(t *testing.T) {
 func TestAPageIsSharedFairlyAndPassesOverWhatCannotFit(t *testing.T) {
 	record := func(size int) string { return `{"s":"` + strings.Repeat("x", size) + `"}` }
 	many := strings.Repeat(record(100)+",", 99) + record(100)
+	const byKey = "m: {values: {safe: closed set}}"
+	uncuttable := `{"m":{"` + strings.Repeat("x", 5000) + `":1}}`
 	out := scenario{limits: "page_bytes: 4KiB", sources: []src{
 		{fields: safe, records: many}, {fields: safe, records: many},
-		{fields: safe, records: record(5000) + "," + record(1)}, {fields: safe, records: record(5000)},
+		{fields: safe + byKey, records: uncuttable + "," + record(1)}, {fields: byKey, records: uncuttable},
 	}}.run(t)
 	a, b, c := out.frame.Sources["a"], out.frame.Sources["b"], out.frame.Sources["c"]
 	if gap := len(a.Records) - len(b.Records); gap < 0 || gap > 1 || len(b.Records) < 14 ||

@@ -54,9 +54,16 @@ type reply struct {
 
 	// Set by page.
 
-	// waiting holds the records from the cursor on, and onPage the first of them, which the answer shows.
+	// lined holds all the records that the tool shows, and start is the cursor's place in them.
+	lined []*record
+	start start
+	// waiting holds the records from there on, and onPage the first of them, which the answer shows.
 	waiting, onPage []*record
-	// oversized counts the records that fit no page.
+	// part is set if onPage holds a part of the first waiting record.
+	part *part
+	// isDeferred is set if the source waits for a later page, and has no cursor of its own.
+	isDeferred bool
+	// oversized counts the records that fit no page, not even in parts.
 	oversized int
 }
 
@@ -80,7 +87,13 @@ func (r *reply) refuse(reason source.Reason, field string) {
 }
 
 // hasMore reports whether some of the source's records did not fit the page.
-func (r *reply) hasMore() bool { return len(r.onPage) < len(r.waiting) }
+func (r *reply) hasMore() bool { return len(r.onPage) < len(r.waiting) || r.part.isUnfinished() }
+
+// clearPage takes the source's records off the page.
+func (r *reply) clearPage() {
+	r.onPage = nil
+	r.part = nil
+}
 
 // record is one record of a reply.
 type record struct {
@@ -95,4 +108,6 @@ type record struct {
 	mentions []mention
 	// cleared is the leak check's proof that it has read rendered.
 	cleared leakcheck.Cleared
+	// needsParts is set if the record is larger than a page.
+	needsParts bool
 }

@@ -2,8 +2,6 @@ package pseudonym
 
 import (
 	"encoding/base64"
-	"encoding/binary"
-	"math"
 	"slices"
 	"strings"
 
@@ -22,10 +20,7 @@ const (
 )
 
 // A handle is sealed with its use as associated data, so a link never opens as a cursor.
-const (
-	useLink   = "link-v1"
-	useCursor = "cursor-v1"
-)
+const useLink = "link-v1"
 
 var handleEncoding = base64.RawURLEncoding.Strict()
 
@@ -92,28 +87,4 @@ func (h *Handles) OpenLink(entityType catalog.EntityType, link string) (Subject,
 	plaintext, _ := keys.Unpad(padded) // it is authentic, so Link padded it
 	keyspace, id, _ := strings.Cut(string(plaintext), "/")
 	return Subject{Type: entityType, Keyspace: keyspace, ID: id}, true
-}
-
-// Cursor is where the next page of one source's records starts.
-type Cursor struct {
-	Source string
-	Offset int
-}
-
-// SealCursor binds a cursor to the question that it continues.
-func (h *Handles) SealCursor(question string, cursor Cursor) (string, error) {
-	offset := binary.BigEndian.AppendUint32(nil, uint32(cursor.Offset&math.MaxInt32))
-	return h.seal(offset, useCursor, question, cursor.Source)
-}
-
-// OpenCursor reads a cursor of this question into one of these sources. To stay
-// short, a cursor does not name its source, so each source is tried in turn.
-func (h *Handles) OpenCursor(question, text string, sources []string) (Cursor, bool) {
-	for _, source := range sources {
-		offset, authentic := h.open(text, useCursor, question, source)
-		if authentic {
-			return Cursor{Source: source, Offset: int(binary.BigEndian.Uint32(offset))}, true
-		}
-	}
-	return Cursor{}, false
 }

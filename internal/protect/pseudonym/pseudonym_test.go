@@ -95,8 +95,8 @@ func TestOffsetsCoverAYearEitherWayAndAreNeverZero(t *testing.T) {
 func TestACursorOpensOnlyForItsQuestionAndSource(t *testing.T) {
 	handles, _ := fixedScope(t, "C").Handles()
 	other, _ := fixedScope(t, "D").Handles()
-	text, _ := handles.SealCursor("q", Cursor{"b", 40})
-	if got, ok := handles.OpenCursor("q", text, []string{"a", "b"}); !ok || got != (Cursor{"b", 40}) {
+	text, _ := handles.SealCursor("q", Cursor{Source: "b", Offset: 40})
+	if got, ok := handles.OpenCursor("q", text, []string{"a", "b"}); !ok || got != (Cursor{Source: "b", Offset: 40}) {
 		t.Errorf("got %v", got)
 	}
 	_, question := handles.OpenCursor("r", text, []string{"b"})
@@ -104,6 +104,26 @@ func TestACursorOpensOnlyForItsQuestionAndSource(t *testing.T) {
 	_, elsewhere := other.OpenCursor("q", text, []string{"b"})
 	if question || source || elsewhere {
 		t.Error("a cursor opened out of place")
+	}
+}
+
+func TestBothVersionsOfACursorKeepTheirForm(t *testing.T) {
+	handles, _ := fixedScope(t, "C").Handles()
+	mark := Mark{Records: 1, Seen: 2, Last: 3, Within: 4, Head: 5, Onward: true}
+	for _, c := range []struct {
+		cursor Cursor
+		sealed string
+		length int
+	}{
+		{Cursor{Source: "b", Offset: 40}, "T7NNiZgdnZfgBywS6DawGELR_Vc", CursorLength},
+		{Cursor{Source: "b", Offset: 40, Mark: mark}, "OCf6Qj6GrxtQQR7pX8VPRhcJ3SUjtqrz-L_J0s3-XiSR2RsQcl13F4O70wo_", MarkedCursorLength},
+	} {
+		if got, _ := handles.SealCursor("q", c.cursor); got != c.sealed || len(got) != c.length {
+			t.Errorf("sealed as %s", got)
+		}
+		if got, ok := handles.OpenCursor("q", c.sealed, []string{"b"}); !ok || got != c.cursor {
+			t.Errorf("opened as %+v", got)
+		}
 	}
 }
 

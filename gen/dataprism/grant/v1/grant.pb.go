@@ -391,7 +391,9 @@ type Context struct {
 	ApprovalId string `protobuf:"bytes,16,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
 	Guidance   string `protobuf:"bytes,17,opt,name=guidance,proto3" json:"guidance,omitempty"`
 	// The role is one that skips approval.
-	Bypass        bool `protobuf:"varint,18,opt,name=bypass,proto3" json:"bypass,omitempty"`
+	Bypass bool `protobuf:"varint,18,opt,name=bypass,proto3" json:"bypass,omitempty"`
+	// What the cursor remembers of the pages before it, if anything.
+	CursorMark    []byte `protobuf:"bytes,19,opt,name=cursor_mark,json=cursorMark,proto3" json:"cursor_mark,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -552,6 +554,13 @@ func (x *Context) GetBypass() bool {
 	return false
 }
 
+func (x *Context) GetCursorMark() []byte {
+	if x != nil {
+		return x.CursorMark
+	}
+	return nil
+}
+
 var File_dataprism_grant_v1_grant_proto protoreflect.FileDescriptor
 
 const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
@@ -592,7 +601,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\n" +
 	"unresolved\x18\x04 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\n" +
 	"unresolved\x12\x1a\n" +
-	"\breadable\x18\x05 \x01(\bR\breadable\"\xbd\x04\n" +
+	"\breadable\x18\x05 \x01(\bR\breadable\"\xde\x04\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
@@ -613,7 +622,9 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\vapproval_id\x18\x10 \x01(\tR\n" +
 	"approvalId\x12\x1a\n" +
 	"\bguidance\x18\x11 \x01(\tR\bguidance\x12\x16\n" +
-	"\x06bypass\x18\x12 \x01(\bR\x06bypassBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
+	"\x06bypass\x18\x12 \x01(\bR\x06bypass\x12\x1f\n" +
+	"\vcursor_mark\x18\x13 \x01(\fR\n" +
+	"cursorMarkBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
 
 var (
 	file_dataprism_grant_v1_grant_proto_rawDescOnce sync.Once

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
@@ -46,10 +47,24 @@ func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest
 		charges = append(charges, subject...)
 	}
 	for _, marker := range distinct(c.read) {
-		reads := state.Budget{Scope: call.Scope.ID, Kind: state.Reads, Marker: marker, Limit: call.Limits.ReadsPerSubject}
-		charges = append(charges, reads.Take(1))
+		charges = append(charges, readBudget(call, marker).Take(1))
 	}
 	return g.State.PayWhile(ctx, meanwhile, charges...)
+}
+
+// readBudget counts the reads of one page about a subject. A later page does not count as
+// another read of the first, or a long answer could never be read to its end. It has a
+// budget of its own, so that a cursor cannot be used to watch a subject without limit.
+//
+// A page is known by its place alone. If it were known by the whole cursor, a source
+// that keeps changing would give new cursors, and so new budgets, for ever.
+func readBudget(call *engine.Call, subjectMarker string) state.Budget {
+	budget := state.Budget{Scope: call.Scope.ID, Kind: state.Reads, Marker: subjectMarker, Limit: call.Limits.ReadsPerSubject}
+	if cursor := call.Cursor; cursor.Source != "" {
+		place := fmt.Sprint(cursor.Offset, cursor.Mark.Within, cursor.Mark.Onward)
+		budget.Marker = call.Scope.Fingerprint("page", subjectMarker, cursor.Source, place)
+	}
+	return budget
 }
 
 // realIDMarkers makes each tried id the caller's own. A role shares one budget, but

@@ -54,6 +54,7 @@ func (d *Decision) Context(req *privacyv1.AdmitRequest) *grantv1.Context {
 		Question:            call.Question,
 		CursorSource:        call.Cursor.Source,
 		CursorOffset:        int64(call.Cursor.Offset),
+		CursorMark:          call.Cursor.Mark.Encode(),
 		Hits:                int64(call.Hits),
 		Tier:                string(d.Tier),
 		ApprovalId:          d.ApprovalID,
@@ -95,6 +96,12 @@ func (g *Gate) Resume(plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, err
 			return call, refusal.ToolNotPermitted
 		}
 	}
+
+	mark, err := pseudonym.DecodeMark(c.GetCursorMark())
+	if err != nil {
+		return call, err
+	}
+	call.Cursor.Mark = mark
 
 	id, err := scope.FromBytes(c.GetScopeId())
 	if err != nil {

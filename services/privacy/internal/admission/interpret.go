@@ -59,7 +59,7 @@ func (a ask) copyTo(call *engine.Call) {
 // With a refusal it returns as much as it had established, for the record.
 func (in interpreter) interpret(plan tool.Plan, args *privacyv1.Arguments, question string) (ask, error) {
 	if plan == tool.PlanDescribe && args.GetEntityType() == "" {
-		return ask{}, nil
+		return in.describe("", question, args.GetCursor())
 	}
 
 	// A type that the role cannot read looks like one that does not exist.
@@ -75,7 +75,7 @@ func (in interpreter) interpret(plan tool.Plan, args *privacyv1.Arguments, quest
 	var asked ask
 	switch plan {
 	case tool.PlanDescribe:
-		return ask{subject: pseudonym.Subject{Type: holders[0].Type}}, nil
+		return in.describe(holders[0].Type, question, args.GetCursor())
 	case tool.PlanRead:
 		asked, err = in.read(handles, holders, args)
 	case tool.PlanSearch:
@@ -90,6 +90,24 @@ func (in interpreter) interpret(plan tool.Plan, args *privacyv1.Arguments, quest
 		return asked, nil
 	}
 	return asked.atCursor(handles, question, args.GetCursor())
+}
+
+// describe plans a page of the description of one type, or of all if none is given.
+func (in interpreter) describe(entityType catalog.EntityType, question, sealed string) (ask, error) {
+	asked := ask{subject: pseudonym.Subject{Type: entityType}}
+	if sealed == "" {
+		return asked, nil
+	}
+	handles, err := in.scope.Handles()
+	if err != nil {
+		return asked, err
+	}
+	cursor, ok := handles.OpenCursor(question, sealed, []string{""}) // it belongs to no source
+	if !ok {
+		return asked, refusal.CursorNotValid.In("cursor")
+	}
+	asked.cursor = cursor
+	return asked, nil
 }
 
 // readableHolders returns the entities of a type in the sources that the role may read.
@@ -111,7 +129,7 @@ func (a ask) atCursor(handles *pseudonym.Handles, question, sealed string) (ask,
 		return a, refusal.CursorNotValid.In("cursor")
 	}
 	a.cursor = cursor
-	if len(a.queries) > 0 {
+	if len(a.queries) > 0 && !cursor.Mark.Onward {
 		i := slices.Index(a.sources, cursor.Source)
 		a.sources = a.sources[i : i+1]
 		a.queries = a.queries[i : i+1]

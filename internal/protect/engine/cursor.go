@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+)
+
+// Each page fetches afresh, so a source may have changed since the page before. A cursor
+// notices that by digests of the records as they are rendered. A change to a value that the
+// caller cannot see changes no digest, and so tells the caller nothing.
+
+// start is where in a source's records a page begins.
+type start struct {
+	// records counts those that earlier pages dealt with, and within is the place in the next.
+	records, within int
+	// changed is set if the records before that place are not as the earlier pages found them.
+	changed bool
+}
+
+// startOf finds a cursor's place. If the source has changed, that is after the last record
+// that was shown, wherever it now stands. If that record is gone too, it is the same count.
+func startOf(cursor pseudonym.Cursor, records []*record) start {
+	mark := cursor.Mark
+	if mark == (pseudonym.Mark{}) { // it remembers nothing, so only its offset can be followed
+		return start{records: countBefore(records, cursor.Offset)}
+	}
+
+	same := start{records: int(mark.Records), within: int(mark.Within)}
+	if same.isIn(records) && seenBefore(records, same) == mark.Seen {
+		return same
+	}
+
+	moved := start{records: afterLastShown(records, mark), changed: true}
+	// A record that is shown in parts goes on only if it begins as it did. Otherwise it starts again.
+	if mark.Within > 0 && moved.records < len(records) {
+		head, isInside := headDigest(records[moved.records], int(mark.Within))
+		if isInside && head == mark.Head {
+			moved.within = int(mark.Within)
+		}
+	}
+	return moved
+}
+
+func (s start) isIn(records []*record) bool {
+	if s.within > 0 {
+		return s.records < len(records)
+	}
+	return s.records <= len(records)
+}
+
+// afterLastShown returns the place after the record that was shown last. Of several
+// that look alike, it takes the one that is nearest to the place where that record was.
+func afterLastShown(records []*record, mark pseudonym.Mark) int {
+	was := int(mark.Records)
+	if was == 0 {
+		return 0
+	}
+	for distance := range max(was, len(records)) {
+		for _, place := range []int{was + distance, was - distance} {
+			exists := 0 < place && place <= len(records)
+			if exists && shortDigest(records[place-1].rendered) == mark.Last {
+				return place
+			}
+		}
+	}
+	return min(was, len(records))
+}
+
+// nextCursor returns where a source's next page starts, or false if it has none.
+func nextCursor(call *Call, r *reply) (pseudonym.Cursor, bool) {
+	cursor := pseudonym.Cursor{Source: r.fetched.Source}
+	var next start
+	switch {
+	case r.part.isUnfinished():
+		cursor.Offset = r.waiting[0].index
+		next.within = r.part.to
+	case r.hasMore():
+		cursor.Offset = r.waiting[len(r.onPage)].index
+		if len(r.onPage) == 0 {
+			next.within = r.start.within
+		}
+	case canFetchMore(call, r):
+		cursor.Offset = r.sent
+	default:
+		return cursor, false
+	}
+	next.records = countBefore(r.lined, cursor.Offset)
+	cursor.Mark = markOf(r.lined, next)
+	return cursor, true
+}
+
+// markOf returns the zero Mark for a place that nothing comes before.
+func markOf(records []*record, at start) pseudonym.Mark {
+	mark := pseudonym.Mark{
+		Records: uint32(at.records), //nolint:gosec // the records of a call have 1 GiB at most
+		Within:  uint32(at.within),  //nolint:gosec // likewise
+		Seen:    seenBefore(records, at),
+	}
+	if at.records > 0 {
+		mark.Last = shortDigest(records[at.records-1].rendered)
+	}
+	if at.within > 0 {
+		mark.Head, _ = headDigest(records[at.records], at.within)
+	}
+	return mark
+}
+
+// countBefore counts the records that come before an offset in what the source sent.
+func countBefore(records []*record, offset int) int {
+	count, _ := slices.BinarySearchFunc(records, offset, func(rec *record, offset int) int { return rec.index - offset })
+	return count
+}
+
+// seenBefore adds up the digests of the records that begin before a place. A sum ignores
+// their order, which does not matter once they have all been shown.
+func seenBefore(records []*record, at start) uint64 {
+	count := at.records
+	if at.within > 0 {
+		count++
+	}
+	var sum uint64
+	for _, rec := range records[:count] {
+		digest := sha256.Sum256(rec.rendered)
+		sum += binary.BigEndian.Uint64(digest[:])
+	}
+	return sum
+}
+
+// headDigest stands for the field that leads up to a place in a record, as far as that
+// place. It is false if the record ends before then.
+func headDigest(rec *record, within int) (uint32, bool) {
+	whole := layOut(&rec.root, 0)
+	if within >= whole.end {
+		return 0, false
+	}
+	field := whole.childAt(within - 1)
+	head := field.slice(field.start, within)
+
+	var out renderer
+	out.writeString(head.key)
+	out.writeValue(&head)
+	return shortDigest(out.json), true
+}
+
+func shortDigest(rendered []byte) uint32 {
+	digest := sha256.Sum256(rendered)
+	return binary.BigEndian.Uint32(digest[:])
+}
