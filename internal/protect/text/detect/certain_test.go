@@ -72,6 +72,24 @@ func TestCertainIgnoresCoincidence(t *testing.T) {
 	}
 }
 
+func TestAFileNameIsNoEmailAddress(t *testing.T) {
+	detector, err := New(Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, marked := range []string{
+		"banner@3x.pdf", "logo@2x.PNG", "clip@2x.mp4", "icons@2x.zip", "logo@1.5x.tiff", "hero@2x-dark.sketch", "logo@2x.de.png",
+		"thumb@100x100.jxl", "scan@300dpi.xyzw", "report@2024-01-31.csv", "font@bold.woff2", "backup@daily.sql.gz", "Button@dark.tsx",
+		"user@1000.slice", "pkg@1.2.3", "@scope/pkg@v4.1.1", "pkg@1.x", "pkg@1.2.3.tar.bz2", "pkg@latest",
+
+		"«a@3x.com»", "«a@3x.co.za»", "«jo@11x.ai»", "«ann@163.com»", "«ann@example.zip»", "«ann@1und1.local»", "«ann@gmail.con»",
+		"«ann@pdf.example»", "«ann@3x.рф»", "«ann@example.com».pdf", "avatars/«ann@163.com».png",
+	} {
+		checkMarked(t, Certain, Email, marked)
+		checkMarked(t, detector.Find, Email, marked)
+	}
+}
+
 func TestCertainIgnoresRandomIdentifiers(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 20000 {

@@ -74,6 +74,9 @@ func (s *scan) domain(start int) int {
 		return start
 	}
 	end, top := start, ""
+	first := s.slice(start, s.skip(start, alnum))
+	// A file can be named after an address, as ann@example.com.pdf is.
+	isFile, publicEnd := false, start
 	for i, labels := start, 0; ; labels++ {
 		from := i
 		for i = s.skip(i, alnum); s.wordRuneAt(i) > 0 || i > from && s.isAny(i, "-_"); {
@@ -85,13 +88,17 @@ func (s *scan) domain(start int) int {
 		}
 		if name := s.topLevel(from, i); labels > 0 && len(name) >= 2 {
 			end, top = from+len(name), name
+			isFile = isFileEnding(first, s.slice(from, max(end, s.skip(from, alnum))))
+			if !isFile && !isScale(first) && isTopLevelDomain(name) {
+				publicEnd = end
+			}
 		}
 		if i = s.afterDot(i); i < 0 {
 			break
 		}
 	}
-	if isFileExtension(top) {
-		return start
+	if isFile {
+		return publicEnd
 	}
 	return end
 }
@@ -114,13 +121,4 @@ func (s *scan) afterDot(i int) int {
 		return s.skipUpTo(i+len("[dot]"), blank, 1)
 	}
 	return -1
-}
-
-func isFileExtension(name string) bool {
-	switch strings.ToLower(name) {
-	case "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "bmp", "heic", "js", "mjs", "ts", "css", "json",
-		"yaml", "yml", "tgz", "gz", "service", "socket", "timer":
-		return true
-	}
-	return false
 }
