@@ -13,7 +13,7 @@ import (
 )
 
 // newChecker tells the leak check what the call must not release, and what it may. This
-// file holds all that the check is ever told. Refused and unshown replies count too,
+// file and coincidence.go hold all that the check is ever told. Refused and unshown replies count too,
 // since their values can stand in another source's safe field.
 func newChecker(subjects *subjects, replies []*reply, standInsInText []string) *leakcheck.Checker {
 	checker := leakcheck.New(countProtected(replies))
@@ -72,23 +72,40 @@ func tellOfValue(checker *leakcheck.Checker, v *value) {
 // checkRecords refuses each source that has a record which leaks, whether or not that
 // record would be on this page. The other sources can then still answer.
 func checkRecords(checker *leakcheck.Checker, shown []*reply) {
+	// Every source is read before anything is excused, so that what is a coincidence in
+	// one source is judged afresh in another.
+	var withHits []*reply
 	for _, r := range shown {
-		if r.isAnswered() {
-			checkRecordsOf(checker, r)
+		if !r.isAnswered() {
+			continue
+		}
+		if _, ok := clearRecords(checker, r); !ok {
+			withHits = append(withHits, r)
+		}
+	}
+
+	for _, r := range withHits {
+		if leaking := excuseCoincidences(checker, r); leaking != nil {
+			r.refuse(source.ValidationFailed, leaking.Path)
+			continue
+		}
+		if path, ok := clearRecords(checker, r); !ok {
+			r.refuse(source.ValidationFailed, path)
 		}
 	}
 }
 
-func checkRecordsOf(checker *leakcheck.Checker, r *reply) {
+// clearRecords checks a reply's records. If one fails, it returns false and the field.
+func clearRecords(checker *leakcheck.Checker, r *reply) (path string, ok bool) {
 	for i := range r.records {
 		rec := &r.records[i]
 		cleared, where, ok := checker.Check(rec.rendered)
 		if !ok {
-			r.refuse(source.ValidationFailed, catalogPath(&rec.root, where))
-			return
+			return catalogPath(&rec.root, where), false
 		}
 		rec.cleared = cleared
 	}
+	return "", true
 }
 
 // catalogPath follows keys and indexes, which can be data, through a rendered record. It

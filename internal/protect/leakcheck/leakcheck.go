@@ -5,10 +5,14 @@
 // every key, string and number of a document (document.go). A text leaks if it holds
 // a sought value (needles.go), or a pattern that is certainly sensitive, such as an
 // IBAN, anywhere but inside an allowed string.
+//
+// In a long list, some numbers are such hits by chance. The caller can have a whole
+// column judged (column.go, chance.go), and excuse the texts that chance explains.
 package leakcheck
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,6 +34,8 @@ type standing struct {
 	protected bool
 	// clean is set for a string that has been searched, and held nothing.
 	clean bool
+	// excused is set for a string whose hits are coincidences.
+	excused bool
 }
 
 // isAllowed reports whether the string may be shown. A stand-in that equals a
@@ -48,6 +54,8 @@ type Checker struct {
 	standings  map[string]standing
 	// allowedLengths marks the lengths that allowed strings have, so that only those are tried.
 	allowedLengths [maxEmbedded + 1]bool
+	// numbers is nil until soughtNumbers is called.
+	numbers *soughtNumbers
 
 	splitter splitter
 	input    bytes.Buffer
@@ -82,6 +90,13 @@ func (c *Checker) StandIn(text string) {
 	c.noteAllowedLength(text)
 }
 
+// Excuse allows a text that Coincidences returned, but only as a whole string.
+func (c *Checker) Excuse(text string) {
+	known := c.standings[text]
+	known.excused = true
+	c.standings[text] = known
+}
+
 func (c *Checker) noteAllowedLength(text string) {
 	if len(text) <= maxEmbedded {
 		c.allowedLengths[len(text)] = true
@@ -94,43 +109,61 @@ func (c *Checker) markProtected(value string) {
 	c.standings[value] = known
 }
 
+// hit is a sought value or a pattern, outside any allowed string.
+type hit struct {
+	// text is the reading that span is a place in.
+	text      string
+	span      detect.Span
+	isPattern bool
+}
+
+func (h hit) found() string { return h.text[h.span.Start:h.span.End] }
+
 // leaks reports whether one key, string or number must not be shown.
 func (c *Checker) leaks(text string) bool {
+	return len(c.hitsIn(text)) > 0 && !c.standings[text].excused
+}
+
+// HoldsSought reports whether a sought value stands in a text. It ignores patterns.
+func (c *Checker) HoldsSought(text string) bool {
+	return slices.ContainsFunc(c.hitsIn(text), func(h hit) bool { return !h.isPattern })
+}
+
+// hitsIn searches one key, string or number.
+func (c *Checker) hitsIn(text string) []hit {
 	if len(text) < minNeedle {
-		return false
+		return nil
 	}
 	known := c.standings[text]
 	if known.clean || known.isAllowed() {
-		return false
+		return nil
 	}
 
 	// Decoding escapes can reveal a value, as in Ann%20Rowe, and can hide one, as in
 	// C:\nancy. So values are sought in both forms.
 	decoded := textview.New(text).Text
-	if c.holdsValue(decoded) {
-		return true
+	hits := c.appendValues(nil, decoded)
+	if decoded != text {
+		hits = c.appendValues(hits, text)
 	}
-	if decoded != text && c.holdsValue(text) {
-		return true
-	}
-	if c.holdsPattern(decoded) {
-		return true
-	}
+	hits = c.appendPatterns(hits, decoded)
 
-	known.clean = true
-	c.standings[text] = known
-	return false
+	if len(hits) == 0 {
+		known.clean = true
+		c.standings[text] = known
+	}
+	return hits
 }
 
-// holdsValue reports whether a sought value stands in text, outside any allowed string.
-func (c *Checker) holdsValue(text string) bool {
+// appendValues appends the sought values that stand in text.
+func (c *Checker) appendValues(hits []hit, text string) []hit {
 	split := c.splitter.split(text)
 	for start, end := range c.needles.occurrences(split) {
 		if isInDecimal(text, start, end) { // the digits of an id can recur by chance in an amount or a time
 			continue
 		}
 		if !c.isInAllowed(text, start, end) {
-			return true
+			hits = append(hits, hit{text: text, span: detect.Span{Start: start, End: end}})
 		}
 	}
 	for _, w := range split.words {
@@ -140,20 +173,20 @@ func (c *Checker) holdsValue(text string) bool {
 		// The password "password" has not leaked in password_reset.
 		isPartOfName := strings.HasSuffix(text[:w.start], "_") || strings.HasPrefix(text[w.end:], "_")
 		if !isPartOfName && !c.isInAllowed(text, w.start, w.end) {
-			return true
+			hits = append(hits, hit{text: text, span: detect.Span{Start: w.start, End: w.end}})
 		}
 	}
-	return false
+	return hits
 }
 
-// holdsPattern reports whether text has something that is certainly sensitive, outside any allowed string.
-func (c *Checker) holdsPattern(text string) bool {
+// appendPatterns appends what is certainly sensitive in text.
+func (c *Checker) appendPatterns(hits []hit, text string) []hit {
 	for _, span := range detect.Certain(text) {
 		if !c.isInAllowed(text, span.Start, span.End) {
-			return true
+			hits = append(hits, hit{text: text, span: span, isPattern: true})
 		}
 	}
-	return false
+	return hits
 }
 
 // isInAllowed reports whether text[start:end] lies wholly within an allowed string.

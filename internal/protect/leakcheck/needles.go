@@ -70,6 +70,9 @@ func (n needles) add(value *splitText, how spacing) {
 	n.longest[prefix(needle)] = max(n.longest[prefix(needle)], len(needle))
 }
 
+// has reports whether some value has these folded bytes.
+func (n needles) has(folded string) bool { return n.counts[folded] != 0 }
+
 // occurrences yields the start and end in the text of each run of words that is a needle.
 func (n needles) occurrences(text *splitText) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
+	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
 )
@@ -20,15 +21,9 @@ const (
 	maxOrdinaryWord = 12
 )
 
-// placeholders stand in name fields for no name at all, and stand in other fields too.
-var placeholders = []string{
-	"not available", "not applicable", "not provided", "not known", "not given", "not set", "not specified",
-	"no name", "unknown unknown", "none none",
-}
-
 // SeekID seeks a subject's id.
 func (c *Checker) SeekID(id string) {
-	if !isTooShort(id) {
+	if !isTooShort(id) && !isPlaceholder(id) {
 		c.seekCode(id)
 	}
 }
@@ -36,6 +31,9 @@ func (c *Checker) SeekID(id string) {
 // SeekName seeks a full name: as it is written, with the surname last or first, and
 // without its middle names. One name alone is too often an ordinary word, and is not sought.
 func (c *Checker) SeekName(name string) {
+	if isPlaceholder(name) {
+		return
+	}
 	words := fold.Words(name)
 	// A script without spaces writes a full name as one word.
 	isUnspacedName := len(words) == 1 && strings.ContainsFunc(name, fold.IsUnspaced)
@@ -43,7 +41,7 @@ func (c *Checker) SeekName(name string) {
 		c.seek(name, asWritten)
 		return
 	}
-	if len(words) < 2 || slices.Contains(placeholders, strings.Join(words, " ")) {
+	if len(words) < 2 {
 		return
 	}
 	c.seek(name, asWritten)
@@ -58,7 +56,9 @@ func (c *Checker) SeekName(name string) {
 	}
 	c.seekSpelling(last+" "+first+" "+middle, asWritten)
 	c.seekSpelling(middle+" "+last+" "+first, asWritten)
-	c.seekSpelling(first+" "+last, asWritten)
+	if short := first + " " + last; !isPlaceholder(short) {
+		c.seekSpelling(short, asWritten)
+	}
 }
 
 // Seek seeks a classified value, if it is of a kind that identifies someone. The first
@@ -73,7 +73,7 @@ func (c *Checker) Seek(rule *catalog.Rule, value, normalised string) {
 		return
 	case hasClass(rule, catalog.Credential):
 		c.seekCode(value)
-	case recursHonestly(namespace):
+	case recursHonestly(namespace), isPlaceholder(value):
 		return
 	case namespace == catalog.Street, hasClass(rule, catalog.Address):
 		if isStreetLine(namespace, value) {
@@ -86,7 +86,7 @@ func (c *Checker) Seek(rule *catalog.Rule, value, normalised string) {
 	case !hasDigit:
 		// The remaining fields hold numbers, so a word there is a kind or a placeholder: "savings", "unknown".
 		return
-	case holdsIssuedNumber(rule):
+	case holdsIssuedNumber(rule), isCardOrIBAN(value):
 		c.seek(value, anySpacing)
 	case hasClass(rule, catalog.PII, catalog.Security) && !isDateOrAmount(value):
 		c.seek(value, asWritten)
@@ -186,4 +186,12 @@ func isDateOrAmount(value string) bool {
 	_, isDayFirst := dates.Parse(value, dates.DayFirst)
 	_, isMonthFirst := dates.Parse(value, dates.MonthFirst)
 	return isDayFirst || isMonthFirst
+}
+
+// isCardOrIBAN finds such a number under any class. As a mere pattern, it could be taken
+// for a coincidence in a column of other numbers.
+func isCardOrIBAN(value string) bool {
+	return slices.ContainsFunc(detect.Certain(value), func(s detect.Span) bool {
+		return s.Type == detect.Card || s.Type == detect.IBAN
+	})
 }
