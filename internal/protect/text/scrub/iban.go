@@ -61,6 +61,9 @@ var ibanWidths = func() map[string][]int {
 // ibanFields splits what has the form of an IBAN into its country, its check digits and
 // its country's fields. The checksum is not tested: a mistyped IBAN still holds an account number.
 func ibanFields(value string) ([]string, bool) {
+	if len(value) < minIBAN {
+		return nil, false
+	}
 	key := keyOf(value)
 	if len(key) < minIBAN || len(key) > maxIBAN {
 		return nil, false

@@ -17,6 +17,8 @@ const (
 	maxSegments = 24
 	// maxWordRun is the most words in one part of an address: enough for "12 High Street".
 	maxWordRun = 3
+	// minUserName is the fewest characters before an @ that are sought alone.
+	minUserName = 4
 )
 
 // tailSizes are the usual lengths of an account number. A bank may put its own digits
@@ -27,8 +29,11 @@ var tailSizes = [...]int{8, 10}
 // here, since their parts keep a stand-in: see addName and addPhone.
 func partsOf(kind Kind, value string) []string {
 	switch kind {
-	case FullName, FirstName, LastName, Phone, Organisation, Date, Amount:
+	case FullName, FirstName, LastName, Phone, Organisation, Date:
 		return nil
+	case Amount: // a financial field with no namespace may hold an IBAN
+		fields, _ := ibanFields(value)
+		return numberParts(fields)
 	case Street:
 		return addressParts(segmentsOf(value))
 	case ID, Place:
@@ -62,10 +67,10 @@ func emailParts(local string) []string {
 	local, _, _ = strings.Cut(local, "+")
 	segments := segmentsOf(local)
 	parts := slices.DeleteFunc(slices.Clone(segments), func(segment string) bool { return !isDistinctive(segment) })
-	// Joined up, short segments can be distinctive too, as in j.doe.
+	// The whole is a user name, which identifies though it is short, as jdoe and j.doe do.
 	isPhrase := !slices.ContainsFunc(segments, func(segment string) bool { return !isOrdinaryWord(segment) })
 	spellsAWord := isOrdinaryWord(keyOf(local)) // as a.long does
-	if len(segments) > 1 && len(local) >= minPart && !isPhrase && !spellsAWord {
+	if len(local) >= minUserName && !allDigits(local) && !isPhrase && !spellsAWord {
 		parts = append(parts, local)
 	}
 	return parts

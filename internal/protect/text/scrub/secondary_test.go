@@ -39,12 +39,14 @@ func TestTheAccountNumberInsideAnIBAN(t *testing.T) {
 func TestPartsOfEmails(t *testing.T) {
 	check(t, []Known{
 		{Kind: Email, Value: "qz.tolvik77@example.org", Shown: "<E>"}, {Kind: Email, Value: "Desk <vbrandl+shop@example.org>"},
+		{Kind: Email, Value: "jdoe@example.org"}, {Kind: Email, Value: "a.long@example.org"}, {Kind: Email, Value: "2024@example.org"},
 		{Kind: Email, Value: "info@example.org"}, {Kind: Email, Value: "customer.service@example.org"},
 		{Kind: Email, Value: "ann.rowe@example.org"}, person("Ann Rowe"),
 		{Kind: Identifier, Value: "xk4471@example.org"}, {Kind: Email, Value: "zentrix@example.org", Keep: true},
 	}, Options{},
 		"login qz.tolvik77, QZ_TOLVIK77 or tolvik77", "login [R], [R] or [R]",
-		"as vbrandl and xk4471", "as [R] and [R]",
+		"as vbrandl, jdoe and xk4471", "as [R], [R] and [R]",
+		"all along in 2024", "=",
 		"qz.tolvik77@example.org is ann.rowe", "<E> is <P>",
 		"more info from customer service at the shop desk of zentrix, example.org, 77", "=",
 	)
@@ -78,11 +80,11 @@ func TestPartsOfNumbersAndCodes(t *testing.T) {
 		{Kind: Identifier, Value: "QQ 12 34 56 C"}, {Kind: Identifier, Value: "DE811907980"},
 		{Kind: Identifier, Value: "20-45-77 / 73015529"}, {Kind: Other, Value: "MRN-0077310"},
 		{Kind: ID, Value: "CUS-48213", Shown: "<A>"}, {Kind: ID, Value: "550e8400-e29b-41d4-a716-446655440123"},
-		{Kind: ID, Value: "INV-2024-0017"},
+		{Kind: ID, Value: "INV-2024-0017"}, {Kind: Amount, Value: "NL91ABNA0417164300"},
 	}, Options{},
 		"try 461234 or 58207", "try <T> or [R]",
 		"saw 811907980, 73015529 and 77310", "saw [R], [R] and [R]",
-		"saw QQ123456 too", "saw [R] too",
+		"saw QQ123456 and 417164300", "saw [R] and [R]",
 		"CUS-48213 is 48213, and 550e8400 another", "<A> is [R], and [R] another",
 		"in 2024, 17 of them paid 3.48213 or 148213", "=",
 	)
