@@ -10,7 +10,7 @@ import (
 
 var (
 	// blanks are what sources put where there is no next page or no error.
-	blanks = spell("0 false null none ok success noerror")
+	blanks = spell("0 00 000 0000 00000 000000 false null none na ok success noerror noerrors")
 	// failureWords end a status that says no, such as "fail" or "REQUEST_DENIED".
 	failureWords = strings.Fields(`error errors fail failed failure fatal exception nok denied unauthorized forbidden
 		invalid invalidrequest querylimit ratelimited timeout partial partialsuccess`)
