@@ -34,6 +34,7 @@ func TestMembersBesideAList(t *testing.T) {
 		`"__next":"x"`:                                        `"__next":" "`,
 		`"next_page_token":"x"`:                               `"next_page_token":""`,
 		`"NextToken":"x"`:                                     `"nextSyncToken":"x"`,
+		`"next_cursor":"NA=="`:                                `"next_cursor":"null"`,
 		`"next_cursor":17`:                                    `"next_cursor":0`,
 		`"nextPage":2`:                                        `"nextPage":-1`,
 		`"next":true`:                                         `"next":false`,

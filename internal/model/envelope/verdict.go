@@ -9,8 +9,9 @@ import (
 )
 
 var (
-	// blanks are what sources put where there is no next page or no error.
-	blanks = spell("0 00 000 0000 00000 000000 false null none na ok success noerror noerrors")
+	// noPosition is what sources put where there is no next page, and noError where there is no error.
+	noPosition = spell("0 false null none")
+	noError    = union(noPosition, spell("00 000 0000 00000 000000 na ok success noerror noerrors"))
 	// failureWords end a status that says no, such as "fail" or "REQUEST_DENIED".
 	failureWords = strings.Fields(`error errors fail failed failure fatal exception nok denied unauthorized forbidden
 		invalid invalidrequest querylimit ratelimited timeout partial partialsuccess`)
@@ -87,7 +88,7 @@ func isFailedStatus(status *jsontree.Node) bool {
 		return status.Text == "false"
 	}
 	word := nameOf(status.Text)
-	return !blanks[word] && slices.ContainsFunc(failureWords, func(end string) bool { return strings.HasSuffix(word, end) })
+	return !noError[word] && slices.ContainsFunc(failureWords, func(end string) bool { return strings.HasSuffix(word, end) })
 }
 
 // IsError reports whether the value of an error member holds an error.
@@ -95,18 +96,18 @@ func IsError(value *jsontree.Node) bool {
 	if value.Kind == jsontree.Array {
 		return slices.ContainsFunc(value.Children, func(item jsontree.Node) bool { return item.Kind != jsontree.Null })
 	}
-	return holdsValue(value, "200")
+	return holdsValue(value, noError, "200")
 }
 
 // isPosition reports whether the value of a next link or a cursor leads anywhere.
-func isPosition(value *jsontree.Node) bool { return holdsValue(value, "-1") }
+func isPosition(value *jsontree.Node) bool { return holdsValue(value, noPosition, "-1") }
 
 // holdsValue reports whether anything within n is neither blank nor the given text.
-func holdsValue(n *jsontree.Node, except string) bool {
+func holdsValue(n *jsontree.Node, blanks names, except string) bool {
 	if n.IsScalar() {
 		return !n.IsAbsent() && n.Text != except && !blanks[nameOf(n.Text)]
 	}
-	return slices.ContainsFunc(n.Children, func(child jsontree.Node) bool { return holdsValue(&child, except) })
+	return slices.ContainsFunc(n.Children, func(child jsontree.Node) bool { return holdsValue(&child, blanks, except) })
 }
 
 func isTrue(n *jsontree.Node) bool { return strings.EqualFold(n.Text, "true") || n.Text == "1" }
