@@ -68,7 +68,9 @@ type surroundings struct {
 	canPage bool
 	// isParent is set in a record that holds the wanted ones, as an order holds its lines.
 	isParent bool
-	inList   bool
+	// hasOwnStatus is set where a status may be that of a claim or a payment, and not of the request.
+	hasOwnStatus bool
+	inList       bool
 }
 
 // descend follows path from its key at depth, and adds the members of each object on the way.
@@ -87,11 +89,16 @@ func (e *Envelope) descend(n *jsontree.Node, path []string, depth int, inList bo
 		return content{isRecord: !n.IsAbsent()}
 	}
 
-	around := surroundings{isParent: looksLikeRecord(n), inList: inList}
+	around := surroundings{inList: inList}
 	inner := n.Member(path[depth])
 	if inner != nil {
 		around.content = e.descend(inner, path, depth+1, inList)
 	}
+	// An event can hold one object as its "data", but a list under such a key is a reply's.
+	isWrapper := wrappers[nameOf(path[depth])] && !around.isRecord
+	around.isParent = !isWrapper && looksLikeRecord(n)
+	holdsRecords := around.length > 0 || around.isRecord
+	around.hasOwnStatus = holdsRecords && !isWrapper && (inList || namesASubject(n))
 	around.canPage = around.isList || (!around.isRecord && !inList)
 	for i := range n.Children {
 		if member := &n.Children[i]; member != inner {
@@ -108,6 +115,9 @@ func (e *Envelope) add(n *jsontree.Node, parent []string, around surroundings) {
 		return
 	}
 	role := roleOf(name, n)
+	if role == Status && around.hasOwnStatus {
+		return
+	}
 	if role == noRole && !groups[name] {
 		return
 	}
@@ -121,6 +131,7 @@ func (e *Envelope) add(n *jsontree.Node, parent []string, around surroundings) {
 
 func (e *Envelope) addGroup(group *jsontree.Node, path []string, around surroundings) {
 	around.isParent = false
+	around.hasOwnStatus = false
 	for i := range group.Children {
 		child := &group.Children[i]
 		if group.Kind == jsontree.Object {
@@ -153,6 +164,13 @@ func looksLikeRecord(object *jsontree.Node) bool {
 		return false
 	}
 	return slices.ContainsFunc(object.Children, func(member jsontree.Node) bool { return recordFields[nameOf(member.Key)] })
+}
+
+// namesASubject reports whether an object has a member such as claimId or order_id.
+func namesASubject(object *jsontree.Node) bool {
+	return slices.ContainsFunc(object.Children, func(member jsontree.Node) bool {
+		return idKey.MatchString(member.Key) && !requestIDs[nameOf(member.Key)]
+	})
 }
 
 func textOf(object *jsontree.Node, key string) string {

@@ -60,8 +60,6 @@ func TestMembersBesideAList(t *testing.T) {
 		`"page":{"totalElements":3}`:                          `"page":3`,
 		`"meta":{"pagination":{"total_pages":2}}`:             `"meta":{"pagination":{"total_pages":1}}`,
 		`"last_page":2`:                                       `"last_page":1`,
-		`"Id":"x","pagination":{"itemCount":3}`:               `"id":7,"total":120,"item_count":5,"done":false`,
-		`"id":"x","resourceType":"Bundle","total":3`:          `"currency":"EUR","total":120`,
 		`"additional_data":{"more_items_in_collection":true}`: `"next_payment":"2031-01-01"`,
 	} {
 		for members, want := range map[string]bool{more: true, last: false} {
@@ -141,7 +139,6 @@ func TestErrors(t *testing.T) {
 		`"code":500`:                     `"code":404`,
 		`"status":{"code":"503"}`:        `"status":{"code":200}`,
 		`"meta":{"errors":["x"]}`:        `"lastImport":{"errors":["x"]}`,
-		`"id":1,"error":{"message":"x"}`: `"id":1,"status":"failed"`,
 	} {
 		for members, want := range map[string]bool{failed: true, fine: false} {
 			for _, data := range []string{"null", "[]", "LIST", `{"id":1}`} {
@@ -167,6 +164,36 @@ func TestErrorsAmongTheRecords(t *testing.T) {
 	} {
 		if read(t, c.path, c.reply).ShowsError() != c.want {
 			t.Errorf("%s in %s: error is not %t", c.path, c.reply, c.want)
+		}
+	}
+}
+
+func TestAParentsStatusIsItsOwnAndAWrappersIDIsNot(t *testing.T) {
+	for _, c := range []struct {
+		reply, path     string
+		isError, isMore bool
+	}{
+		{`{"claimId": 1, "status": "DENIED", "lines": [{"n": 1}]}`, "lines", false, false},
+		{`{"orders": [{"status": "payment_failed", "lines": [{"n": 1}]}]}`, "orders lines", false, false},
+		{`{"id": 7, "total": 120, "item_count": 5, "done": false, "lines": [{"n": 1}]}`, "lines", false, false},
+		{`{"currency": "EUR", "total": 120, "lines": [{"n": 1}]}`, "lines", false, false},
+		{`{"id": 1, "status": "failed", "lines": []}`, "lines", false, false},
+		{`{"id": 1, "status": "failed", "data": {"n": 1}}`, "data", false, false},
+		{`{"Id": "x", "pagination": {"itemCount": 3}, "lines": [{"n": 1}]}`, "lines", false, true},
+		{`{"id": "x", "resourceType": "Bundle", "total": 3, "lines": [{"n": 1}]}`, "lines", false, true},
+		{`{"id": 1, "error": {"message": "x"}, "lines": []}`, "lines", true, false},
+		{`{"claimId": 1, "status": "error", "lines": []}`, "lines", true, false},
+		{`{"requestId": 1, "status": "partial", "lines": [{"n": 1}]}`, "lines", true, false},
+		{`{"id": "r1", "status": "error", "data": []}`, "data", true, false},
+		{`{"id": "r1", "total": 50, "data": [{"n": 1}]}`, "data", false, true},
+	} {
+		documents, err := jsontree.ParseAll([]byte(c.reply))
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := Read(documents, strings.Fields(c.path))
+		if e.ShowsError() != c.isError || e.ShowsMore() != c.isMore {
+			t.Errorf("%s: got error %t and more %t", c.reply, e.ShowsError(), e.ShowsMore())
 		}
 	}
 }

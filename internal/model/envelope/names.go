@@ -2,6 +2,7 @@ package envelope
 
 import (
 	"maps"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -88,6 +89,11 @@ var (
 		spell("link links cursor navigation summary additionaldata"),
 	)
 
+	// wrappers are keys under which only an envelope holds its records.
+	wrappers = spell("data result results records value response hits entry")
+	// idKey matches the name of an id. Those in requestIDs name the request, and not a subject.
+	idKey      = regexp.MustCompile(`(_id|_ID|[a-z]Id|[a-z]ID)$`)
+	requestIDs = spell("request req trace correlation query", "id")
 	// recordFields show that an object on the way to the records is itself a record.
 	recordFields = spell("id uuid currency subtotal tax")
 	// alsoFields are the names that such a record may use for something of its own.
