@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 )
 
 // comparisons returns each result that an honest source could get from comparing
-// held with wanted. There is none if one is a number or a date and the other is not.
+// held with wanted. There is none if held is a number or a date and wanted is not.
 func comparisons(held, wanted string, order dates.Order) []int {
 	heldNumber, heldIsNumber := parseNumber(held)
 	wantedNumber, wantedIsNumber := parseNumber(wanted)
@@ -26,11 +27,34 @@ func comparisons(held, wanted string, order dates.Order) []int {
 		return dateComparisons(newMoment(held, heldDate), newMoment(wanted, wantedDate))
 	}
 
-	isTyped := heldIsNumber || wantedIsNumber || heldIsDate || wantedIsDate
-	if isTyped {
+	if heldIsNumber || heldIsDate {
 		return nil
 	}
+	if amounts := amountsIn(held); wantedIsNumber && len(amounts) > 0 {
+		var results []int
+		for _, amount := range amounts {
+			results = append(results, amount.Cmp(wantedNumber))
+		}
+		return results
+	}
 	return []int{strings.Compare(held, wanted), strings.Compare(fold.String(held), fold.String(wanted))}
+}
+
+// amountsIn reads a number that is written for people, such as "$1,234.50". Countries
+// differ in whether the point or the comma comes before the decimals, so it gives both readings.
+func amountsIn(text string) []*big.Rat {
+	isDecoration := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Sc, r) }
+	text = strings.Join(strings.FieldsFunc(text, isDecoration), "")
+	withPoint := strings.ReplaceAll(text, ",", "")
+	withComma := strings.NewReplacer(".", "", ",", ".").Replace(text)
+
+	var amounts []*big.Rat
+	for _, reading := range []string{withPoint, withComma} {
+		if amount, ok := parseNumber(reading); ok {
+			amounts = append(amounts, amount)
+		}
+	}
+	return amounts
 }
 
 // decimal has no exponent large enough to be costly.
