@@ -2,40 +2,77 @@ package auditlog
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
 const (
+	// repeatWindow is how long the repeats of a denial are counted for one record.
 	repeatWindow = time.Minute
-	// maxKinds bounds memory and records alike. Beyond it, denials are counted
-	// by their code alone.
+	// maxKinds bounds memory and records alike. Once this many keys are being counted,
+	// a denial with a new key is counted by its kind and code alone.
 	maxKinds = 1024
-	// firstWait is how long a refusal is held back for its record.
+	// firstWait is how long a refusal is held back until its record is durable.
 	firstWait = 500 * time.Millisecond
 )
 
-// likeness is what denials share if they count as repeats. It holds nothing
-// that a caller can vary without a new token.
-type likeness struct {
+// repeatKey is what denials share if they count as repeats. A caller who could vary
+// it could fill the log, so it holds nothing that a refused caller chooses freely.
+type repeatKey struct {
 	kind         Kind
 	code         Code
 	actor        Actor
 	caseID, role string
 	tool         tool.Name
-	// callID keeps apart the denials of admitted calls, and of those that used up
-	// an approval: each changes what an earlier record means, and has to say which.
+	// callID is set for a denial that needs a record of its own.
 	callID string
 }
 
-func (l likeness) event(repeats int) Event {
-	return Event{Kind: l.kind, Decision: Deny, Code: l.code, Actor: l.actor, Case: l.caseID, Role: l.role, Tool: l.tool, Repeats: repeats}
+func repeatKeyOf(denial Event, admitted bool) repeatKey {
+	key := repeatKey{
+		kind:   denial.Kind,
+		code:   denial.Code,
+		actor:  denial.Actor,
+		caseID: denial.Case,
+		role:   denial.Role,
+		tool:   denial.Tool,
+	}
+	// These denials change what an earlier record means, so each has to name its call.
+	if admitted || denial.Kind == Release || usedUpApproval(denial) {
+		key.callID = denial.CallID
+	}
+	return key
 }
 
-// repeats keeps a looping caller from filling the log.
+// usedUpApproval reports whether a call was refused after an approval had let it through.
+func usedUpApproval(denial Event) bool {
+	switch refusal.Code(denial.Code) {
+	case refusal.ApprovalRequired, refusal.ApprovalPending, refusal.ApprovalRejected:
+		return false
+	default:
+		return denial.ApprovalID != ""
+	}
+}
+
+// event returns the record that stands for a number of repeats.
+func (k repeatKey) event(repeats int) Event {
+	return Event{
+		Kind:     k.kind,
+		Decision: Deny,
+		Code:     k.code,
+		Actor:    k.actor,
+		Case:     k.caseID,
+		Role:     k.role,
+		Tool:     k.tool,
+		Repeats:  repeats,
+	}
+}
+
+// repeats keeps a looping caller from filling the log. The first denial with a key is
+// written in full, and later ones as one count for each window.
 type repeats struct {
 	write   func(context.Context, Event) error
 	closing chan struct{}
@@ -43,63 +80,90 @@ type repeats struct {
 
 	mu     sync.Mutex
 	closed bool
-	counts map[likeness]int
+	// counts has the repeats that are not yet written. Until closed is set, each key
+	// in it has a goroutine that writes them.
+	counts map[repeatKey]int
 }
 
 func newRepeats(write func(context.Context, Event) error) *repeats {
-	return &repeats{write: write, closing: make(chan struct{}), counts: map[likeness]int{}}
+	return &repeats{write: write, closing: make(chan struct{}), counts: map[repeatKey]int{}}
 }
 
-func (r *repeats) add(event Event, admitted bool) {
-	like := likeness{event.Kind, event.Code, event.Actor, event.Case, event.Role, event.Tool, ""}
-	if admitted || event.Kind == Release || event.ApprovalID != "" && !strings.HasPrefix(string(event.Code), "APPROVAL_") {
-		like.callID = event.CallID
-	}
-	r.mu.Lock()
-	if _, known := r.counts[like]; !known && len(r.counts) >= maxKinds {
-		like = likeness{kind: event.Kind, code: event.Code}
-	}
-	if _, known := r.counts[like]; known || r.closed {
-		r.counts[like]++
-		r.mu.Unlock()
+// add counts a repeat, or writes a first denial and waits a short while for that.
+func (r *repeats) add(denial Event, admitted bool) {
+	written, isFirst := r.countOrStart(repeatKeyOf(denial, admitted), denial)
+	if !isFirst {
 		return
 	}
-	r.counts[like] = 0
-	written := make(chan struct{})
-	r.running.Go(func() {
-		// Until the writer is closed, an event fails only if it cannot be encoded or signed.
-		// The second try leaves out the details, which are what may not encode.
-		if r.write(context.Background(), event) != nil {
-			_ = r.write(context.Background(), like.event(0))
-		}
-		close(written)
-		for n := r.next(like); n > 0; n = r.next(like) {
-			_ = r.write(context.Background(), like.event(n))
-		}
-	})
-	r.mu.Unlock()
-
 	select {
 	case <-written:
 	case <-time.After(firstWait):
 	}
 }
 
-// next waits out a window and takes its count. A quiet window ends the run.
-func (r *repeats) next(like likeness) int {
-	select {
-	case <-time.After(repeatWindow):
-	case <-r.closing:
-	}
+// countOrStart counts a denial whose key is known. For a new key it starts the
+// goroutine, and returns a channel that is closed when the denial has been written.
+func (r *repeats) countOrStart(key repeatKey, denial Event) (written <-chan struct{}, isFirst bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	n := r.counts[like]
-	if r.counts[like] = 0; n == 0 {
-		delete(r.counts, like)
+	_, known := r.counts[key]
+	if !known && len(r.counts) >= maxKinds {
+		key = repeatKey{kind: key.kind, code: key.code}
+		_, known = r.counts[key]
 	}
-	return n
+	if known || r.closed {
+		r.counts[key]++
+		return nil, false
+	}
+	r.counts[key] = 0
+	done := make(chan struct{})
+	// This starts under the lock, so that flush cannot miss it.
+	r.running.Go(func() {
+		r.writeFirst(key, denial)
+		close(done)
+		r.writeCounts(key)
+	})
+	return done, true
 }
 
+// writeFirst has no deadline, so until the writer is closed it fails only for an event
+// that cannot be encoded. The details are then lost, but the denial is still recorded.
+func (r *repeats) writeFirst(key repeatKey, denial Event) {
+	if err := r.write(context.Background(), denial); err != nil {
+		_ = r.write(context.Background(), key.event(0))
+	}
+}
+
+// writeCounts writes a key's count after each window, until a window has no repeats.
+func (r *repeats) writeCounts(key repeatKey) {
+	for {
+		select {
+		case <-time.After(repeatWindow):
+		case <-r.closing:
+		}
+		count := r.takeCount(key)
+		if count == 0 {
+			return
+		}
+		_ = r.write(context.Background(), key.event(count))
+	}
+}
+
+// takeCount returns a key's count and resets it. A key with no repeats is forgotten,
+// so its next denial is a first one again.
+func (r *repeats) takeCount(key repeatKey) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	count := r.counts[key]
+	if count == 0 {
+		delete(r.counts, key)
+		return 0
+	}
+	r.counts[key] = 0
+	return count
+}
+
+// flush ends every window now, and waits until the counts are written or ctx ends.
 func (r *repeats) flush(ctx context.Context) {
 	r.mu.Lock()
 	if !r.closed {

@@ -25,13 +25,14 @@ type Writer struct {
 // Open starts a chain, and returns once its first record, start, is durable.
 func Open(ctx context.Context, service identity.Name, signer crypto.Signer, publish Publish, start Event) (*Writer, error) {
 	chain := NewChain(service, signer)
-	w := &Writer{queue: coalesce.New(MaxBatch, func(ctx context.Context, events [][]byte) error {
+	writeBatch := func(ctx context.Context, events [][]byte) error {
 		batch, err := chain.Append(events...)
 		if err != nil {
 			return err
 		}
 		return publish(ctx, batch)
-	})}
+	}
+	w := &Writer{queue: coalesce.New(MaxBatch, writeBatch)}
 	w.repeats = newRepeats(w.submit)
 	start.Kind = Start
 	if err := w.submit(ctx, start); err != nil {
@@ -57,7 +58,9 @@ func (w *Writer) Deny(event Event, code Code) { w.deny(event, code, false) }
 func (w *Writer) DenyAdmitted(event Event, code Code) { w.deny(event, code, true) }
 
 func (w *Writer) deny(event Event, code Code, admitted bool) {
-	event.Time, event.Decision, event.Code = time.Now(), Deny, code
+	event.Time = time.Now()
+	event.Decision = Deny
+	event.Code = code
 	w.repeats.add(event, admitted)
 }
 

@@ -23,16 +23,25 @@ import (
 
 const (
 	maxBatch = 512 << 10
-	// chunk entries with the longest ids that the engine accepts fit a batch.
-	chunk      = 256
+	// chunkEntries is how many entries are queued as one item. That many fit in a
+	// batch, even with the longest ids that the engine accepts.
+	chunkEntries = 256
+	// entryOverhead allows for an entry's field number and length in a batch.
+	entryOverhead = 4
+	// remembered is how many subjects are known to be in the index, and are not sent again.
 	remembered = 1 << 14
 	writeTime  = 3 * time.Second
 )
 
 // Feed is safe for concurrent use.
 type Feed struct {
-	queue *coalesce.Queue[[]*reverseindexv1.Entry]
-	sent  *lru.Cache[sentKey, struct{}]
+	conn   *bus.Conn
+	to     *ecdh.PublicKey
+	signer crypto.Signer
+	// envelopes holds the envelope for the next batch. Each is used once.
+	envelopes chan *reverseindex.Envelope
+	queue     *coalesce.Queue[[]*reverseindexv1.Entry]
+	sent      *lru.Cache[sentKey, struct{}]
 }
 
 // sentKey holds the subject and not its tag, so that two subjects who share a
@@ -45,49 +54,79 @@ type sentKey struct {
 // New starts a feed that seals to reident's key and signs with privacy's.
 func New(conn *bus.Conn, to *ecdh.PublicKey, signer crypto.Signer) *Feed {
 	sent, _ := lru.New[sentKey, struct{}](remembered) // only a size below one is an error
-	next := make(chan *reverseindex.Envelope, 1)
-	prepare := func() { next <- reverseindex.NewEnvelope(to) }
-	prepare()
-	return &Feed{sent: sent, queue: coalesce.New(maxBatch, func(ctx context.Context, chunks [][]*reverseindexv1.Entry) error {
-		sealed, err := (<-next).Seal(slices.Concat(chunks...), signer)
-		go prepare() // while this batch is synced
-		if err != nil {
-			return err
-		}
-		ctx, cancel := context.WithTimeout(ctx, writeTime)
-		defer cancel()
-		return conn.Enqueue(ctx, bus.ReverseSubject, sealed)
-	})}
+	f := &Feed{
+		conn:      conn,
+		to:        to,
+		signer:    signer,
+		envelopes: make(chan *reverseindex.Envelope, 1),
+		sent:      sent,
+	}
+	f.prepareEnvelope()
+	f.queue = coalesce.New(maxBatch, f.writeBatch)
+	return f
 }
 
-// Send returns nil once every subject's entry is durable.
-func (f *Feed) Send(ctx context.Context, id scope.ID, subjects []pseudonym.Tagged) error {
-	var entries []*reverseindexv1.Entry
-	for _, s := range subjects {
-		if _, sent := f.sent.Get(sentKey{id, s.Subject}); !sent {
-			entries = append(entries, &reverseindexv1.Entry{ScopeId: id[:], Tag: string(s.Tag), EntityType: string(s.Type), Keyspace: s.Keyspace, SubjectId: s.ID})
-		}
+func (f *Feed) prepareEnvelope() { f.envelopes <- reverseindex.NewEnvelope(f.to) }
+
+func (f *Feed) writeBatch(ctx context.Context, chunks [][]*reverseindexv1.Entry) error {
+	envelope := <-f.envelopes
+	sealed, err := envelope.Seal(slices.Concat(chunks...), f.signer)
+	go f.prepareEnvelope() // the next key agreement is done while this batch is synced
+	if err != nil {
+		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, writeTime)
+	defer cancel()
+	return f.conn.Enqueue(ctx, bus.ReverseSubject, sealed)
+}
+
+// Send returns nil once every subject's entry is durable. After an error some entries
+// may be stored all the same. None is remembered as sent, so a later call sends them again.
+func (f *Feed) Send(ctx context.Context, id scope.ID, subjects []pseudonym.Tagged) error {
+	entries := f.unsent(id, subjects)
 	if len(entries) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTime)
 	defer cancel()
 	var writes errgroup.Group
-	for part := range slices.Chunk(entries, chunk) {
-		size := 0
-		for _, entry := range part {
-			size += proto.Size(entry) + 4
-		}
-		writes.Go(func() error { return f.queue.Submit(ctx, part, size) })
+	for chunk := range slices.Chunk(entries, chunkEntries) {
+		writes.Go(func() error { return f.queue.Submit(ctx, chunk, sizeOf(chunk)) })
 	}
 	if err := writes.Wait(); err != nil {
 		return err
 	}
 	for _, s := range subjects {
-		f.sent.Add(sentKey{id, s.Subject}, struct{}{})
+		f.sent.Add(sentKey{scope: id, subject: s.Subject}, struct{}{})
 	}
 	return nil
+}
+
+// unsent returns an entry for each subject that is not remembered as sent in the scope.
+func (f *Feed) unsent(id scope.ID, subjects []pseudonym.Tagged) []*reverseindexv1.Entry {
+	var entries []*reverseindexv1.Entry
+	for _, s := range subjects {
+		_, sent := f.sent.Get(sentKey{scope: id, subject: s.Subject})
+		if sent {
+			continue
+		}
+		entries = append(entries, &reverseindexv1.Entry{
+			ScopeId:    id[:],
+			Tag:        string(s.Tag),
+			EntityType: string(s.Type),
+			Keyspace:   s.Keyspace,
+			SubjectId:  s.ID,
+		})
+	}
+	return entries
+}
+
+func sizeOf(entries []*reverseindexv1.Entry) int {
+	size := 0
+	for _, entry := range entries {
+		size += proto.Size(entry) + entryOverhead
+	}
+	return size
 }
 
 // Close abandons what is unwritten; no answer has left on the strength of it.
