@@ -1,5 +1,10 @@
 // Package grant seals what passes through processes that must not read it: the
 // grant through the gateway, and the outcome through the orchestrator.
+//
+// A grant has two sealed parts. The plan says what to fetch, and is sealed with a key
+// that privacy shares with the orchestrator. The context says who asked, and is sealed
+// with a key that only privacy has. The context is bound to the sealed plan, so
+// although the orchestrator can seal a plan, it cannot make a grant that privacy redeems.
 package grant
 
 import (
@@ -16,25 +21,45 @@ import (
 // ErrInvalid covers a grant that is forged, altered or expired.
 var ErrInvalid = errors.New("the grant is not valid")
 
+// Each use of a key has its own label, so what was sealed for one cannot be opened as another.
 const (
 	planUse    = "dataprism-grant-plan-v1"
 	contextUse = "dataprism-grant-context-v1"
 	callKeyUse = "dataprism-call-key-v1"
 	outcomeUse = "dataprism-outcome-v1"
-	padBlock   = 512
 )
 
-// Issuer is privacy's side. Shared is also the orchestrator's; Own is not.
-type Issuer struct{ Shared, Own keys.Symmetric }
+// padBlock is what plans and outcomes are padded to a multiple of. Their exact length
+// would tell the gateway how long an id is, and the orchestrator which refusal it carries.
+const padBlock = 512
+
+// Issuer is privacy's side.
+type Issuer struct {
+	// Shared is the key that the orchestrator has too.
+	Shared keys.Symmetric
+	// Own is the key that only privacy has.
+	Own keys.Symmetric
+}
 
 // Issue seals a grant, and returns it with the key that will seal its outcome.
 func (i Issuer) Issue(plan *grantv1.Plan, context *grantv1.Context) (grant []byte, callKey keys.Symmetric, err error) {
-	planBytes, planErr := proto.Marshal(plan)
-	contextBytes, contextErr := proto.Marshal(context)
-	g := &grantv1.Grant{SealedPlan: i.Shared.Seal(keys.Pad(planBytes, padBlock), planUse)}
-	g.SealedContext = i.Own.Derive(contextUse).Seal(contextBytes, string(g.GetSealedPlan()))
+	sealedPlan, err := sealPadded(i.Shared, plan, planUse)
+	if err != nil {
+		return nil, keys.Symmetric{}, err
+	}
+	contextBytes, err := proto.Marshal(context)
+	if err != nil {
+		return nil, keys.Symmetric{}, err
+	}
+	g := &grantv1.Grant{
+		SealedPlan:    sealedPlan,
+		SealedContext: i.contextKey().Seal(contextBytes, string(sealedPlan)),
+	}
 	grant, err = proto.Marshal(g)
-	return grant, i.callKey(g), errors.Join(planErr, contextErr, err)
+	if err != nil {
+		return nil, keys.Symmetric{}, err
+	}
+	return grant, i.callKey(g), nil
 }
 
 // Redeemed is the content of a grant that privacy itself issued.
@@ -44,20 +69,28 @@ type Redeemed struct {
 	CallKey keys.Symmetric
 }
 
-// Redeem opens a grant and checks that it is authentic and current.
+// Redeem opens a grant and checks that it is authentic and has not expired. It
+// keeps no state, so it is for the caller to see that a grant is used only once.
 func (i Issuer) Redeem(grant []byte, now time.Time) (*Redeemed, error) {
 	g, plan, err := open(i.Shared, grant, now)
 	if err != nil {
 		return nil, err
 	}
-	r := &Redeemed{plan, &grantv1.Context{}, i.callKey(g)}
-	plain, err := i.Own.Derive(contextUse).Open(g.GetSealedContext(), string(g.GetSealedPlan()))
-	if err != nil || proto.Unmarshal(plain, r.Context) != nil {
+	contextBytes, err := i.contextKey().Open(g.GetSealedContext(), string(g.GetSealedPlan()))
+	if err != nil {
 		return nil, ErrInvalid
 	}
-	return r, nil
+	context := &grantv1.Context{}
+	if err := proto.Unmarshal(contextBytes, context); err != nil {
+		return nil, ErrInvalid
+	}
+	return &Redeemed{Plan: plan, Context: context, CallKey: i.callKey(g)}, nil
 }
 
+func (i Issuer) contextKey() keys.Symmetric { return i.Own.Derive(contextUse) }
+
+// callKey is derived from the grant, so any replica of privacy can work it out again
+// and nothing has to be stored. The orchestrator sees the grant, but lacks Own.
 func (i Issuer) callKey(g *grantv1.Grant) keys.Symmetric {
 	return i.Own.Derive(callKeyUse, string(g.GetSealedPlan()), string(g.GetSealedContext()))
 }
@@ -68,14 +101,17 @@ func OpenPlan(shared keys.Symmetric, grant []byte, now time.Time) (*grantv1.Plan
 	return plan, err
 }
 
+// open parses a grant, opens its plan, and checks that it has not expired.
 func open(shared keys.Symmetric, grant []byte, now time.Time) (*grantv1.Grant, *grantv1.Plan, error) {
-	g, plan := &grantv1.Grant{}, &grantv1.Plan{}
-	if proto.Unmarshal(grant, g) != nil {
+	g := &grantv1.Grant{}
+	if err := proto.Unmarshal(grant, g); err != nil {
 		return nil, nil, ErrInvalid
 	}
-	padded, err := shared.Open(g.GetSealedPlan(), planUse)
-	plain, ok := keys.Unpad(padded)
-	if err != nil || !ok || proto.Unmarshal(plain, plan) != nil || now.UnixMilli() > plan.GetExpiresUnixMs() {
+	plan := &grantv1.Plan{}
+	if err := openPadded(shared, g.GetSealedPlan(), planUse, plan); err != nil {
+		return nil, nil, ErrInvalid
+	}
+	if now.UnixMilli() > plan.GetExpiresUnixMs() {
 		return nil, nil, ErrInvalid
 	}
 	return g, plan, nil
@@ -83,18 +119,38 @@ func open(shared keys.Symmetric, grant []byte, now time.Time) (*grantv1.Grant, *
 
 // SealOutcome seals an answer or a refusal for the gateway.
 func SealOutcome(callKey keys.Symmetric, outcome *privacyv1.Outcome) ([]byte, error) {
-	plain, err := proto.Marshal(outcome)
-	// Padded, so that the orchestrator cannot tell one refusal from another.
-	return callKey.Seal(keys.Pad(plain, padBlock), outcomeUse), err
+	return sealPadded(callKey, outcome, outcomeUse)
 }
 
 // OpenOutcome returns what privacy sealed for this call, and fails on anything else.
 func OpenOutcome(callKey keys.Symmetric, sealed []byte) (*privacyv1.Outcome, error) {
-	padded, err := callKey.Open(sealed, outcomeUse)
-	plain, ok := keys.Unpad(padded)
 	outcome := &privacyv1.Outcome{}
-	if err != nil || !ok || proto.Unmarshal(plain, outcome) != nil {
-		return nil, keys.ErrNotAuthentic
+	if err := openPadded(callKey, sealed, outcomeUse, outcome); err != nil {
+		return nil, err
 	}
 	return outcome, nil
+}
+
+func sealPadded(key keys.Symmetric, message proto.Message, use string) ([]byte, error) {
+	plain, err := proto.Marshal(message)
+	if err != nil {
+		return nil, err
+	}
+	return key.Seal(keys.Pad(plain, padBlock), use), nil
+}
+
+// openPadded gives one error for every failure, so that it says nothing of the content.
+func openPadded(key keys.Symmetric, sealed []byte, use string, into proto.Message) error {
+	padded, err := key.Open(sealed, use)
+	if err != nil {
+		return keys.ErrNotAuthentic
+	}
+	plain, ok := keys.Unpad(padded)
+	if !ok {
+		return keys.ErrNotAuthentic
+	}
+	if err := proto.Unmarshal(plain, into); err != nil {
+		return keys.ErrNotAuthentic
+	}
+	return nil
 }
