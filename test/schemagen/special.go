@@ -7,6 +7,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/connector"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
@@ -57,6 +58,10 @@ func special(name string) *node {
 		return oneOf(connector.PagingStyles()...)
 	case "internal/model/catalog.DateOrder":
 		return oneOf(catalog.DayFirst, catalog.MonthFirst)
+	case "internal/model/idform.Kind":
+		return oneOf(idform.Kinds()...)
+	case "internal/model/idform.Spelling":
+		return oneOf(append(idform.UUID.Spellings(), idform.Salesforce.Spellings()...)...)
 	case "internal/model/policy.ScopeKind":
 		return oneOf(policy.CaseScope, policy.PrincipalScope)
 	case "internal/model/policy.Edge":

@@ -7,6 +7,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/model/connector/pluginconf"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
@@ -19,8 +20,9 @@ type Catalog struct {
 	// Warnings point at what is valid, but probably not what was meant.
 	Warnings yamlconf.Faults
 
-	byName map[string]*Source
-	byType map[EntityType][]*Entity
+	byName  map[string]*Source
+	byType  map[EntityType][]*Entity
+	idForms map[idSpace]idform.Form
 }
 
 // Source returns the source of that name, or nil.
@@ -62,7 +64,11 @@ type Source struct {
 	// DateOrder says how the source means a date such as 01/02/2024.
 	DateOrder DateOrder            `yaml:"date_order"`
 	Connector Connector            `yaml:"connector"`
+	IDs       yamlconf.Map[IDs]    `yaml:"ids"`
 	Entities  yamlconf.Map[Entity] `yaml:"entities"`
+
+	// idForms is the whole catalogue's.
+	idForms map[idSpace]idform.Form
 }
 
 // DateOrder is day-first, month-first, or empty where it is not known.

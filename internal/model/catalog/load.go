@@ -74,6 +74,7 @@ func Parse(files ...File) (*Catalog, error) {
 			c.key(cat, e)
 		}
 	}
+	c.idForms(cat)
 	if err := c.faults.Err(); err != nil {
 		return nil, err
 	}

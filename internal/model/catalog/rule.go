@@ -6,6 +6,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 )
 
 // Kind is which of the rules a field has, named by its key in the file.
@@ -63,6 +64,8 @@ type Rule struct {
 	Object *Object
 	// Anchor finds whose value this is. It is nil where nothing says.
 	Anchor *Anchor
+	// IDForm is the form of the ids in an id or ref field.
+	IDForm idform.Form
 }
 
 // Object is the rules for the members of one JSON object.
@@ -120,16 +123,27 @@ func (r *Rule) Type() EntityType { return r.ID + r.Ref }
 // StandInNamespace returns the word that a classified field's tokens begin with: its namespace, or else its first class.
 func (r *Rule) StandInNamespace() Namespace { return cmp.Or(r.Namespace, Namespace(r.Classes[0])) }
 
-// IDIn returns the id that a value of an id or ref field holds. A value that
-// lacks the rule's prefix may name a subject of another type, so it is no id.
+// IDIn returns the id that a value of an id or ref field holds, in its canonical spelling.
 func (r *Rule) IDIn(value *jsontree.Node) (string, bool) {
+	id, ok := r.WrittenIDIn(value)
+	return r.IDForm.Canonical(id), ok
+}
+
+// WrittenIDIn returns the id that a value holds, as the source spells it. A value that
+// lacks the rule's prefix may name a subject of another type, so it is no id.
+func (r *Rule) WrittenIDIn(value *jsontree.Node) (string, bool) {
 	if value.Kind != jsontree.String && value.Kind != jsontree.Number {
 		return "", false
 	}
 	if value.Repaired { // two different ids may have become this one
 		return "", false
 	}
-	id, ok := strings.CutPrefix(strings.TrimSpace(value.Scalar()), r.Prefix)
+	text := strings.TrimSpace(value.Scalar())
+	if !strings.HasPrefix(text, r.Prefix) { // a FHIR reference may have a base URL before the prefix
+		text = r.IDForm.Relative(text)
+	}
+	id, ok := strings.CutPrefix(text, r.Prefix)
+	id = r.IDForm.Bare(id)
 	return id, ok && id != "" && len(id) <= MaxID
 }
 

@@ -41,7 +41,7 @@ func (e *Engine) Protect(ctx context.Context, call *Call, fetched []Reply) Resul
 	memory := newArena()
 	defer memory.release() // a Result holds only strings and slices of its own
 
-	subjects := newSubjects(call, fetched)
+	subjects := newSubjects(e.Catalog, call, fetched)
 	replies := classify(e.Catalog, call, subjects, memory, fetched)
 	transform(call.Scope, call.Role.Profile, subjects, replies.all)
 	standInsInText := e.scrubTexts(ctx, call, subjects.requested, replies)

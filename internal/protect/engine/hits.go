@@ -115,6 +115,9 @@ func holdsOneOf(entity *catalog.Entity, filter *catalog.Filter, operands []strin
 	locale := normal.LocaleOf(entity.Source)
 	normalForm := func(node *jsontree.Node) string {
 		if filter.Rule.Identifies() {
+			if id, isID := filter.Rule.IDIn(node); isID {
+				return filter.Rule.Prefix + id
+			}
 			return strings.TrimSpace(node.Scalar())
 		}
 		if filter.Rule.Namespace == catalog.BirthDate { // which has more forms than the normal form reads

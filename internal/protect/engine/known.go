@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/protect/text/scrub"
 )
 
@@ -17,20 +19,23 @@ type knownValues struct {
 	// standIns are replacements that no field need show, such as the full name of a split one.
 	standIns []string
 	seen     map[scrub.Known]bool
+	// canonical holds, by index of values, the id of which that value is another spelling.
+	canonical map[int]string
 }
 
 // knownValuesOf draws on refused and unshown sources too, since any source's text can name their values.
 func knownValuesOf(requested *subject, replies []*reply) *knownValues {
 	count := countProtected(replies)
 	known := &knownValues{
-		values: make([]scrub.Known, 0, count),
-		tags:   make([][]*subject, 0, count),
-		seen:   make(map[scrub.Known]bool, count),
+		values:    make([]scrub.Known, 0, count),
+		tags:      make([][]*subject, 0, count),
+		seen:      make(map[scrub.Known]bool, count),
+		canonical: map[int]string{},
 	}
-	known.addID(requested.ID, requested)
+	known.addID(requested.ID, requested.idForm, requested)
 	for _, r := range replies {
 		for _, key := range r.fetched.ResolvedKeys {
-			known.addID(key, r.about)
+			known.addID(key, r.keyForm(), r.about)
 		}
 		for _, v := range r.protected {
 			known.addValue(v, r.entity.Source.Region)
@@ -64,8 +69,23 @@ func (k *knownValues) add(known scrub.Known, tags []*subject) {
 	k.tags = append(k.tags, tags)
 }
 
-func (k *knownValues) addID(id string, s *subject) {
-	k.add(scrub.Known{Kind: scrub.ID, Value: id, Shown: s.pseudonym, Label: string(s.Type)}, s.asList())
+func (k *knownValues) addID(id string, idForm idform.Form, s *subject) {
+	known := scrub.Known{Kind: scrub.ID, Value: id, Shown: s.pseudonym, Label: string(s.Type)}
+	k.add(known, s.asList())
+
+	if idForm.Resource != "" { // a short id is replaced only after its label, as in a FHIR reference
+		inReference := known
+		inReference.Label = strings.ToUpper(idForm.Resource)
+		k.add(inReference, s.asList())
+	}
+	if shortest, ok := idForm.Shortest(id); ok {
+		known.Value = shortest
+		known.CaseMatters = idForm.Kind == idform.Salesforce
+		if !k.seen[known] {
+			k.canonical[len(k.values)] = id
+			k.add(known, s.asList())
+		}
+	}
 }
 
 // idAt returns the id at an index of values, or false if what is there shows no pseudonym.
@@ -73,12 +93,13 @@ func (k *knownValues) idAt(index int) (knownID, bool) {
 	if k.values[index].Kind != scrub.ID || len(k.tags[index]) == 0 {
 		return knownID{}, false
 	}
-	return knownID{id: k.values[index].Value, named: k.tags[index][0]}, true
+	id := cmp.Or(k.canonical[index], k.values[index].Value)
+	return knownID{id: id, named: k.tags[index][0]}, true
 }
 
 func (k *knownValues) addValue(v *value, region string) {
 	if v.treatment == pseudonymised {
-		k.addID(v.normalised, v.tags[0])
+		k.addID(v.normalised, v.field.IDForm, v.tags[0])
 		return
 	}
 	if v.raw.Kind == jsontree.Bool { // "true" in a text says nothing of this field

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/protect/findings"
 	"github.com/dataprism-go/dataprism/internal/protect/leakcheck"
@@ -17,8 +18,8 @@ import (
 // since their values can stand in another source's safe field.
 func newChecker(subjects *subjects, replies []*reply, standInsInText []string) *leakcheck.Checker {
 	checker := leakcheck.New(countProtected(replies))
-	for identity := range subjects.byIdentity {
-		checker.SeekID(identity.ID)
+	for _, s := range subjects.byIdentity {
+		seekID(checker, s.ID, s.idForm)
 	}
 	for _, r := range replies {
 		if r.walked {
@@ -32,9 +33,17 @@ func newChecker(subjects *subjects, replies []*reply, standInsInText []string) *
 	return checker
 }
 
+// seekID seeks an id in every spelling of its form.
+func seekID(checker *leakcheck.Checker, id string, idForm idform.Form) {
+	checker.SeekID(id)
+	if shortest, ok := idForm.Shortest(id); ok {
+		checker.SeekID(shortest)
+	}
+}
+
 func tellOfReply(checker *leakcheck.Checker, r *reply) {
 	for _, key := range r.fetched.ResolvedKeys {
-		checker.SeekID(key)
+		seekID(checker, key, r.keyForm())
 	}
 	for _, f := range r.fields {
 		checker.Pass(f.key) // it is the catalogue's word, and no data
@@ -57,7 +66,7 @@ func tellOfValue(checker *leakcheck.Checker, v *value) {
 	case v.treatment == pseudonymised:
 		// Every subject's id is sought already, but this may be a source's own key for one.
 		if v.normalised != v.tags[0].ID {
-			checker.SeekID(v.normalised)
+			seekID(checker, v.normalised, v.field.IDForm)
 		}
 	case v.field.Identifies(): // it holds no id of the rule's type, but may hold another
 		checker.SeekID(v.raw.Text)

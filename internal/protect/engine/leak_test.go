@@ -103,7 +103,7 @@ func TestTheCheckDoesNotTrustTheTransformer(t *testing.T) {
 			want:             refusal.ValidationFailed,
 		},
 	} {
-		subjects := newSubjects(call, fetched)
+		subjects := newSubjects(e.Catalog, call, fetched)
 		replies := classify(e.Catalog, call, subjects, newArena(), fetched)
 		transform(call.Scope, call.Role.Profile, subjects, replies.all)
 		if c.afterTransform != nil {

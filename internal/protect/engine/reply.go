@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/protect/leakcheck"
 )
@@ -76,6 +77,14 @@ type declaration struct {
 
 // isAnswered reports whether the source sent records, and no step has refused it so far.
 func (r *reply) isAnswered() bool { return r.outcome.Status == source.Answered }
+
+// keyForm returns the form of the keys by which the source was asked.
+func (r *reply) keyForm() idform.Form {
+	if r.entity == nil {
+		return idform.Form{}
+	}
+	return r.entity.Source.IDForm(r.entity.Type)
+}
 
 // refuse keeps all of the source's records out of the answer. The first reason stands.
 func (r *reply) refuse(reason source.Reason, field string) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
 
@@ -11,6 +12,8 @@ import (
 // so two pointers are equal exactly if they are the same subject.
 type subject struct {
 	pseudonym.Subject
+	// idForm says how else the id can be spelled.
+	idForm  idform.Form
 	persona pseudonym.Persona
 	// pseudonym is what the subject's id is shown as.
 	pseudonym string
@@ -24,33 +27,36 @@ func (s *subject) asList() []*subject { return s.self[:] }
 
 // subjects holds every subject that a call has come across.
 type subjects struct {
+	catalog    *catalog.Catalog
 	scope      *pseudonym.Scope
 	byIdentity map[pseudonym.Subject]*subject
 	// requested is whom the call asks about. It is nil in a search.
 	requested *subject
 }
 
-func newSubjects(call *Call, fetched []Reply) *subjects {
+func newSubjects(cat *catalog.Catalog, call *Call, fetched []Reply) *subjects {
 	size := 0
 	for i := range fetched {
 		size += len(fetched[i].Records)
 	}
 	const maxExpected = 4096
 	expected := min(size/bytesPerSubject, maxExpected)
-	all := &subjects{scope: call.Scope, byIdentity: make(map[pseudonym.Subject]*subject, expected)}
+	all := &subjects{catalog: cat, scope: call.Scope, byIdentity: make(map[pseudonym.Subject]*subject, expected)}
 	if !call.isSearch() {
 		all.requested = all.get(call.Requested)
 	}
 	return all
 }
 
-// get returns the subject with an identity, and adds it if it is new.
+// get returns the subject with an identity, however its id is spelled, and adds it if it is new.
 func (all *subjects) get(identity pseudonym.Subject) *subject {
+	idForm := all.catalog.IDForm(identity.Type, identity.Keyspace)
+	identity.ID = idForm.Canonical(identity.ID)
 	if known := all.byIdentity[identity]; known != nil {
 		return known
 	}
 	persona := all.scope.Persona(identity)
-	added := &subject{Subject: identity, persona: persona, pseudonym: persona.Tag.Subject()}
+	added := &subject{Subject: identity, idForm: idForm, persona: persona, pseudonym: persona.Tag.Subject()}
 	added.self[0] = added
 	all.byIdentity[identity] = added
 	return added

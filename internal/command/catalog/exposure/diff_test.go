@@ -294,7 +294,7 @@ func TestWithoutAPolicyAnyProfileIsPossible(t *testing.T) {
 func TestNoKeyIsAddedWithoutBeingJudged(t *testing.T) {
 	profiles, _ := reflect.TypeFor[policy.Policy]().FieldByName("Changes")
 	for of, judged := range map[reflect.Type]string{
-		reflect.TypeFor[catalog.Source]():     "version source description tier region date_order connector entities",
+		reflect.TypeFor[catalog.Source]():     "version source description tier region date_order connector ids entities",
 		reflect.TypeFor[catalog.Rule]():       "id ref prefix owner class namespace subject action compare safe text drop fields values by cases else todo",
 		reflect.TypeFor[policy.Policy]():      "version purposes roles limits profiles detectors",
 		reflect.TypeFor[policy.Role]():        "tools sources profile scope purpose show_source_names real_ids approval_from break_glass",

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/command/catalog/exposure"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
@@ -155,6 +156,11 @@ func notesOn(e *catalog.Entity) (notes []string) {
 		notes = append(notes, "Found by a key from the resolver "+key.Plugin.Name+".")
 	} else if key != nil {
 		notes = append(notes, "Found by the key that "+key.From+" holds in "+strings.Join(key.Field, ".")+".")
+	}
+	for _, t := range e.IDTypes() {
+		if form := e.Source.IDForm(t); !form.Equal(idform.Form{}) {
+			notes = append(notes, "Every spelling of an id of "+string(t)+" gets one pseudonym ("+form.String()+"). Changing that form changes pseudonyms.")
+		}
 	}
 	for _, condition := range e.Where {
 		notes = append(notes, "Only records with certain values of "+condition.Key+" are kept.")

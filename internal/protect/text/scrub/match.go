@@ -104,6 +104,9 @@ func (m matcher) with(found match, already bool, e entry) match {
 	if e.rule != anywhere && e.rule != wholeName {
 		h.role = fragment
 	}
+	if m.isInWrongCase(e, m.text[h.start:h.end]) {
+		h.standIn = redaction
+	}
 	h.start, h.end = m.withPunctuation(e, h.start, h.end)
 	if already {
 		h.standIn, h.role = found.or(h.standIn), min(found.role, h.role)
@@ -113,6 +116,15 @@ func (m matcher) with(found match, already bool, e entry) match {
 		found.name, found.initials = e.known, e.detail
 	}
 	return found
+}
+
+// isInWrongCase reports whether a match differs from a value whose case matters.
+func (m matcher) isInWrongCase(e entry, written string) bool {
+	if e.known == nobody {
+		return false
+	}
+	known := &m.known[e.known]
+	return known.CaseMatters && written != known.Value
 }
 
 // withPunctuation widens a match over the signs that belong to the value.

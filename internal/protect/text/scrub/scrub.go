@@ -51,6 +51,8 @@ type Known struct {
 	Region string
 	// Label is the entity type of an ID, such as ACCOUNT.
 	Label string
+	// CaseMatters says that the value in another case may be someone else's, and is redacted.
+	CaseMatters bool
 	// Keep says that the profile passes the value, so it stays even where a detector
 	// fires on it. Where another field protects the same value, that field wins.
 	Keep bool

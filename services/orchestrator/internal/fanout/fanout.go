@@ -131,6 +131,9 @@ func (c *call) isSearch() bool { return len(c.plan.GetQueries()) > 0 }
 
 // start begins a target's fetch, unless it has begun already.
 func (c *call) start(ctx context.Context, t target) *fetch {
+	// During a rollout, privacy may have admitted the call under a catalogue without the form.
+	t.id = c.fanout.catalog.IDForm(t.entity.Type, t.keyspace).Canonical(t.id)
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if job, begun := c.fetches[t]; begun {

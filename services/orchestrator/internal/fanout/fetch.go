@@ -55,7 +55,8 @@ func (c *call) fetch(ctx context.Context, job *fetch) source.Outcome {
 	maxBytes := min(c.plan.GetMaxSourceBytes(), c.plan.GetMaxCallBytes())
 	var result driver.Result
 	outcome := src.guard.Do(ctx, c.fetchTime, func(ctx context.Context) (err error) {
-		result, err = fetchAll(ctx, hitsOnly{Driver: src.driver, maxRecords: int(c.plan.GetMaxRecords())}, requests, maxBytes)
+		hits := hitsOnly{Driver: src.driver, maxRecords: int(c.plan.GetMaxRecords())}
+		result, err = fetchAll(ctx, spelled{hits}, requests, maxBytes)
 		return err
 	})
 	if outcome.Status != source.Answered {

@@ -8,6 +8,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
@@ -34,11 +35,12 @@ func (c *call) resolve(ctx context.Context, t target) ([]string, error) {
 	if !isConclusive(from.outcome) || from.truncated {
 		return nil, source.KeyUnresolved
 	}
-	return from.keysAt(key.Field)
+	return from.keysAt(key.Field, t.entity.Source.IDForm(t.entity.Type))
 }
 
 // keysAt returns the distinct keys that the subject's own records hold in a field.
-func (job *fetch) keysAt(field []string) ([]string, error) {
+// They are another source's ids, so form is that source's, and not the field's.
+func (job *fetch) keysAt(field []string, form idform.Form) ([]string, error) {
 	keyRule := job.entity.Root.Sole(field)
 	var keys []string
 	for _, record := range job.records {
@@ -52,7 +54,8 @@ func (job *fetch) keysAt(field []string) ([]string, error) {
 			if value.Repaired {
 				return nil, source.KeyUnresolved
 			}
-			key, ok := keyRule.IDIn(value)
+			key, ok := keyRule.WrittenIDIn(value)
+			key = form.Canonical(key)
 			if !ok || slices.Contains(keys, key) {
 				continue
 			}
@@ -73,7 +76,8 @@ func (c *call) askResolver(ctx context.Context, t target) ([]string, error) {
 	resolver := c.fanout.resolvers[t.entity]
 	var keys []string
 	outcome := resolver.guard.Do(ctx, c.fetchTime, func(ctx context.Context) (err error) {
-		keys, err = resolver.plugin.Resolve(ctx, t.entity, secret.New(t.id))
+		spellings := c.fanout.catalog.IDForm(t.entity.Type, t.keyspace).Spell(t.id, "")
+		keys, err = resolver.keysOf(ctx, t.entity, spellings)
 		return err
 	})
 	if outcome.Status != source.Answered {
@@ -81,12 +85,30 @@ func (c *call) askResolver(ctx context.Context, t target) ([]string, error) {
 			"call", c.plan.GetCallId(), "source", t.entity.Source.Name, "status", outcome.Status, "reason", outcome.Reason)
 		return nil, source.KeyUnresolved
 	}
-	keys = slices.Sorted(slices.Values(keys))
+	form := t.entity.Source.IDForm(t.entity.Type)
+	for i, key := range keys {
+		keys[i] = form.Canonical(key)
+	}
+	slices.Sort(keys)
 	keys = slices.Compact(keys)
 	if len(keys) > maxKeys || slices.ContainsFunc(keys, isMalformedKey) {
 		return nil, source.KeyUnresolved
 	}
 	return keys, nil
+}
+
+// keysOf tries the spellings of an id until one has keys, as spelled does for a source.
+func (r *guardedResolver) keysOf(ctx context.Context, entity *catalog.Entity, spellings []string) ([]string, error) {
+	for i, id := range spellings {
+		keys, err := r.plugin.Resolve(ctx, entity, secret.New(id))
+		if i > 0 && refusesSpelling(err) {
+			continue
+		}
+		if err != nil || len(keys) > 0 {
+			return keys, err
+		}
+	}
+	return nil, nil
 }
 
 func isMalformedKey(key string) bool {

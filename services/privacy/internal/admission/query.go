@@ -140,6 +140,7 @@ func (w queryWriter) linkOperand(argument string, rule *catalog.Rule, link strin
 	if !ok {
 		return operand{}, refusal.LinkNotForFilter.In(argument, string(rule.Type()))
 	}
+	subject = w.canonical(subject)
 	read := cost{read: []string{w.scope.Marker(subject)}}
 
 	src := w.entity.Source

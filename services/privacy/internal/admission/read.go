@@ -20,15 +20,16 @@ func (in interpreter) read(handles *pseudonym.Handles, holders []*catalog.Entity
 		if !ok {
 			return asked, in.adviseOnLink(handles, typed)
 		}
-		asked.subject = subject
+		asked.subject = in.canonical(subject)
 	} else {
 		if typed == "" || len(typed) > catalog.MaxID {
 			return asked, refusal.IDLength.In("subjectId")
 		}
-		if kind := in.standInKind(typed); kind != pseudonym.NoStandIn {
+		bare := in.catalog.IDForm(entityType, "").Bare(typed)
+		if kind := in.standInKind(bare); kind != pseudonym.NoStandIn {
 			return asked, adviseOnStandIn(kind, "subjectId")
 		}
-		asked.subject.ID = typed
+		asked.subject = in.canonical(pseudonym.Subject{Type: entityType, ID: typed})
 		asked.cost.tried = []string{in.scope.Marker(asked.subject)}
 	}
 	asked.cost.read = []string{in.scope.Marker(asked.subject)}
@@ -49,6 +50,13 @@ func (in interpreter) read(handles *pseudonym.Handles, holders []*catalog.Entity
 	}
 	asked.sources = chosen
 	return asked, nil
+}
+
+// canonical gives a subject's id its one spelling. A link needs that too, since it may
+// have been sealed before the catalogue gave the id a form.
+func (in interpreter) canonical(subject pseudonym.Subject) pseudonym.Subject {
+	subject.ID = in.catalog.IDForm(subject.Type, subject.Keyspace).Canonical(subject.ID)
+	return subject
 }
 
 func isLink(text string) bool { return strings.HasPrefix(text, pseudonym.LinkPrefix) }
