@@ -55,7 +55,7 @@ func (d *drafter) run(cmd *cobra.Command) error {
 	if err != nil || d.list {
 		return err
 	}
-	p := &page{acceptOwners: d.acceptOwners}
+	p := &page{acceptOwners: d.acceptOwners, baseURL: d.baseURL}
 	if err := p.write(d.source, d.entity, o); err != nil {
 		return err
 	} else if d.acceptOwners && len(p.faults) > 0 {

@@ -30,7 +30,9 @@ type origin struct {
 type page struct {
 	strings.Builder
 	acceptOwners bool
-	todos        int
+	// baseURL is the one that the user gave, if any.
+	baseURL string
+	todos   int
 	// faults are those of the owners' rules.
 	faults []string
 }
@@ -51,6 +53,7 @@ func (p *page) write(source, entity string, o *origin) error {
 	for _, setting := range o.settings {
 		p.line(2, "%s", setting)
 	}
+	p.ids(advice.IDForms)
 	p.line(0, "entities:\n  %s:\n    get: %s", ruletext.Quote(entity), o.get)
 	if len(r.Path) > 0 {
 		p.line(2, "records: %s", ruletext.List(r.Path))

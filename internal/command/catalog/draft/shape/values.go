@@ -11,6 +11,7 @@ import (
 	"github.com/nyaruka/phonenumbers"
 
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/words"
+	"github.com/dataprism-go/dataprism/internal/model/idform"
 )
 
 // Mark is a set of the things that a value can look like.
@@ -62,6 +63,8 @@ type Values struct {
 	Words words.Kind
 	// Targets lists the FHIR resource types that values such as Type/id refer to, with "" for any other value.
 	Targets []string
+	// ID is the style of id that every value has.
+	ID IDStyle
 }
 
 // Tally gathers Values. It keeps the values themselves only to count them.
@@ -77,6 +80,7 @@ func (t *Tally) Add(value string) {
 	if t.Seen++; t.seen == nil {
 		t.seen, t.targets, t.All = map[string]bool{}, map[string]bool{}, ^Mark(0)
 		t.Unique = true
+		t.ID = idStyleOf(value)
 	} else if t.seen[value] {
 		t.Unique = false
 		return
@@ -99,9 +103,10 @@ func (t *Tally) Add(value string) {
 		t.Words |= words.Trait
 	}
 	t.Some, t.All = t.Some|marks, t.All&marks
-	target, id, _ := strings.Cut(value, "/")
-	if id == "" || strings.Contains(id, "/") || !words.IsResourceType(target) {
-		target = ""
+	t.ID = t.ID.shared(idStyleOf(value))
+	target := ""
+	if reference, ok := idform.ParseReference(value); ok && words.IsResourceType(reference.Resource) {
+		target = reference.Resource
 	}
 	if !t.targets[target] {
 		t.targets[target], t.Targets = true, append(t.Targets, target)
@@ -118,7 +123,7 @@ var patterns = sync.OnceValue(func() []pattern {
 		{Email, regexp.MustCompile(`^(mailto:)?[^\s@/]+@[^\s@/]+\.\pL{2,}$`)},
 		{NationalID, regexp.MustCompile(`^(\d{3}-\d\d-\d{4}|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|\d{3}\.\d{3}\.\d{3}-\d\d)$`)},
 		{Secret, regexp.MustCompile(`^(eyJ[\w-]+\.[\w-]+\.|-----BEGIN |(sk|rk)_(live|test)_|gh[pousr]_\w{20}|xox[abp]-|AKIA[A-Z0-9]{16}|\$(2[aby]|argon2\w*)\$|Bearer \S{16})`)},
-		{UUID, regexp.MustCompile(`^(?i)(urn:uuid:)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)},
+		{UUID, regexp.MustCompile(`^(?i)(urn:uuid:|\{)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?$`)},
 		{Date, regexp.MustCompile(`^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d{4}-(0\d|1[0-2]))([T ]\d\d?:.*)?$|^/Date\(`)},
 		{URL, regexp.MustCompile(`^(?i)([a-z][a-z0-9+.-]*://|urn:oid:|urn:ietf:|www\.)\S+$`)},
 		{Markup, regexp.MustCompile(`^<[A-Za-z!?][^>]*>`)},

@@ -31,6 +31,7 @@ type Entity struct {
 	Fields []*Field
 	// Identity is set if the records say who the subject is.
 	Identity bool
+	IDForms  []IDForm
 }
 
 // suggester holds what is known of a record as a whole.
@@ -93,7 +94,7 @@ func For(entity string, records *shape.Records, lookup shape.Lookup) Entity {
 	s := &suggester{identities: identify(entity, records, lookup)}
 	top := place{objects: []*shape.Field{records.Root}, about: s.topic, nearest: s.essence}
 	fields := s.fields(top)
-	return Entity{Fields: fields, Identity: s.named && s.isEntity}
+	return Entity{Fields: fields, Identity: s.named && s.isEntity, IDForms: s.forms(records.ResourceType)}
 }
 
 func (s *suggester) fields(at place) (all []*Field) {
