@@ -115,16 +115,17 @@ func countBefore(records []*record, offset int) int {
 }
 
 // seenBefore adds up the digests of the records that begin before a place. A sum ignores
-// their order, which does not matter once they have all been shown.
+// their order, which does not matter once they have all been shown. A record that is only
+// begun has to stay the last of them, so it adds other bytes of its digest.
 func seenBefore(records []*record, at start) uint64 {
-	count := at.records
-	if at.within > 0 {
-		count++
-	}
 	var sum uint64
-	for _, rec := range records[:count] {
+	for _, rec := range records[:at.records] {
 		digest := sha256.Sum256(rec.rendered)
-		sum += binary.BigEndian.Uint64(digest[:])
+		sum += binary.BigEndian.Uint64(digest[:8])
+	}
+	if at.within > 0 {
+		digest := sha256.Sum256(records[at.records].rendered)
+		sum += binary.BigEndian.Uint64(digest[8:16])
 	}
 	return sum
 }

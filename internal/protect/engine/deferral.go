@@ -38,7 +38,7 @@ func (p *pager) fillBySource(found []finding) (*page, error) {
 		page.room -= allStatuses
 		clear(statusCosts)
 	}
-	page.takeFindings(found, page.room/4)
+	page.takeFindings(found, page.room/4, findingsTags)
 
 	taken := 0
 	for taken < len(replies) && page.takeSource(replies[taken], statusCosts[taken], taken == 0) {

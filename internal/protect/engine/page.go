@@ -20,6 +20,9 @@ const (
 	// maxTags limits the subjects of one page, so that its audit record fits a message of the bus
 	// even if each of them is listed twice, as a tag and as an owner.
 	maxTags = 16_000
+	// findingsTags limits the subjects while records still wait. If findings took them all,
+	// no part of a record would fit, and its cursor would never advance.
+	findingsTags = maxTags / 2
 )
 
 // page is what one answer shows. The records on it are in each reply's onPage.
@@ -109,10 +112,10 @@ func (p *page) fill(found []finding, findingsShare int) {
 			break
 		}
 	}
-	p.takeFindings(found, findingsShare)
+	p.takeFindings(found, findingsShare, findingsTags)
 	p.takeParts()
 	p.takeRecordsInTurn()
-	p.takeFindings(found, math.MaxInt)
+	p.takeFindings(found, math.MaxInt, maxTags)
 }
 
 // takeRecordsInTurn brings every source up to one record, then to two, and so on. A
@@ -211,15 +214,16 @@ func (p *page) mention(rec *record) {
 	}
 }
 
-// takeFindings adds the next findings in their order, for as long as they fit both the page and a share of bytes.
-func (p *page) takeFindings(found []finding, share int) {
+// takeFindings adds the next findings in their order, for as long as they fit both the page and a share
+// of bytes, and the page has fewer subjects than tagLimit.
+func (p *page) takeFindings(found []finding, share, tagLimit int) {
 	for _, f := range found[len(p.findings):] {
 		encoded, err := marshal(f.Finding)
 		if err != nil { // it is counted as omitted
 			break
 		}
 		cost := len(encoded) + len(",")
-		if cost > min(share, p.room) || len(p.released) >= maxTags {
+		if cost > min(share, p.room) || len(p.released) >= tagLimit {
 			break
 		}
 		share -= cost

@@ -326,3 +326,51 @@ func TestEverySourceIsReachedHoweverManyThereAre(t *testing.T) {
 		}
 	})
 }
+
+func TestACursorNoticesThatARecordInPartsHasMoved(t *testing.T) {
+	small := `{"s":"small"}`
+	large := `{"note":"` + strings.Repeat("some words here ", 400) + `"}`
+	inOrder := func(records ...string) scenario {
+		s := one(safe+note, strings.Join(records, ","))
+		s.limits = "page_bytes: 2KiB"
+		return s
+	}
+	firstPart := inOrder(small, large).pages(t)[1]
+
+	next := inOrder(large, small).after(t, firstPart).run(t)
+	if !next.frame.Sources["a"].Changed {
+		t.Errorf("the change went unnoticed: %s", next.Answer)
+	}
+}
+
+// The end of a long number can equal an id, for which the leak check would refuse the page.
+func TestACutFallsBetweenNumbers(t *testing.T) {
+	const number = "7777533401827;"
+	for padding := range len(number) {
+		s := one(safe+"ref: {ref: PERSON}", `{"ref":"533401827","s":"`+strings.Repeat("x", padding)+";"+strings.Repeat(number, 150)+`"}`)
+		s.limits = "page_bytes: 2KiB"
+		for _, page := range s.pages(t) {
+			if part := page.records("a"); !strings.HasSuffix(part, `;"}`) {
+				t.Fatalf("a number is cut in %s", part)
+			}
+		}
+	}
+}
+
+func TestFindingsLeaveAPartRoomForItsTags(t *testing.T) {
+	const fields = id + "others: {fields: {id: {id: PERSON}, city: {class: ADDRESS, namespace: CITY}}}"
+	livingIn := func(city string) src {
+		var others []string
+		for i := range maxTags {
+			others = append(others, fmt.Sprintf(`{"id":"p%d","city":%q}`, i, city))
+		}
+		return src{fields: fields, records: `{"id":"1","others":[` + strings.Join(others, ",") + `]}`}
+	}
+	first := scenario{sources: []src{livingIn("Otley"), livingIn("Leeds")}, limits: "page_bytes: 16MiB"}.run(t)
+	if first.Refusal != "" || len(first.frame.Sources["a"].Records) == 0 {
+		t.Errorf("the page shows no part, so its cursor never advances (refusal %q)", first.Refusal)
+	}
+	if len(first.Released) > maxTags {
+		t.Errorf("the page has %d subjects", len(first.Released))
+	}
+}

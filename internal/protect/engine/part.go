@@ -89,14 +89,18 @@ func (c *cutter) boundary(s *span, from, at int) int {
 	}
 }
 
-// textBoundaries are the places to cut a text at, the best first: after a space, before a
-// letter or digit, which no accent or joined emoji begins with, and between any code points.
+// textBoundaries are the places to cut a text at, the best first: after a space, before a word
+// or number, before a letter or digit, which no accent or joined emoji begins with, and between
+// any code points. The leak check reads each part, and a piece of a number can look like a card or an id.
 var textBoundaries = []func(before, after rune) bool{
 	func(before, after rune) bool { return unicode.IsSpace(before) && !unicode.IsMark(after) },
-	func(_, after rune) bool { return unicode.IsLetter(after) || unicode.IsNumber(after) },
+	func(before, after rune) bool { return !isLetterOrNumber(before) && isLetterOrNumber(after) },
+	func(_, after rune) bool { return isLetterOrNumber(after) },
 	func(before, after rune) bool { return !joins(before, after) },
 	func(_, _ rune) bool { return true },
 }
+
+func isLetterOrNumber(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
 // joins reports whether two code points may be drawn as one character.
 func joins(before, after rune) bool {
