@@ -17,6 +17,8 @@ type Reading struct{ Year, Month, Day int }
 // ShortYear stands for a year of which only the last two digits are written. It is negative, and so is no other year.
 func ShortYear(year int) int { return year%100 - 100 }
 
+func (r Reading) hasFullDate() bool { return r.Year > 0 && r.Month != 0 && r.Day != 0 }
+
 // Span is the bytes from Start up to End.
 type Span struct{ Start, End int }
 
@@ -51,7 +53,8 @@ var forms = []func(t *tokens, first int) candidate{
 }
 
 // Find returns the dates in a text, in order. The text must have its digits, spaces and
-// dashes in ASCII, as a textview has.
+// dashes in ASCII, as a textview has. Where numbers can be read in two ways, a date may
+// start inside the one before it, but it always ends later.
 func Find(text string, isKnown func(Reading) bool) []Mention {
 	if !strings.ContainsAny(text, "0123456789") {
 		return nil
@@ -63,19 +66,48 @@ func Find(text string, isKnown func(Reading) bool) []Mention {
 		if !ok {
 			continue
 		}
-		mention := Mention{Span: Span{t.all[first].Start, t.all[found.last].End - found.trailing}, Readings: found.readings}
-		if found.readings[0].Day != 0 {
-			mention.Clues = t.cluesAround(first, found.last)
+		mentions = append(mentions, t.mentionOf(first, found))
+		if inner, overlapping, ok := t.dateCutShortBy(first, found.last, isKnown); ok {
+			mentions = append(mentions, t.mentionOf(inner, overlapping))
+			found = overlapping
 		}
-		mentions = append(mentions, mention)
 		first = found.last
 	}
 	return mentions
 }
 
+func (t *tokens) mentionOf(first int, found candidate) Mention {
+	mention := Mention{Span: Span{t.all[first].Start, t.all[found.last].End - found.trailing}, Readings: found.readings}
+	if found.readings[0].Day != 0 {
+		mention.Clues = t.cluesAround(first, found.last)
+	}
+	return mention
+}
+
+// dateCutShortBy returns a whole date that starts within another's tokens and ends after
+// them. "Marco 1984-03-12" starts with a month and a year, but is likelier a name and a birth date.
+func (t *tokens) dateCutShortBy(first, last int, isKnown func(Reading) bool) (int, candidate, bool) {
+	if !t.isJoined(last + 1) {
+		return 0, candidate{}, false
+	}
+	isWhole := func(r Reading) bool { return r.hasFullDate() || (r.Year != 0 && isKnown(r)) }
+	for inner := first + 1; inner <= last; inner++ {
+		found, ok := t.dateAt(inner, isKnown)
+		if !ok || found.last <= last || !slices.ContainsFunc(found.readings, isWhole) {
+			continue
+		}
+		// In 2024-07-01/2024-07-05, what seems to be 07-01/2024 ends within the next date.
+		next, hasNext := t.dateAt(last+1, isKnown)
+		if !hasNext || next.last < found.last {
+			return inner, found, true
+		}
+	}
+	return 0, candidate{}, false
+}
+
 func (t *tokens) dateAt(first int, isKnown func(Reading) bool) (candidate, bool) {
-	if t.areNumbersAround(first, ".:") { // it is within a time, a decimal or a version
-		return candidate{}, false
+	if t.areNumbersAround(first, ".:") {
+		return t.knownDateAt(first, isKnown)
 	}
 	isInCode := t.isNumber(first) && t.touchesLetter(first) && t.number(first).digits != 4
 	for _, form := range forms {
@@ -86,4 +118,11 @@ func (t *tokens) dateAt(first int, isKnown func(Reading) bool) (candidate, bool)
 		}
 	}
 	return candidate{}, false
+}
+
+// knownDateAt reads what may be within a time, a decimal or a version. There, only a known date in full counts.
+func (t *tokens) knownDateAt(first int, isKnown func(Reading) bool) (candidate, bool) {
+	isKnownInFull := func(r Reading) bool { return r.hasFullDate() && isKnown(r) }
+	found := t.threeNumbers(first)
+	return found, slices.ContainsFunc(found.readings, isKnownInFull)
 }

@@ -38,17 +38,17 @@ func TestMentionsAscendAndStayWithinTheText(t *testing.T) {
 			b.WriteString(pieces[random.IntN(len(pieces))])
 		}
 		text := b.String()
-		done := 0
+		before := Span{Start: -1}
 		for _, mention := range Find(text, func(Reading) bool { return random.IntN(2) == 0 }) {
 			for _, span := range append(mention.Clues, mention.Span) {
 				if span.Start < 0 || span.Start >= span.End || span.End > len(text) {
 					t.Fatalf("%q has the span %v", text, span)
 				}
 			}
-			if mention.Start < done {
-				t.Fatalf("%q has mentions that overlap", text)
+			if mention.Start <= before.Start || mention.End <= before.End {
+				t.Fatalf("%q has mentions that do not ascend", text)
 			}
-			done = mention.End
+			before = mention.Span
 			found++
 		}
 	}

@@ -113,3 +113,19 @@ func TestAMeasureThatCouldBeAKnownDateIsRedacted(t *testing.T) {
 		"takes 1/2 tablet", "=",
 	)
 }
+
+func TestADateIsFoundWhateverStandsBeforeIt(t *testing.T) {
+	check(t, birthDate, Options{},
+		"for Marco 1984-03-12 ok", "for [R] <B> ok",
+		"for Julio 12/03/1984 ok", "for [R] <B> ok",
+		"for Jan 12.03.84 ok", "for Jan <B> ok",
+		"seen 3 June 12/03/1984 ok", "seen 3 June <B> ok",
+		"row 7/1984-03-12 ok", "row 7/<B> ok",
+		"row 4711:12.03.1984 ok", "row 4711:<B> ok",
+	)
+	check(t, nil, bracketed,
+		"for Marco 2024-07-01 ok", "for (Marco 2024)-[R] ok",
+		"from 2024-07-01/2024-07-05 ok", "from (2024-07-01)/(2024-07-05) ok",
+		"away 01/07/2024-05/07/2024 ok", "away (01/07/2024)-(05/07/2024) ok",
+	)
+}
