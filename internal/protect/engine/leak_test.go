@@ -69,6 +69,7 @@ func TestCoincidenceIsNoLeak(t *testing.T) {
 		{nameRule, `["Deleted User", "Test User", "Guest", "N/A", "Unknown"]`, `["deleted_user", "test-user", "guest", "n/a", "unknown"]`},
 		{nameRule, `["Walk-in Customer", "[Former Employee]", "System Administrator"]`, `["WALK_IN_CUSTOMER", "former employee", "system.administrator"]`},
 		{nameRule, `["Gelöschter Benutzer", "Utilisateur supprimé", "匿名用户"]`, `["geloschter_benutzer", "utilisateur supprimé", "匿名用户"]`},
+		{nameRule, `["Unknown Caller", "Guest Checkout", "Web User", "No Reply", "Help Desk"]`, `["unknown_caller", "guest_checkout", "web_user", "no-reply", "help_desk"]`},
 		{nameRule, `"Deleted Acme User"`, `"deleted_user"`},
 		{partsRule, `{"first":"Anonymous","last":"User"}`, `"anonymous_user"`},
 		{streetRule, `["No Fixed Abode", "Not Provided"]`, `["no_fixed_abode", "not provided"]`},
