@@ -24,6 +24,7 @@ limits: {` + limits + "}\n"
 }
 
 func TestAdmission(t *testing.T) {
+	t.Parallel()
 	s, api := withPeople(t)
 	s.Serve("secrets", "", strings.ReplaceAll(personEntities, "PERSON:", "SECRET:"), stack.Replying(person))
 	s.Write("policy.yaml", policyWith(""))
@@ -83,6 +84,7 @@ func TestAdmission(t *testing.T) {
 }
 
 func TestBudgetsAreExactAndSurviveCrashes(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", policyWith("reads_per_subject: 10, subjects_per_scope: 3, subjects_per_principal_per_day: 5, bytes_per_scope: 8KiB, calls_per_minute: 45"))
 	s.Up()
@@ -139,6 +141,7 @@ func TestBudgetsAreExactAndSurviveCrashes(t *testing.T) {
 }
 
 func TestAScopeKeepsItsKeyAndItsEnd(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	ask := func(caseID string) stack.Reply {
 		return s.Connect(stack.Who{Role: "caseworker", Case: caseID, Purpose: "support"}).Get("PERSON", personID)

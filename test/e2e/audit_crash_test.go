@@ -3,26 +3,18 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
-	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 
 func TestEveryAnswerHasOneRecordDespiteKills(t *testing.T) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		// The race detector makes 10,000 calls several times slower.
-		plain := exec.Command("go", "test", "-count=1", "-run", "^"+t.Name()+"$", "./test/e2e")
-		plain.Dir = testenv.Root()
-		if out, err := plain.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+	t.Parallel()
+	if stack.RaceDetector() {
+		rerunWithoutRaceDetector(t)
 		return
 	}
 	const calls, callers, kills = 10_000, 16, 12

@@ -29,6 +29,7 @@ func wantAudit(t *testing.T, status int, text string, args ...string) string {
 }
 
 func TestVerifyNamesEachTampering(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))
 	wantAudit(t, 0, "ok: ", "verify", s.Dir)
@@ -63,12 +64,25 @@ func TestVerifyNamesEachTampering(t *testing.T) {
 		s.Write(firstSegment, strings.Join(c.lines, ""))
 		t.Run(name, func(t *testing.T) { wantAudit(t, 1, fmt.Sprintf(":%d (record %d)", c.bad+1, c.bad), "verify", s.Dir) })
 	}
+	for name, altered := range map[string]string{
+		"edited":   strings.Replace(log, `"principal":"agent"`, `"principal":"other"`, 1),
+		"deleted":  strings.Replace(log, lines[at], "", 1),
+		"repeated": log + lines[at],
+		"torn":     log[:len(log)-10],
+		"emptied":  "",
+	} {
+		s.Write(firstSegment, altered)
+		if out := stack.Run(t, "audit", "verify", s.Dir); out.Status != 1 || !strings.Contains(out.Stdout, "failed: ") {
+			t.Errorf("%s: %+v", name, out)
+		}
+	}
 	s.Write(firstSegment, log)
 	stack.Check(t, os.Remove(s.Path("audit/checkpoints/latest")))
 	wantAudit(t, 1, "the checkpoint is missing", "verify", s.Dir)
 }
 
 func TestAnAuditorsQuestions(t *testing.T) {
+	t.Parallel()
 	s, api := withPeople(t)
 	s.Set("audit", "segment_bytes", "2KiB")
 	client := s.Up().Connect(stack.Who{Sub: "ana", Role: "investigator", Case: "C"})
@@ -120,6 +134,7 @@ func TestAnAuditorsQuestions(t *testing.T) {
 }
 
 func TestRecordsUnderANewKeyAreRecoveredAndChangesRecorded(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Up().Down()
 	public, private, err := ed25519.GenerateKey(nil)

@@ -39,6 +39,7 @@ func (o *rogueOrchestrator) Gather(context.Context, *orchestratorv1.GatherReques
 }
 
 func TestBoundary01RawRecordsFromTheOrchestratorAreRefused(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	outcome := &privacyv1.Outcome{Result: &privacyv1.Outcome_Answer{Answer: []byte(person)}}
 	unsealed, err := proto.Marshal(outcome)
@@ -71,6 +72,7 @@ func TestBoundary01RawRecordsFromTheOrchestratorAreRefused(t *testing.T) {
 }
 
 func TestBoundary02AFieldWithoutARuleNeverPasses(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	records := map[string]string{
 		"new-key":       `{"id": 1, "nickname": "Zuzu"}`,
@@ -95,6 +97,7 @@ profiles: {lenient: {unclassified: redact}}
 }
 
 func TestBoundary03AnAnswerThatLeaksIsNotReturned(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Serve("leaky", "", personEntities, stack.Replying(`{"id": "{id}", "plan": "gold, says brackwater, OTTOLINE"}`))
 	s.Serve("mailer", "", personEntities, stack.Replying(`{"id": "{id}", "plan": "ask nobody.known@planted.example"}`))
@@ -117,6 +120,7 @@ func TestBoundary03AnAnswerThatLeaksIsNotReturned(t *testing.T) {
 }
 
 func TestBoundary04TheCallerCannotChooseItsScope(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	client := s.Up().Connect(stack.Who{Role: "investigator", Case: "MINE"})
 	plain := wantAnswer(t, client.Get("PERSON", personID))
@@ -144,6 +148,7 @@ func TestBoundary04TheCallerCannotChooseItsScope(t *testing.T) {
 }
 
 func TestBoundary05ReidentificationIsOutOfAnAgentsReach(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	agent := stack.Who{Role: "investigator requester approver", Case: "C"}
 	client := s.Up().Connect(agent)
@@ -179,6 +184,7 @@ func TestBoundary05ReidentificationIsOutOfAnAgentsReach(t *testing.T) {
 }
 
 func TestBoundary06TheBusHoldsNoValueOrID(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Up().Freeze("audit")
 	s.Freeze("reident")
@@ -193,6 +199,7 @@ func TestBoundary06TheBusHoldsNoValueOrID(t *testing.T) {
 }
 
 func TestBoundary07NoValueIsInALogMetricErrorOrRecord(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	for name, handler := range map[string]http.HandlerFunc{
 		"failing":   func(w http.ResponseWriter, _ *http.Request) { http.Error(w, person, http.StatusInternalServerError) },
@@ -237,6 +244,7 @@ func TestBoundary07NoValueIsInALogMetricErrorOrRecord(t *testing.T) {
 }
 
 func TestBoundary09SourcesSeeOnlyDataPrismsIdentity(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	api := s.Serve("people", `, auth: {bearer_file: people.token}, headers: {Tenant-Id: "${TENANT}"}`, personEntities, stack.Replying(person))
 	s.Env = []string{"TENANT=north"}

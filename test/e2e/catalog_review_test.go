@@ -35,6 +35,7 @@ func checkout(t *testing.T, edits ...string) (dir string) {
 }
 
 func TestCatalogDiffAsAGate(t *testing.T) {
+	t.Parallel()
 	const email = "{class: CONTACT, namespace: EMAIL}"
 	old, opened, empty := checkout(t), checkout(t, email, "{safe: public}"), t.TempDir()
 	in := filepath.Join
@@ -89,6 +90,7 @@ func TestCatalogDiffAsAGate(t *testing.T) {
 }
 
 func TestCatalogReportInABrowser(t *testing.T) {
+	t.Parallel()
 	quoted, err := json.Marshal(markup)
 	stack.Check(t, err)
 	dir := checkout(t,

@@ -56,6 +56,7 @@ func changeCA(t *testing.T, s *stack.Stack, replicas int, meanwhile func()) {
 const tirelessLimits = "reads_per_subject: 100000, calls_per_minute: 100000"
 
 func TestAChangeOfCADropsNoCallAndEndsTheOldCertificates(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", policyWith(tirelessLimits))
 	client := s.Up().Connect(stack.Who{})
@@ -65,6 +66,7 @@ func TestAChangeOfCADropsNoCallAndEndsTheOldCertificates(t *testing.T) {
 }
 
 func TestAClusterOutlivesAChangeOfCA(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", policyWith(tirelessLimits))
 	formCluster(s)
@@ -80,6 +82,7 @@ func TestAClusterOutlivesAChangeOfCA(t *testing.T) {
 }
 
 func TestNobodyApprovesTheirOwnCallUnderAnotherName(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", overseenPolicy)
 	s.Serve("vault", "", "tier: T3\n"+personEntities, stack.Replying(person))
@@ -92,6 +95,7 @@ func TestNobodyApprovesTheirOwnCallUnderAnotherName(t *testing.T) {
 }
 
 func TestNoCommandLetsTextDriveTheTerminal(t *testing.T) {
+	t.Parallel()
 	const raw, escaped = "a\u202eb\u009bc\u007fd", `a\u202eb\u009bc\u007fd`
 	s := stack.New(t)
 	s.Write("policy.yaml", overseenPolicy)

@@ -32,6 +32,7 @@ func formCluster(s *stack.Stack) (routes []string, second, third *stack.Process)
 }
 
 func TestAClusterOutlivesOneNodeAndRefusesWithoutTwo(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	routes, second, third := formCluster(s)
 	s.Write("policy.yaml", s.Read("policy.yaml")+"limits: {reads_per_subject: 10000, calls_per_minute: 100000}\n")
@@ -78,6 +79,7 @@ func TestAClusterOutlivesOneNodeAndRefusesWithoutTwo(t *testing.T) {
 }
 
 func TestReplicasShareTheCallsAndDrainWhenStopped(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	arrived, proceed := make(chan struct{}, 2), make(chan struct{})
 	s.Serve("people", ", timeout: 1m", personEntities, holding(arrived, proceed))
@@ -114,6 +116,7 @@ func TestReplicasShareTheCallsAndDrainWhenStopped(t *testing.T) {
 }
 
 func TestServicesUseAnExistingNATS(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	// The server has an ordinary certificate for its address, from a CA of its own.
 	borrowed := httptest.NewTLSServer(nil)

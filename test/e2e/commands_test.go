@@ -6,14 +6,17 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 
 func TestDemoGivesItsTourFromAnyFolder(t *testing.T) {
+	t.Parallel()
 	demo, scratch := stack.Command(t, "dataprism", "demo"), t.TempDir()
 	demo.Env = append(demo.Env, "TMPDIR="+scratch, "PATH=")
 	out := stack.Finish(t, demo)
@@ -33,11 +36,14 @@ func TestDemoGivesItsTourFromAnyFolder(t *testing.T) {
 }
 
 func TestDemoServesStdio(t *testing.T) {
+	t.Parallel()
 	demo := stack.Command(t, "dataprism")
-	c, err := client.NewStdioMCPClient(demo.Path, []string{"TMPDIR=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}, "demo", "--stdio")
-	stack.Check(t, err)
+	stdio := transport.NewStdio(demo.Path, []string{"TMPDIR=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}, "demo", "--stdio")
+	stack.Check(t, stdio.Start(t.Context()))
+	// The demo answers once its services are up, which can take longer than the client's default of five seconds.
+	c := client.NewClient(stdio, client.WithDiscoverTimeout(time.Minute))
 	defer c.Close()
-	_, err = c.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "test", Version: "1"}}})
+	_, err := c.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "test", Version: "1"}}})
 	stack.Check(t, err)
 	result, err := c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{
 		Name: "get_entity_context", Arguments: stack.Args{"entityType": "CUSTOMER", "subjectId": "1001"},
@@ -49,6 +55,7 @@ func TestDemoServesStdio(t *testing.T) {
 }
 
 func TestCommandsEndWithTheRightStatus(t *testing.T) {
+	t.Parallel()
 	s := stack.NewExample(t).Up()
 	key := s.Read("privacy/pseudonym.key")
 	ask := func(id string) string { return `{"entityType":"CUSTOMER","subjectId":"` + id + `"}` }
@@ -86,6 +93,7 @@ func TestCommandsEndWithTheRightStatus(t *testing.T) {
 }
 
 func TestABadFileStopsStartUpWithItsLine(t *testing.T) {
+	t.Parallel()
 	for file, c := range map[string]struct{ add, want string }{
 		"gateway/config.yaml": {"lisen: hunter2\n", `gateway/config.yaml:\d+: unknown key "lisen"; the nearest valid key is "listen"`},
 		"bus/config.yaml":     {"buffer_bytes: hunter2\n", `bus/config.yaml:\d+: buffer_bytes: must be a whole size`},
@@ -98,28 +106,6 @@ func TestABadFileStopsStartUpWithItsLine(t *testing.T) {
 		_, err := os.Stat(filepath.Join(s.Dir, "run", "ready.json"))
 		if out.Status != 1 || err == nil || !regexp.MustCompile(c.want).MatchString(out.Stderr) || strings.Contains(out.Stderr, "hunter2") {
 			t.Errorf("%s: %+v", file, out)
-		}
-	}
-}
-
-func TestVerifyFindsAnAlteredLog(t *testing.T) {
-	s, _ := withPeople(t)
-	wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))
-	s.Down()
-	stack.Must(t, "audit", "verify", s.Dir)
-	const segment = "audit/log/000000000000000.jsonl"
-	log := s.Read(segment)
-	admission := regexp.MustCompile(`(?m)^.*"event":"admission".*\n`).FindString(log)
-	for name, altered := range map[string]string{
-		"edited":   strings.Replace(log, `"principal":"agent"`, `"principal":"other"`, 1),
-		"deleted":  strings.Replace(log, admission, "", 1),
-		"repeated": log + admission,
-		"torn":     log[:len(log)-10],
-		"emptied":  "",
-	} {
-		s.Write(segment, altered)
-		if out := stack.Run(t, "audit", "verify", s.Dir); out.Status != 1 || !strings.Contains(out.Stdout, "failed: ") {
-			t.Errorf("%s: %+v", name, out)
 		}
 	}
 }

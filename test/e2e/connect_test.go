@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -27,13 +28,18 @@ func argumentsOf(t *testing.T, shell, line string) []string {
 		testenv.Missing(t, shell)
 	}
 	dir := t.TempDir()
-	stack.Check(t, os.WriteFile(filepath.Join(dir, "claude"), []byte("#!/bin/sh\nprintf '%s\\n' \"$@\"\n"), 0o700)) //nolint:gosec // it has to run
+	// If another test forked while the script was open for writing, running it would fail with "text file busy".
+	syscall.ForkLock.RLock()
+	err := os.WriteFile(filepath.Join(dir, "claude"), []byte("#!/bin/sh\nprintf '%s\\n' \"$@\"\n"), 0o700) //nolint:gosec // it has to run
+	syscall.ForkLock.RUnlock()
+	stack.Check(t, err)
 	cmd := exec.Command(shell, "-c", line)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "HOME=" + dir}
 	return strings.Split(strings.TrimSuffix(stack.Finish(t, cmd).Stdout, "\n"), "\n")
 }
 
 func TestWhatConnectPrintsConnects(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	before := stack.Must(t, "connect", s.Dir, "--client", "cursor") // it needs nothing running
 	s.Up()
@@ -77,6 +83,7 @@ func TestWhatConnectPrintsConnects(t *testing.T) {
 }
 
 func TestConnectByOAuth(t *testing.T) {
+	t.Parallel()
 	const url, id = "https://prism.test/a'b&$(c);d", "it's-`an`-$id!*"
 	oauth := []string{"connect", "--url", url, "--client-id", id, "--callback-port", "8976", "--name", "prism"}
 	scoped := slices.Concat(oauth, []string{"--scope", "api://prism/access", "--scope", "offline_access"})

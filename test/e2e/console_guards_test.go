@@ -38,21 +38,23 @@ func (v *visitor) send(target string, form url.Values, headers ...string) (stack
 	return stack.Response{Status: res.StatusCode, Header: res.Header, Body: string(body)}, res.Request.URL.String()
 }
 
-func visit(t *testing.T, site, name, role string) (v *visitor, csrf string) {
+func visit(t *testing.T, s *stack.Stack, name, role string) (v *visitor, csrf string) {
 	jar, err := cookiejar.New(nil)
 	stack.Check(t, err)
-	v = &visitor{t, http.Client{Jar: jar}}
-	_, form := v.send(site+"/login", nil)
+	v = &visitor{t, http.Client{Transport: s.Transport, Jar: jar}}
+	_, form := v.send(s.Ready().Reident+"/login", nil)
 	home, _ := v.send(form, url.Values{"name": {name}, "role": {role}})
 	return v, regexp.MustCompile(`name="csrf" value="(\w+)"`).FindStringSubmatch(home.Body)[1]
 }
 
 func TestConsoleAndIssuerGuards(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t).Up()
 	site, m := s.Ready().Reident, teamOf(t, s)
-	ana, anas := visit(t, site, "ana", "requester")
-	bo, bos := visit(t, site, "bo", "approver")
-	stranger, id := &visitor{t: t}, m.asked("ana", "purge", "--case", "C")
+	ana, anas := visit(t, s, "ana", "requester")
+	bo, bos := visit(t, s, "bo", "approver")
+	stranger := &visitor{t, http.Client{Transport: s.Transport}}
+	id := m.asked("ana", "purge", "--case", "C")
 	approve := site + "/requests/" + id + "/approve"
 	for i, c := range []struct {
 		who     *visitor

@@ -12,6 +12,7 @@ import (
 )
 
 func TestTwoPeopleRevealOnceInABrowser(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	agent := s.Up().Connect(stack.Who{Role: "investigator", Case: "CASE-2041"})
 	reply, other := wantAnswer(t, agent.Get("PERSON", personID)), wantAnswer(t, agent.Get("PERSON", "SOMEONE-ELSE"))
@@ -57,6 +58,7 @@ func TestTwoPeopleRevealOnceInABrowser(t *testing.T) {
 }
 
 func TestTheConsoleOverseesAndKeepsMarkupAsText(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", strings.Replace(s.Read("policy.yaml"), "scope: case ", "approval_from: T1\n    scope: case ", 1))
 	agent := s.Up().Connect(stack.Who{Sub: "agent" + markup, Role: "investigator", Case: markup})

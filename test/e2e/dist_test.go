@@ -30,6 +30,7 @@ func runIn(t *testing.T, dir string, env []string, program string, args ...strin
 }
 
 func TestAReleaseArchive(t *testing.T) {
+	t.Parallel()
 	const version = "v9.8.7-test"
 	name, dirs := "dataprism_"+version+"_"+runtime.GOOS+"_"+runtime.GOARCH, []string{filepath.Join(t.TempDir(), "it's here"), t.TempDir()}
 	var sums [2][]byte

@@ -31,6 +31,7 @@ func acceptDraft(t *testing.T, s *stack.Stack, draft string) {
 }
 
 func TestDraftsOfThePublicSamplesProtectThem(t *testing.T) {
+	t.Parallel()
 	personal := regexp.MustCompile(`(?i)name|address|city|postal|birth|phone|fax|email|telecom|identifier|gender`)
 	// These are in the draft as FHIR's vocabulary or as words of its own.
 	vocabulary := regexp.MustCompile(`^(Patient|phone|text)$`)
@@ -78,6 +79,7 @@ func TestDraftsOfThePublicSamplesProtectThem(t *testing.T) {
 }
 
 func TestADraftOfATableIsServed(t *testing.T) {
+	t.Parallel()
 	database := testenv.Postgres(t)
 	testenv.Exec(t, database, `
 		CREATE SCHEMA "Sales"; CREATE TYPE progress AS ENUM ('open', 'closed'); CREATE DOMAIN progresses AS progress[];
@@ -88,12 +90,13 @@ func TestADraftOfATableIsServed(t *testing.T) {
 		CREATE VIEW totals AS SELECT total FROM "Sales"."Orders";
 		INSERT INTO people VALUES ('`+personID+`', '`+personName+`', '`+personEmail+`');
 		INSERT INTO "Sales"."Orders" VALUES (1, '`+personID+`', '{open}', 'X99', now(), 12.5, '{"by": "Ottoline"}', '10.9.8.7', true)`)
-	t.Setenv("DRAFT_URL", database)
-	t.Setenv("ORDERS_URL", database)
 	s := stack.New(t)
+	s.Env = []string{"DRAFT_URL=" + database, "ORDERS_URL=" + database}
 	s.Write("dsn", database+"\r\n")
 	drafting := func(source, table string, flags ...string) stack.Output {
-		return stack.Run(t, append([]string{"catalog", "draft", "--source", source, "--entity", "PERSON", "--table", table}, flags...)...)
+		cmd := stack.Command(t, "dataprism", append([]string{"catalog", "draft", "--source", source, "--entity", "PERSON", "--table", table}, flags...)...)
+		cmd.Env = append(cmd.Env, s.Env...)
+		return stack.Finish(t, cmd)
 	}
 	orders := drafting("orders", "Sales.Orders", "--postgres-file", s.Path("dsn"))
 	for _, want := range []string{
@@ -114,8 +117,9 @@ func TestADraftOfATableIsServed(t *testing.T) {
 	}
 	stack.Evidence{"answer": reply.Text}.Lacks(t, append(planted, "10.9.8.7")...)
 
-	t.Setenv("WRONG_URL", regexp.MustCompile(`://[^@]*@`).ReplaceAllString(database, "://Ottoline:Brackwater@"))
-	t.Setenv("BROKEN_URL", "postgres://Ottoline:Brackwater@127.0.0.1:port/x")
+	s.Env = append(s.Env,
+		"WRONG_URL="+regexp.MustCompile(`://[^@]*@`).ReplaceAllString(database, "://Ottoline:Brackwater@"),
+		"BROKEN_URL=postgres://Ottoline:Brackwater@127.0.0.1:port/x")
 	for want, out := range map[string]stack.Output{
 		"no such table": drafting("x", "people; DROP TABLE people", "--postgres-env", "DRAFT_URL"),
 		"pass --key":    drafting("x", "totals", "--postgres-env", "DRAFT_URL"),
@@ -129,6 +133,7 @@ func TestADraftOfATableIsServed(t *testing.T) {
 }
 
 func TestAnInterruptedReviewKeepsItsAnswers(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	s.Write("reply.json", person)
 	s.Write("catalog/people.yaml", stack.Must(t, "catalog", "draft", "--source", "people", "--entity", "PERSON", "--sample", s.Path("reply.json")))
@@ -152,6 +157,7 @@ func TestAnInterruptedReviewKeepsItsAnswers(t *testing.T) {
 }
 
 func TestTheDraftingPageWorksAsWritten(t *testing.T) {
+	t.Parallel()
 	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "drafting.md"))
 	stack.Check(t, err)
 	product := stack.Command(t, "dataprism")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnOperatorSeesWhereASourceDriftsAndNoKeyOrValue(t *testing.T) {
+	t.Parallel()
 	const key, value = "Brackwater_next_of_kin", "Peregrine Planted"
 	s := stack.New(t)
 	var grown atomic.Bool

@@ -41,6 +41,7 @@ var malformedRequests = []string{
 }
 
 func TestGateway(t *testing.T) {
+	t.Parallel()
 	s := stack.NewExample(t).Up()
 	token, origin := s.Token(stack.Who{}), strings.TrimSuffix(s.Ready().MCP, "/mcp")
 	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
@@ -155,6 +156,7 @@ func TestGateway(t *testing.T) {
 }
 
 func TestProductionNeedsTLSAndARealIssuer(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Set("gateway", "mode", "production")
 	out := stack.Run(t, "serve", "gateway", "--config", s.Path("gateway/config.yaml"))

@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheLatestPseudonymReversesAtOnceUnderSustainedLoad(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", policyWith("calls_per_minute: 100000"))
 	client := s.Up().Connect(stack.Who{Role: "caseworker", Case: "C", Purpose: "support"})
@@ -26,6 +27,7 @@ func TestTheLatestPseudonymReversesAtOnceUnderSustainedLoad(t *testing.T) {
 }
 
 func TestAnAnswerThatDoesNotFitEndsTheByteBudget(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	s.Serve("people", "", personEntities, func(w http.ResponseWriter, r *http.Request) {
 		plan := "gold"

@@ -3,8 +3,10 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"testing"
 
+	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 
@@ -35,6 +37,17 @@ func withPeople(t *testing.T) (*stack.Stack, *stack.API) {
 	t.Helper()
 	s := stack.New(t)
 	return s, s.Serve("people", "", personEntities, stack.Replying(person))
+}
+
+// rerunWithoutRaceDetector runs a test in a plain build. It is for tests of sheer
+// volume, which the detector slows by minutes, and whose paths smaller tests take too.
+func rerunWithoutRaceDetector(t *testing.T) {
+	t.Helper()
+	plain := exec.Command("go", "test", "-race=false", "-count=1", "-run", "^"+t.Name()+"$", "./test/e2e")
+	plain.Dir = testenv.Root()
+	if out, err := plain.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
 }
 
 func wantCode(t *testing.T, reply stack.Reply, code string) {

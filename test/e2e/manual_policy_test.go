@@ -92,6 +92,7 @@ func keyless(record map[string]string, raw string) map[string]string {
 }
 
 func TestTheWorkedProfilesShowWhatPreviewPrints(t *testing.T) {
+	t.Parallel()
 	page := readManual(t, "policy.md")
 	worked := page.section(t, "Worked profiles")
 	s, raw := stack.New(t), worked.block(t, "json")

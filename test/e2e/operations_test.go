@@ -40,6 +40,7 @@ func holding(arrived chan<- struct{}, proceed <-chan struct{}) http.HandlerFunc 
 }
 
 func TestChangedFilesTakeEffectAndBadOnesDoNot(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", policyWith("reads_per_subject: 100000, calls_per_minute: 100000"))
 	client, before := s.Up().Connect(stack.Who{}), s.Ready().PIDs
@@ -89,6 +90,7 @@ func TestChangedFilesTakeEffectAndBadOnesDoNot(t *testing.T) {
 }
 
 func TestHealthTellsTheTruth(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Up()
 	conn, err := rpc.Dial(identityOf(t, s, identity.Gateway), identity.Privacy, s.Get("privacy", "listen"))
@@ -110,6 +112,7 @@ func TestHealthTellsTheTruth(t *testing.T) {
 }
 
 func TestOneTraceCoversACallAndHoldsNoValue(t *testing.T) {
+	t.Parallel()
 	var mu sync.Mutex
 	var exported []byte
 	spans := map[string][]string{}
@@ -156,6 +159,7 @@ func TestOneTraceCoversACallAndHoldsNoValue(t *testing.T) {
 }
 
 func TestTenTimesTheLoadIsShedNotQueued(t *testing.T) {
+	t.Parallel()
 	const capacity = 8
 	s := stack.New(t)
 	arrived, proceed := make(chan struct{}, 10*capacity), make(chan struct{})
@@ -189,6 +193,7 @@ func TestTenTimesTheLoadIsShedNotQueued(t *testing.T) {
 }
 
 func TestDoctorSaysWhatToMend(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Up()
 	if out := stack.Run(t, "doctor", s.Dir); out.Status != 0 || strings.Contains(out.Stdout, "warn") || !strings.Contains(out.Stdout, "ok    orchestrator: source people") {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestEachSourceHasItsOwnStatus(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	status := func(code int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
@@ -51,6 +52,7 @@ func TestEachSourceHasItsOwnStatus(t *testing.T) {
 }
 
 func TestWithoutTheBusCallsAreRefused(t *testing.T) {
+	t.Parallel()
 	s, api := withPeople(t)
 	client := s.Up().Connect(stack.Who{})
 	wantAnswer(t, client.Get("PERSON", personID))
@@ -66,6 +68,7 @@ func TestWithoutTheBusCallsAreRefused(t *testing.T) {
 }
 
 func TestNoAnswerLeavesBeforeItsRecordIsDurable(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Set("bus", "buffer_bytes", "32KiB")
 	client := s.Up().Connect(stack.Who{Role: "investigator", Case: "C"})

@@ -48,6 +48,7 @@ func wantOutput(t *testing.T, out stack.Output, status int, text string) {
 var approvalID = regexp.MustCompile(`apr_\w+`)
 
 func TestAnApprovedCallSucceedsOnceAcrossReplicas(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	vault := s.Serve("vault", "", "tier: T3\n"+personEntities, stack.Replying(person))
 	gateways, junior := twoReplicas(s), stack.Who{Sub: "jo", Role: "junior", Case: "C"}
@@ -109,6 +110,7 @@ func TestAnApprovedCallSucceedsOnceAcrossReplicas(t *testing.T) {
 }
 
 func TestAPauseHoldsOnEveryReplicaAndForCallsInFlight(t *testing.T) {
+	t.Parallel()
 	s, people := withPeople(t)
 	arrived, proceed := make(chan struct{}), make(chan struct{})
 	s.Serve("slow", ", timeout: 1m", personEntities, func(w http.ResponseWriter, r *http.Request) {

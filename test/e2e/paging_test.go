@@ -50,6 +50,11 @@ func serveJSON(body func() string) http.HandlerFunc {
 func aboutP1() stack.Args { return stack.Args{"entityType": "PERSON", "subjectId": "P-1"} }
 
 func TestALongListIsReadUnderTheDefaultBudgets(t *testing.T) {
+	t.Parallel()
+	if stack.RaceDetector() {
+		rerunWithoutRaceDetector(t)
+		return
+	}
 	s := stack.New(t)
 	list := visits(0, 5000, 1000)
 	s.Serve("visits", "", visitEntities, serveJSON(func() string { return list }))
@@ -65,6 +70,7 @@ func TestALongListIsReadUnderTheDefaultBudgets(t *testing.T) {
 }
 
 func TestACursorCarriesOnAfterTheSourceHasChanged(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	var first atomic.Int64
 	s.Serve("visits", "", visitEntities, serveJSON(func() string { return visits(int(first.Load()), 200, 1000) }))
@@ -85,6 +91,7 @@ func TestACursorCarriesOnAfterTheSourceHasChanged(t *testing.T) {
 }
 
 func TestARecordLargerThanAPageIsReadInParts(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	var contacts []string
 	for n := range 600 {
@@ -134,6 +141,7 @@ func serveMany(s *stack.Stack, sources, fields int) {
 }
 
 func TestFiveHundredSourcesAreAllRead(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	serveMany(s, 500, 3)
 	client := s.Up().Connect(caseworker)
@@ -156,6 +164,7 @@ func TestFiveHundredSourcesAreAllRead(t *testing.T) {
 }
 
 func TestAWideAnswerIsRecorded(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	serveMany(s, 300, 100)
 	s.Write("policy.yaml", s.Read("policy.yaml")+"limits: {page_bytes: 4MiB}\n")
@@ -175,6 +184,7 @@ func TestAWideAnswerIsRecorded(t *testing.T) {
 }
 
 func TestAWideSourceIsDescribedInPages(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	serveMany(s, 1, 1000)
 	client := s.Up().Connect(caseworker)

@@ -35,12 +35,14 @@ func identityOf(t *testing.T, s *stack.Stack, name identity.Name) *identity.Iden
 }
 
 func TestBoundary10EveryMethodAndSubjectIsDeniedUnlessGranted(t *testing.T) {
+	t.Parallel()
 	s, api := withPeople(t)
 	s.Up()
 	// A client that trusts this deployment, with a certificate from another.
+	foreign := identityOf(t, stack.New(t), identity.Gateway)
 	stranger := func(server identity.Name) *tls.Config {
 		config := identityOf(t, s, identity.Gateway).ClientTLS(server)
-		config.GetClientCertificate = identityOf(t, stack.New(t), identity.Gateway).ClientTLS(server).GetClientCertificate
+		config.GetClientCertificate = foreign.ClientTLS(server).GetClientCertificate
 		return config
 	}
 	t.Run("gRPC", func(t *testing.T) { checkMethods(t, s, stranger) })

@@ -22,6 +22,7 @@ import (
 )
 
 func TestProofs(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	s.Serve("people", "", personEntities, stack.Replying(strings.Replace(person, `"gold"`, `[9007199254740993, 1.50, 1e21, "<é>"]`, 1)))
 	h := newHost(t, s.Up())
@@ -236,6 +237,7 @@ func proveBus(h *host) {
 }
 
 func TestProofsCanBeAddedToADeploymentWithoutThem(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	const line = "  proofs: [writers/proofs.pub]\n"
 	config := s.Read("audit/config.yaml")
@@ -258,6 +260,7 @@ func TestProofsCanBeAddedToADeploymentWithoutThem(t *testing.T) {
 }
 
 func TestProofsSettingsGuardAllThatAProofRestsOn(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	h, dir := newHost(t, s), realPath(t, s.Dir)
 	box, deny := h.settings.Sandbox, h.settings.Permissions.Deny
@@ -287,6 +290,7 @@ func TestProofsSettingsGuardAllThatAProofRestsOn(t *testing.T) {
 }
 
 func TestProofsHookNeverDisturbsItsHost(t *testing.T) {
+	t.Parallel()
 	root := realPath(t, t.TempDir())
 	stack.Check(t, os.Symlink(".", root+"/link"))
 	payload := `{"session_id":"s","tool_use_id":"t","hook_event_name":"PostToolUse","tool_name":"Bash","cwd":"/","tool_input":{"command":"touch ` + root + `/ran"}}`

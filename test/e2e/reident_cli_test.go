@@ -67,6 +67,7 @@ func awaitEntries(t *testing.T, s *stack.Stack, n string) {
 }
 
 func TestFiftyConcurrentCollectionsSucceedOnce(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	subject := wantAnswer(t, s.Up().Connect(investigator).Get("PERSON", personID)).Subject
 	awaitEntries(t, s, "1")
@@ -103,6 +104,7 @@ func TestFiftyConcurrentCollectionsSucceedOnce(t *testing.T) {
 }
 
 func TestWhoHasSeenThisPersonLeadsToTheirCalls(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Up()
 	first, second := wantAnswer(t, s.Connect(investigator).Get("PERSON", personID)), wantAnswer(t, s.Connect(stack.Who{}).Get("PERSON", personID))
@@ -148,6 +150,7 @@ func TestWhoHasSeenThisPersonLeadsToTheirCalls(t *testing.T) {
 }
 
 func TestTheSecurityTeamsCLIDoesWhatTheConsoleDoes(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", strings.Replace(s.Read("policy.yaml"), "scope: case ", "approval_from: T1\n    scope: case ", 1))
 	analyst := s.Up().Connect(stack.Who{})

@@ -33,6 +33,7 @@ func certify(t *testing.T, s *stack.Stack, request string) string {
 }
 
 func TestTheTeamsOwnFolderWorksWithOnlyPublicPartsExchanged(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	initialise := func(domain string) stack.Output {
 		return stack.Finish(t, stack.Command(t, "dataprism-reident", "init", s.Path("own"), "--trust-domain", domain))
@@ -71,6 +72,7 @@ func TestTheTeamsOwnFolderWorksWithOnlyPublicPartsExchanged(t *testing.T) {
 }
 
 func TestReidentAndTheIssuerRefuseUnsafeConfigs(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	for _, c := range []struct{ service, old, wrong, want string }{
 		{"reident", "[dataprism-reident]", "[dataprism-reident, dataprism-mcp]", "shares an audience with MCP"},

@@ -52,6 +52,7 @@ func (m *team) awaitFeed(kind string, n int) {
 }
 
 func TestEveryPseudonymIssuedWhileReidentIsDownResolves(t *testing.T) {
+	t.Parallel()
 	const calls, callers = 1000, 10
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", strings.ReplaceAll(s.Read("policy.yaml"), "real_ids: 200", "real_ids: 1000")+"limits: {calls_per_minute: 100000}\n")
@@ -93,6 +94,7 @@ func TestEveryPseudonymIssuedWhileReidentIsDownResolves(t *testing.T) {
 }
 
 func TestARestoreReplaysVoidsAndKeepsAPurge(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	m := upWithoutReident(t, s)
 	stop := m.serve()
@@ -130,6 +132,7 @@ func TestARestoreReplaysVoidsAndKeepsAPurge(t *testing.T) {
 }
 
 func TestRotatedKeysKeepTheIndex(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	m := upWithoutReident(t, s)
 	stop := m.serve()

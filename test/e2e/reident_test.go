@@ -10,6 +10,7 @@ import (
 )
 
 func TestReversalTakesFourEyes(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	reply := wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))
 	name, scope := reply.Sources["people"].Records[0]["name"].(string), s.AwaitRelease(reply.CallID).Scope
@@ -58,6 +59,7 @@ func TestReversalTakesFourEyes(t *testing.T) {
 }
 
 func TestPrivacyStartsOnlyWithReidentsKeyOrAnExplicitOff(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	s.Write("privacy/config.yaml", strings.Replace(s.Read("privacy/config.yaml"), "reidentification:", "#", 1))
 	if out := stack.Run(t, "serve", "privacy", "--config", s.Path("privacy/config.yaml")); out.Status != 1 || !strings.Contains(out.Stderr, `"reidentification" is missing`) {

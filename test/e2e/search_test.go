@@ -64,6 +64,7 @@ const searchableEntities = `entities:
 `
 
 func TestSearchIsNoOracle(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	// Like many real sources, this one matches loosely: it returns everyone.
 	api := s.Serve("people", "", "description: The staff list\n"+searchableEntities, func(w http.ResponseWriter, _ *http.Request) {
@@ -141,6 +142,7 @@ limits: {subjects_per_principal_per_day: 100, subjects_per_scope: 7}
 }
 
 func TestTheOwnersOfHitsCountAsSubjects(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	s.Serve("people", "", searchableEntities, stack.Replying(`[{"id":1},{"id":2},{"id":3},{"id":4}]`))
 	s.Write("policy.yaml", s.Read("policy.yaml")+"limits: {subjects_per_scope: 3}\n")
@@ -156,6 +158,7 @@ func TestTheOwnersOfHitsCountAsSubjects(t *testing.T) {
 }
 
 func TestACursorConfirmsNoGuess(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	s.Serve("people", "", personEntities, stack.Replying("["+strings.Repeat(person+",", 20)+person+"]"))
 	s.Write("policy.yaml", policyWith("page_bytes: 2KiB"))
@@ -169,6 +172,7 @@ func TestACursorConfirmsNoGuess(t *testing.T) {
 }
 
 func TestALinkSearchesASourceThatHasItsOwnKeys(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	s.Serve("crm", "", "entities:\n  CUSTOMER:\n    get: /c/{id}\n    fields: {id: {id: CUSTOMER}, billingNo: {drop: a key}}\n", stack.Replying(`{"id": "{id}", "billingNo": 77}`))
 	const invoices = `
@@ -197,6 +201,7 @@ func TestALinkSearchesASourceThatHasItsOwnKeys(t *testing.T) {
 }
 
 func TestAnAgentThatKnowsNoIDWalksChinookByLinks(t *testing.T) {
+	t.Parallel()
 	customers, invoices, employees := chinookTable(t, "Customer"), chinookTable(t, "Invoice"), chinookTable(t, "Employee")
 	database := testenv.Postgres(t)
 	conn, err := pgx.Connect(t.Context(), database)

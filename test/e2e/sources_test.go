@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -28,23 +27,25 @@ import (
 // startCSVPlugin runs the example as plugin/csv, and returns its address.
 func startCSVPlugin(t *testing.T, s *stack.Stack, content string) string {
 	dir := t.TempDir()
-	binary, certs, file := filepath.Join(dir, "plugin"), filepath.Join(dir, "certs"), filepath.Join(dir, "rows.csv")
-	build := exec.Command("go", "build", "-o", binary, "./examples/connector-csv")
-	build.Dir, build.Stderr = testenv.Root(), os.Stderr
-	stack.Check(t, build.Run())
+	certs := filepath.Join(dir, "certs")
+	file := filepath.Join(dir, "rows.csv")
 	stack.Must(t, "cert", s.Dir, "plugin/csv", certs)
 	stack.Check(t, os.WriteFile(file, []byte(content), 0o600))
-	plugin := exec.CommandContext(t.Context(), binary, "-listen", "127.0.0.1:0", "-certs", certs, file)
+	plugin := stack.Command(t, "connector-csv", "-listen", "127.0.0.1:0", "-certs", certs, file)
 	out, err := plugin.StdoutPipe()
 	stack.Check(t, err)
 	stack.Check(t, plugin.Start())
-	t.Cleanup(func() { _ = plugin.Wait() }) // the test's end kills it
+	t.Cleanup(func() {
+		_ = plugin.Process.Kill()
+		_ = plugin.Wait()
+	})
 	address, err := bufio.NewReader(out).ReadString('\n')
 	stack.Check(t, err)
 	return strings.TrimSpace(address)
 }
 
 func TestOneSubjectAcrossKindsOfSource(t *testing.T) {
+	t.Parallel()
 	database := testenv.Postgres(t)
 	testenv.Exec(t, database, "CREATE TABLE people AS SELECT 'ACCT-55120' AS id, '"+personName+"' AS name, 'ACCT-55120' AS account")
 	s, _ := withPeople(t)
@@ -97,6 +98,7 @@ func TestOneSubjectAcrossKindsOfSource(t *testing.T) {
 }
 
 func TestOneHangingSourceAmong300(t *testing.T) {
+	t.Parallel()
 	s, api := withPeople(t)
 	for i := range 298 {
 		s.Write(fmt.Sprintf("catalog/s%d.yaml", i), fmt.Sprintf("version: 1\nsource: s%d\nconnector: {rest: {base_url: %q, timeout: 1m}}\n%s", i, api.URL, personEntities))
@@ -116,6 +118,7 @@ func TestOneHangingSourceAmong300(t *testing.T) {
 }
 
 func TestAClientThatGivesUpStopsTheFetch(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	ctx, giveUp := context.WithCancel(t.Context())
 	defer giveUp()

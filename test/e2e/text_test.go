@@ -26,6 +26,7 @@ func noteOf(t *testing.T, reply stack.Reply) string {
 }
 
 func TestChoosingSourcesDoesNotWeakenFreeText(t *testing.T) {
+	t.Parallel()
 	s := stack.New(t)
 	s.Serve("people", "", strings.Replace(personEntities, "    get:", "    identity: true\n    get:", 1), func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/down") {
@@ -54,6 +55,7 @@ func TestChoosingSourcesDoesNotWeakenFreeText(t *testing.T) {
 }
 
 func TestOperatorsAndPluginsAddRedactions(t *testing.T) {
+	t.Parallel()
 	const text = "café 🎉 zorblax took ST-123456 to bluebird, see 020 7946 0772"
 	var reply atomic.Value
 	at := utf8.RuneCountInString(text[:strings.Index(text, "zorblax")])
@@ -106,6 +108,7 @@ func preview(t *testing.T, s *stack.Stack, content string, flags ...string) stac
 }
 
 func TestTheSharedTextCasesPassThroughTheWholeEngine(t *testing.T) {
+	t.Parallel()
 	data, err := os.ReadFile(testenv.Data(t, "pii-text/cases.jsonl"))
 	stack.Check(t, err)
 	s := stack.New(t)
@@ -140,6 +143,7 @@ func TestTheSharedTextCasesPassThroughTheWholeEngine(t *testing.T) {
 }
 
 func TestPreviewReadsAReplyHoweverItWasSaved(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	const record = "{\n\"id\": 7, \"name\": \"Zoë Halvorsen\", \"plan\": \"café\"}\n"
 	var wide strings.Builder

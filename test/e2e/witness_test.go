@@ -21,6 +21,7 @@ import (
 )
 
 func TestTheWitnessExposesAHistorySignedAgain(t *testing.T) {
+	t.Parallel()
 	s, _ := withPeople(t)
 	wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))
 	s.Write("keys.yaml", stack.Must(t, "audit", "keys", s.Dir))
@@ -46,6 +47,7 @@ func TestTheWitnessExposesAHistorySignedAgain(t *testing.T) {
 }
 
 func TestLitewitnessCosigns(t *testing.T) {
+	t.Parallel()
 	tools := os.Getenv("DATAPRISM_LITEWITNESS")
 	if tools == "" {
 		testenv.Missing(t, "litewitness and witnessctl in the folder DATAPRISM_LITEWITNESS; run `make test-witness`")
@@ -64,16 +66,14 @@ func TestLitewitnessCosigns(t *testing.T) {
 			t.Fatalf("%+v", out)
 		}
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	stack.Check(t, err)
-	stack.Check(t, free.Close())
+	address := s.FreeAddress()
 	lite := exec.Command(filepath.Join(tools, "litewitness"), "-name", key.Name(), "-db", db,
-		"-ssh-agent", serveAgent(t, private), "-key", ssh.FingerprintSHA256(public), "-listen", free.Addr().String())
+		"-ssh-agent", serveAgent(t, private), "-key", ssh.FingerprintSHA256(public), "-listen", address)
 	stack.Check(t, lite.Start())
 	t.Cleanup(func() { _, _ = lite.Process.Kill(), lite.Wait() })
 
 	s.Write("audit/lite.vkey", key.Text)
-	s.Set("audit", "witnesses", fmt.Sprintf("%s\n  - {url: \"http://%s\", key_file: lite.vkey}", s.Get("audit", "witnesses"), free.Addr()))
+	s.Set("audit", "witnesses", fmt.Sprintf("%s\n  - {url: \"http://%s\", key_file: lite.vkey}", s.Get("audit", "witnesses"), address))
 	// The second run has to learn the witness's size, and prove consistency with it.
 	for range 2 {
 		reply := wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))

@@ -4,12 +4,15 @@ package stack
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -18,6 +21,9 @@ import (
 
 // patience bounds every wait. Only a failing test takes this long.
 const patience = 90 * time.Second
+
+// testsPerCore stays low because the services' own deadlines hold in tests too.
+const testsPerCore = 2
 
 // Binaries is a folder that holds one build of the programs.
 type Binaries string
@@ -35,8 +41,9 @@ func Main(m *testing.M) int {
 	}
 	defer os.RemoveAll(binDir)
 	Current = Binaries(binDir)
-	args := []string{"install", "./cmd/...", "./examples/..."}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	// Linking is quicker without the debugger's tables, and stack traces do not need them.
+	args := []string{"install", "-ldflags=-s -w", "./cmd/...", "./examples/..."}
+	if RaceDetector() {
 		args = slices.Insert(args, 1, "-race")
 	}
 	install := exec.Command("go", args...)
@@ -45,7 +52,19 @@ func Main(m *testing.M) int {
 		fmt.Fprintf(os.Stderr, "go install: %v\n%s", err, out)
 		return 1
 	}
+	// A test often waits for a timer or a restart, so one test for each core would leave
+	// cores idle. This is only the default, since m.Run parses the command line afterwards.
+	if err := flag.Set("test.parallel", strconv.Itoa(testsPerCore*runtime.GOMAXPROCS(0))); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
 	return m.Run()
+}
+
+// RaceDetector reports whether the tests were built with the race detector.
+func RaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // Command returns a command of one of the current binaries, run from an empty folder.

@@ -43,8 +43,11 @@ func (s *Stack) Connect(who Who, options ...transport.StreamableHTTPCOption) *Cl
 // ConnectTo is Connect for one of several gateways.
 func (s *Stack) ConnectTo(url string, who Who, options ...transport.StreamableHTTPCOption) *Client {
 	s.t.Helper()
-	options = append([]transport.StreamableHTTPCOption{transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + s.Token(who)})}, options...)
-	c, err := client.NewStreamableHttpClient(url, options...)
+	defaults := []transport.StreamableHTTPCOption{
+		transport.WithHTTPBasicClient(&http.Client{Transport: s.Transport}),
+		transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + s.Token(who)}),
+	}
+	c, err := client.NewStreamableHttpClient(url, append(defaults, options...)...)
 	Check(s.t, err)
 	s.t.Cleanup(func() { _ = c.Close() })
 	Check(s.t, c.Start(s.t.Context()))
@@ -135,7 +138,7 @@ func (s *Stack) HTTP(method, url, body string, headers ...string) Response {
 		req.Header.Set(headers[i], headers[i+1])
 	}
 	req.Host = req.Header.Get("Host")
-	res, err := http.DefaultClient.Do(req)
+	res, err := (&http.Client{Transport: s.Transport}).Do(req)
 	Check(s.t, err)
 	defer res.Body.Close()
 	data, err := io.ReadAll(res.Body)

@@ -3,6 +3,7 @@ package stack
 import (
 	"encoding/json"
 	"maps"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,9 @@ type Stack struct {
 	Env []string
 	// Binaries is the build that Up and Spawn run.
 	Binaries Binaries
+	// Transport is for every HTTP client of the test. The default transport will not
+	// do, since any other test that closes an httptest.Server closes its connections.
+	Transport *http.Transport
 
 	t       testing.TB
 	logPath string
@@ -46,6 +50,7 @@ func NewExample(t testing.TB) *Stack {
 func (b Binaries) Init(t testing.TB, flags ...string) *Stack {
 	t.Helper()
 	s := &Stack{t: t, Dir: t.TempDir(), Binaries: b, logPath: filepath.Join(t.TempDir(), "up.log")}
+	s.Transport = &http.Transport{MaxIdleConnsPerHost: 64}
 	b.Must(t, append([]string{"init", s.Dir}, flags...)...)
 	s.moveToFreePorts()
 	t.Cleanup(func() {
@@ -139,6 +144,8 @@ func (s *Stack) End(signal os.Signal) (status int, wasUp bool) {
 	if data, err := os.ReadFile(s.Path("run/ready.json")); err == nil {
 		Check(s.t, json.Unmarshal(data, &ready))
 	}
+	// A server that is stopping waits for connections that have not yet sent a request.
+	s.Transport.CloseIdleConnections()
 	_ = up.Process.Signal(signal) // it may have ended by itself
 	<-s.ended
 	for pid := range maps.Values(ready.PIDs) {
