@@ -167,6 +167,7 @@ func TestPreviewReadsAReplyHoweverItWasSaved(t *testing.T) {
 	for content, want := range map[string]string{
 		`{"name": "Halvorsen",}`:                             "NOT_JSON",
 		`<html>Halvorsen</html>`:                             "NOT_JSON",
+		"{\"name\": \"Halvorsen \xff\"}":                     "BAD_ENCODING",
 		"{\"name\": \"Zoë Halvorsen \xff\"}":                 "BAD_ENCODING",
 		`{"Halvorsen": 1, "Halvorsen": 2}`:                   "DUPLICATE_KEY",
 		`"Halvorsen"`:                                        "UNEXPECTED_SHAPE",

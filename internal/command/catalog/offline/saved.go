@@ -5,12 +5,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/saved"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
+
+// signsOfDamage matches what damaged Unicode looks like when it is read as Windows-1252: a
+// byte of a byte order mark, or the first byte of a cut character. A preview shows values,
+// so it does not guess at such a file.
+var signsOfDamage = regexp.MustCompile(`[þÿ]|[ÂÃ](\PL|$)`)
 
 // readSaved reads a reply that a person saved, so with no Content-Type to go by.
 func readSaved(path, charset string, limit int64, notices io.Writer) ([]jsontree.Node, error) {
@@ -25,6 +31,9 @@ func readSaved(path, charset string, limit int64, notices io.Writer) ([]jsontree
 	file, err := saved.Read(in, charset, limit)
 	if err != nil {
 		return nil, err
+	}
+	if file.Windows1252 && signsOfDamage.Match(file.Text) {
+		return nil, source.BadEncoding
 	}
 	if file.Windows1252 {
 		fmt.Fprintln(notices, "The file is not UTF-8, so it was read as Windows-1252. If that is wrong, pass --charset.")
