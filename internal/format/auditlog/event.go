@@ -133,6 +133,8 @@ type Event struct {
 	Tier       tool.Tier `json:"tier,omitempty"`
 	// Note is the reason that an overseer gave.
 	Note string `json:"note,omitempty"`
+	// LaterPage is set on a call that continues an answer, and so is not another read of its subject.
+	LaterPage bool `json:"laterPage,omitzero"`
 	// Bypass is set on a call that went ahead without the approval that it needed.
 	Bypass bool `json:"bypass,omitzero"`
 	// Target is what was paused, resumed or closed.

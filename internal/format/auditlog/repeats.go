@@ -49,12 +49,7 @@ func repeatKeyOf(denial Event, admitted bool) repeatKey {
 
 // usedUpApproval reports whether a call was refused after an approval had let it through.
 func usedUpApproval(denial Event) bool {
-	switch refusal.Code(denial.Code) {
-	case refusal.ApprovalRequired, refusal.ApprovalPending, refusal.ApprovalRejected:
-		return false
-	default:
-		return denial.ApprovalID != ""
-	}
+	return denial.ApprovalID != "" && !refusal.Code(denial.Code).LacksApproval()
 }
 
 // event returns the record that stands for a number of repeats.

@@ -84,5 +84,10 @@ func IsBare(err error) bool {
 	}
 }
 
+// LacksApproval reports whether the call was refused because nobody has approved it.
+func (c Code) LacksApproval() bool {
+	return c == ApprovalRequired || c == ApprovalPending || c == ApprovalRejected
+}
+
 // Error returns the text that a client sees.
 func (c Code) Error() string { return string(c) + ": " + sentences[c] }

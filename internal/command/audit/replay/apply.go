@@ -3,7 +3,6 @@ package replay
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
@@ -59,7 +58,9 @@ func (s *State) charge(e *auditlog.Event) {
 		sc.Answers, sc.Bytes = sc.Answers+1, sc.Bytes+e.AnswerBytes
 		s.allowed[e.CallID] = e.CallID != ""
 	} else if e.Subject != "" {
-		sc.Reads[e.Subject]++
+		if !e.LaterPage {
+			sc.Reads[e.Subject]++
+		}
 		s.chargeSubject(sc, e, e.Subject)
 	}
 	for _, owner := range e.Subjects {
@@ -96,7 +97,7 @@ var afterCharging = []refusal.Code{refusal.ScopeReadBudget, refusal.BudgetUnavai
 func (s *State) refuse(e *auditlog.Event) {
 	spent := slices.Contains(afterCharging, refusal.Code(e.Code)) || e.AnswerBytes > 0
 	// Admission charges real ids, then uses up an approval, and then charges the rest.
-	unapproved := strings.HasPrefix(string(e.Code), "APPROVAL_")
+	unapproved := refusal.Code(e.Code).LacksApproval()
 	if e.Kind == auditlog.Admission && !unapproved {
 		s.useApproval(e)
 	}

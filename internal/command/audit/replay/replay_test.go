@@ -94,3 +94,13 @@ func TestWhatADenialChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestALaterPageIsNotAnotherRead(t *testing.T) {
+	s := New()
+	for _, laterPage := range []bool{false, true} {
+		s.charge(&auditlog.Event{Kind: auditlog.Admission, Decision: auditlog.Accept, Scope: "s", Subject: "A", LaterPage: laterPage})
+	}
+	if got := s.Scopes["s"].Reads["A"]; got != 1 {
+		t.Errorf("got %d reads", got)
+	}
+}

@@ -28,6 +28,7 @@ func (g *Gate) Event(kind auditlog.Kind, call *engine.Call, c *grantv1.Context) 
 		RejectedArguments: c.GetRejectedArguments(),
 		Tier:              tool.Tier(c.GetTier()),
 		ApprovalID:        c.GetApprovalId(),
+		LaterPage:         call.Cursor.Source != "",
 		Bypass:            c.GetBypass(),
 		PolicyDigest:      g.Policy.Digest,
 		CatalogDigest:     g.Catalog.Digest,
