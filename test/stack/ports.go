@@ -25,7 +25,7 @@ const (
 func (s *Stack) FreeAddress() string {
 	s.t.Helper()
 	for range 1000 {
-		address := fmt.Sprint("127.0.0.1:", firstPort+rand.IntN(portCount)) //nolint:gosec // a port is no secret
+		address := fmt.Sprint("127.0.0.1:", firstPort+rand.IntN(portCount))
 		lock, err := net.ListenPacket("udp", address)
 		if err != nil {
 			continue

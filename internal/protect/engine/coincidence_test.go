@@ -109,7 +109,7 @@ func isRefused(t *testing.T, s scenario) bool {
 // refusals tries as many tables of a size as is quick.
 func refusals(t *testing.T, size int, next func(*rand.Rand) table) (refused, tried int) {
 	t.Helper()
-	random := rand.New(rand.NewPCG(15, uint64(size)))
+	random := rand.New(rand.NewPCG(15, uint64(size))) //nolint:gosec // a size is positive
 	tried = min(max(1000/size, 1), 40)
 	for range tried {
 		if isRefused(t, one(id+safe, next(random).records())) {

@@ -108,7 +108,7 @@ func TestEveryRegionKeepsItsNormalForms(t *testing.T) {
 func digestOfRegion(region string, callingCode int) string {
 	const numbersOfEachLength = 3
 	code := strconv.Itoa(callingCode)
-	random := rand.NewPCG(uint64(callingCode), 1)
+	random := rand.NewPCG(uint64(callingCode), 1) //nolint:gosec // a calling code is positive
 	d := newDigest()
 	for length := 5; length <= 12; length++ {
 		for range numbersOfEachLength {

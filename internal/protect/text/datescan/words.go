@@ -45,9 +45,8 @@ func wordSet(name string) map[string]bool {
 type naming uint8
 
 const (
-	noMonth naming = iota
-	// unlisted is a word that may name a month in a language that words.txt lacks.
-	unlisted
+	// unlisted is a word that may name a month in a language that words.txt lacks. The zero naming is no month.
+	unlisted naming = iota + 1
 	roman
 	// abbreviated is the first letters of a name, which may be another word.
 	abbreviated
