@@ -83,6 +83,7 @@ func TestAFileNameIsNoEmailAddress(t *testing.T) {
 		"user@1000.slice", "pkg@1.2.3", "@scope/pkg@v4.1.1", "pkg@1.x", "pkg@1.2.3.tar.bz2", "pkg@latest",
 
 		"«a@3x.com»", "«a@3x.co.za»", "«jo@11x.ai»", "«ann@163.com»", "«ann@example.zip»", "«ann@1und1.local»", "«ann@gmail.con»",
+		"«ann.lee@163.con»", "«ann@126.comm»", "«ann@21cn.cmo»", "«ann@1und1.dee»", "«ann@3m.corpnet»",
 		"«ann@pdf.example»", "«ann@3x.рф»", "«ann@example.com».pdf", "avatars/«ann@163.com».png",
 	} {
 		checkMarked(t, Certain, Email, marked)

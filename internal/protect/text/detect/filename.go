@@ -2,6 +2,7 @@ package detect
 
 import (
 	_ "embed"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -24,7 +25,7 @@ var endings = func() map[string]string {
 // and so cannot end a mail domain. first is the label next to the at sign.
 //
 // An unknown ending is not enough, since ann@example.con still tells who is meant. It is
-// enough after a number, which gives a scale, a size or a date: banner@3x.xyzw.
+// enough after an image's scale or size, as in banner@3x.xyzw, but not after any number: 163.com is a mail domain.
 func isFileEnding(first, label string) bool {
 	switch lookUp(endings, label) {
 	case "file":
@@ -34,8 +35,11 @@ func isFileEnding(first, label string) bool {
 	case "private":
 		return false
 	}
-	return source(first).is(0, digit) && !isTopLevelDomain(label)
+	return imageSize.MatchString(first) && !isTopLevelDomain(label)
 }
+
+// imageSize matches 2x, 100x100, 300dpi, 64px and 1080p.
+var imageSize = regexp.MustCompile(`(?i)^\d+(?:x\d*|dpi|ppi|px|p)$`)
 
 // isScale reports whether a label says how dense an image is, as 2x does.
 func isScale(label string) bool {
