@@ -2,6 +2,7 @@ package dates
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -61,7 +62,10 @@ func readBareEpoch(text string, count span) (Date, bool) {
 		return Date{}, false
 	}
 
-	return d, !d.mayBeCoarserPlaceholder() && !d.mayBeFinerMidnight()
+	// Today's times have 10, 13 or 16 digits. A round one is far likelier than a midnight early in 1970.
+	hasUsualLength := d.units() > 0 && slices.Contains([]int{10, 13, 16}, len(digits))
+	isUnitInDoubt := !hasUsualLength && d.mayBeFinerMidnight()
+	return d, !d.mayBeCoarserPlaceholder() && !isUnitInDoubt
 }
 
 // mayBeCoarserPlaceholder reports whether the count is the turn of a year in the next

@@ -8,10 +8,12 @@ var placeholders = []time.Time{
 	midnight(1753, time.January, 1),   // SQL Server's first day
 	midnight(1899, time.December, 30), // day 0 of OLE and spreadsheets
 	midnight(1904, time.January, 1),   // day 0 of the classic Mac
+	midnight(1911, time.November, 11), // all ones, typed into a form that needs a date
 	midnight(1950, time.January, 1),   // the first day of two-digit years
 	midnight(1960, time.January, 1),   // day 0 of SAS
 	midnight(1970, time.January, 1),   // day 0 of Unix
 	midnight(1980, time.January, 1),   // day 0 of DOS and ZIP
+	midnight(1999, time.September, 9), // 9/9/99
 	midnight(2000, time.January, 1),   // day 0 of PostgreSQL
 	midnight(2001, time.January, 1),   // day 0 of Apple's systems
 	midnight(2038, time.January, 1),   // the end of the last whole year in 32 bits
@@ -19,6 +21,7 @@ var placeholders = []time.Time{
 	midnight(2050, time.January, 1),   // the end of two-digit years
 	midnight(2051, time.January, 1),   // the end of 2050, chosen by hand
 	midnight(2079, time.June, 6),      // the last day of SQL Server's smalldatetime
+	midnight(2222, time.February, 22), // all twos
 	midnight(4713, time.January, 1),   // the end of time in Oracle's applications
 }
 

@@ -10,7 +10,7 @@ const (
 
 	// What follows a date is shown as it is, so a zone's name must not be just any word.
 	zoneName  = `(?:[Zz]|UTC|MSK|[A-Z]{1,4}T)`
-	zoneTitle = `(?:\[(?:UTC|[A-Za-z]+/[\w/+-]+)\]| \([A-Za-z ]+ Time\))`
+	zoneTitle = `(?:\[(?:UTC|[A-Za-z]+/[\w/+-]+)\]| \([A-Za-z ]+ Time\)| \(` + zoneName + `(?:[+-]\d{1,2}(?::?\d{2})?)?\))`
 	anyZone   = `(?: ?` + zoneName + `)?(?: ?[+-]\d{1,2}(?::?\d{2})?)?(?: ` + zoneName + `)?` + zoneTitle + `?`
 	timeOfDay = `\d{1,2}[:.]\d{2}(?:[:.]\d{2}(?:[.,:]\d{1,9})?)?(?: ?[AaPp][Mm])?` + anyZone
 	anyClock  = `(?:(?:[Tt_]|,? {1,2}| at )` + timeOfDay + `)?`
