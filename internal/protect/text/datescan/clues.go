@@ -1,6 +1,7 @@
 package datescan
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,7 +19,7 @@ const (
 )
 
 func (t *tokens) cluesAround(first, last int) []Span {
-	clues := append(t.weekdaysFrom(first, -1), t.weekdaysFrom(last, +1)...)
+	clues := append(t.weekCluesFrom(first, -1), t.weekCluesFrom(last, +1)...)
 	if day, isRange := t.rangeStart(first); isRange {
 		clues = append(clues, Span{t.all[day].Start, t.all[t.withEnding(day)].End})
 	}
@@ -42,9 +43,9 @@ func (t *tokens) rangeStart(first int) (int, bool) {
 	return 0, false
 }
 
-// weekdaysFrom returns the weekdays on one side of a date, within its sentence. It walks
+// weekCluesFrom returns the weekdays and week numbers on one side of a date, within its sentence. It walks
 // away from the date's first or last token, a step at a time.
-func (t *tokens) weekdaysFrom(edge, step int) []Span {
+func (t *tokens) weekCluesFrom(edge, step int) []Span {
 	var found []Span
 	words := 0
 	for i := edge + step; t.has(i) && words < wordReach && (i-edge)*step <= tokenReach; i += step {
@@ -54,7 +55,10 @@ func (t *tokens) weekdaysFrom(edge, step int) []Span {
 		}
 		name, isFullName := t.weekdayAt(i)
 		isShortName := shortWeekdays[t.word(i)] && (t.isInBrackets(i) || (words == 0 && t.isUsedAsWeekday(i, edge)))
+		week, isWeek := t.weekNumberBeside(i)
 		switch {
+		case isWeek:
+			found = append(found, week)
 		case isFullName:
 			found = append(found, name)
 		case isShortName:
@@ -70,9 +74,42 @@ func (t *tokens) weekdaysFrom(edge, step int) []Span {
 	return found
 }
 
+// weekNumberBeside returns the number that goes with a word for "week", as in "week no. 27",
+// 2024-W27-1, "27th week", "27. KW" and 第27周. In "1 week" the number is a length of time.
+func (t *tokens) weekNumberBeside(word int) (Span, bool) {
+	if !weekWords[t.word(word)] {
+		return Span{}, false
+	}
+	before := word - 1
+	isOrdinal := t.gap(word) == ". " || t.gap(word) == "." || t.written(before-1) == "第"
+	if t.isParticle(before) && t.gap(before) == "" {
+		before--
+		isOrdinal = true
+	}
+	after := word + 1
+	if slices.Contains([]string{"no", "nr", "number"}, t.word(after)) {
+		after++
+	}
+
+	switch {
+	case t.number(after).isWeek() && strings.Trim(t.gap(after), " .:#-") == "":
+		last := after
+		if t.areNumbersAround(after+1, "-/") && t.number(after+1).isWeek() { // its weekday, or the end of a range
+			last++
+		}
+		return Span{t.all[after].Start, t.all[last].End}, true
+	case t.number(before).isWeek() && isOrdinal:
+		return t.all[before].Span, true
+	default:
+		return Span{}, false
+	}
+}
+
 func (t *tokens) startsSentence(i int) bool {
 	gap := t.gap(i)
-	return strings.ContainsAny(gap, "!?。") || (strings.Contains(gap, ". ") && unicode.IsUpper(t.initial(i)))
+	followsOrdinal := t.isNumber(i-1) && weekWords[t.word(i)] // as in "27. KW"
+	followsFullStop := strings.Contains(gap, ". ") && !followsOrdinal
+	return strings.ContainsAny(gap, "!?。") || (followsFullStop && unicode.IsUpper(t.initial(i)))
 }
 
 func (t *tokens) initial(i int) rune {

@@ -5,10 +5,7 @@
 // caller knows.
 package datescan
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Reading is a date as far as it is written. A part that is left out, or that is an
 // unknown word, is 0. A year of two digits is as ShortYear gives it.
@@ -22,13 +19,15 @@ func (r Reading) hasFullDate() bool { return r.Year > 0 && r.Month != 0 && r.Day
 // Span is the bytes from Start up to End.
 type Span struct{ Start, End int }
 
-// Mention is one date in a text, without any time of day.
+// Mention is one date in a text. It leaves out any time of day that is not in the same run of digits.
 type Mention struct {
 	Span
 	// Readings has each date that it could mean.
 	Readings []Reading
-	// Clues are what tells of the date from outside it: its weekday, and the first day of a range that it ends.
+	// Clues are what tells of the date from outside it: its weekday, its week's number, and the first day of a range that it ends.
 	Clues []Span
+	// IsBare says that it is one run of digits, which may as well be the number of an order.
+	IsBare bool
 }
 
 // candidate is a run of tokens that could be a date.
@@ -38,8 +37,7 @@ type candidate struct {
 	readings []Reading
 	// isCertain says that it is a date even if no reading is known.
 	isCertain bool
-	// trailing counts the bytes of the last token that are a time of day.
-	trailing int
+	isBare    bool
 }
 
 // forms each read one kind of date that starts at a token. A longer form comes before any that it starts with.
@@ -56,10 +54,8 @@ var forms = []func(t *tokens, first int) candidate{
 // dashes in ASCII, as a textview has. Where numbers can be read in two ways, a date may
 // start inside the one before it, but it always ends later.
 func Find(text string, isKnown func(Reading) bool) []Mention {
-	if !strings.ContainsAny(text, "0123456789") {
-		return nil
-	}
 	t := tokenise(text)
+	t.readNumberWords()
 	var mentions []Mention
 	for first := 0; first < len(t.all); first++ {
 		found, ok := t.dateAt(first, isKnown)
@@ -77,7 +73,7 @@ func Find(text string, isKnown func(Reading) bool) []Mention {
 }
 
 func (t *tokens) mentionOf(first int, found candidate) Mention {
-	mention := Mention{Span: Span{t.all[first].Start, t.all[found.last].End - found.trailing}, Readings: found.readings}
+	mention := Mention{Span: Span{t.all[first].Start, t.all[found.last].End}, Readings: found.readings, IsBare: found.isBare}
 	if found.readings[0].Day != 0 {
 		mention.Clues = t.cluesAround(first, found.last)
 	}
@@ -112,8 +108,12 @@ func (t *tokens) dateAt(first int, isKnown func(Reading) bool) (candidate, bool)
 	isInCode := t.isNumber(first) && t.touchesLetter(first) && t.number(first).digits != 4
 	for _, form := range forms {
 		found := form(t, first)
-		isCertain := found.isCertain && !isInCode
-		if len(found.readings) > 0 && (isCertain || slices.ContainsFunc(found.readings, isKnown)) {
+		if len(found.readings) == 0 {
+			continue
+		}
+		mayBeProse := t.hasNumberWord(first, found.last) && !found.readings[0].hasFullDate() // as "a second march" is
+		isCertain := found.isCertain && !isInCode && !mayBeProse
+		if isCertain || slices.ContainsFunc(found.readings, isKnown) {
 			return found, true
 		}
 	}

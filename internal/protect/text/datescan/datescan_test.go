@@ -29,7 +29,7 @@ func TestEachLineOfMonthsIsItsOwnMonth(t *testing.T) {
 }
 
 func TestMentionsAscendAndStayWithinTheText(t *testing.T) {
-	pieces := strings.Split("1|12|03|84|1984|19840312|447897600|th|of|to|March|mär|x|Mon|on|pain|tablet|年|月|曜|日| | | |/|.|-|:|,|(|)|\xff", "|")
+	pieces := strings.Split("1|12|03|84|1984|19840312|447897600|th|of|to|March|mär|x|Mon|on|pain|tablet|twenty|first|week|十|二|〇|年|月|曜|日| | | |/|.|-|:|,|(|)|\xff", "|")
 	random := rand.New(rand.NewPCG(1, 1))
 	found := 0
 	for range 20000 {

@@ -8,7 +8,7 @@ import (
 )
 
 // separators are the signs that a date in digits is usually written with.
-const separators = "-/."
+const separators = `-/.\`
 
 // appendReading adds a date, if the numbers can be its year, month and day.
 func appendReading(readings []Reading, year, month, day number) []Reading {
@@ -22,8 +22,8 @@ func appendReading(readings []Reading, year, month, day number) []Reading {
 // unbrokenDigits reads 19840312 with or without a time, 12031984, 120384 and epochs.
 func (t *tokens) unbrokenDigits(first int) candidate {
 	digits := t.written(first)
-	found := candidate{last: first}
-	if !t.isNumber(first) || len(digits) < 6 {
+	found := candidate{last: first, isBare: true}
+	if !t.isNumber(first) || t.hasNumberWord(first, first) || len(digits) < 6 {
 		return found
 	}
 	part := func(from, to int) number { return numberOf(digits[from:to]) }
@@ -34,7 +34,8 @@ func (t *tokens) unbrokenDigits(first int) candidate {
 	if len(found.readings) > 0 {
 		next := t.written(first + 1)
 		found.isCertain = !t.touchesLetter(first+1) || next[0] == 'T' || next[0] == 'Z'
-		found.trailing = len(digits) - 8
+		hasClock := next == "T" && t.touchesLetter(first+1) && t.touchesLetter(first+2)
+		found.isBare = len(digits) > 8 || !hasClock
 		return found
 	}
 

@@ -13,6 +13,8 @@ import (
 type token struct {
 	Span
 	isNumber bool
+	// inWords is the number of a token that writes one without digits.
+	inWords number
 }
 
 // tokens is a text cut into tokens. Every method takes the index of one, which may be out of range.
@@ -34,6 +36,8 @@ func classOf(r rune) class {
 	switch {
 	case '0' <= r && r <= '9':
 		return digit
+	case r == '〇': // a zero, which Unicode counts as neither a letter nor a digit
+		return character
 	case !fold.IsWordRune(r):
 		return sign
 	case r >= utf8.RuneSelf && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul):
@@ -103,7 +107,7 @@ const maxJoint = 3
 // isJoined reports whether a token could be part of the same date as the one before it.
 func (t *tokens) isJoined(i int) bool {
 	gap := t.gap(i)
-	return t.has(i) && len(gap) <= maxJoint && strings.Trim(gap, " \t\r\n.,-/_'°") == ""
+	return t.has(i) && len(gap) <= maxJoint && strings.Trim(gap, " \t\r\n.,-/\\_'°·・") == ""
 }
 
 // isJoinedClosely is isJoined without a comma, which parts the items of a list.
@@ -130,6 +134,9 @@ func (t *tokens) number(i int) number {
 	if !t.isNumber(i) {
 		return number{}
 	}
+	if t.hasNumberWord(i, i) {
+		return t.all[i].inWords
+	}
 	return numberOf(t.written(i))
 }
 
@@ -142,6 +149,7 @@ func numberOf(digits string) number {
 }
 
 func (n number) isDay() bool       { return n.digits <= 2 && 1 <= n.value && n.value <= 31 }
+func (n number) isWeek() bool      { return n.digits <= 2 && 1 <= n.value && n.value <= 53 }
 func (n number) isMonth() bool     { return n.digits <= 2 && 1 <= n.value && n.value <= 12 }
 func (n number) isFullYear() bool  { return n.digits == 4 && 1800 <= n.value && n.value < 2200 }
 func (n number) isShortYear() bool { return n.digits == 2 }

@@ -20,6 +20,7 @@ var (
 	rangeWords    = wordSet("range words")
 	weekdays      = wordSet("weekdays")
 	shortWeekdays = wordSet("short weekdays")
+	weekWords     = wordSet("week words")
 	dateCues      = wordSet("date cues")
 	weakDateCues  = wordSet("weak date cues")
 	measureCues   = wordSet("measure cues")

@@ -18,6 +18,10 @@ func (x *index) addDate(k Known, s standIn) {
 		x.addReadings(monthFirst, s)
 	}
 
+	if allDigits(k.Value) {
+		remember(x.bareDates, k.Value, s)
+	}
+
 	isUnread := !isDayFirst && !isMonthFirst
 	isBareYear := isDayFirst && dayFirst.Precision == dates.Year
 	// With its time of day, a value is told apart from others of the same date.
@@ -57,13 +61,18 @@ func (x *index) appendDates(hits []hit, text string, all bool) []hit {
 		h := hit{start: mention.Start, end: mention.End, kind: Date}
 		s, isKnown := x.standInForDate(mention.Readings)
 		switch {
+		case !isKnown && !all:
+			continue
+		case mention.IsBare && !isKnown:
+			h.role = bareDate
+			h.standIn = redaction
+		case mention.IsBare && !s.keep:
+			h.standIn = x.standInForDigits(text[h.start:h.end])
 		case isKnown:
 			h.standIn = s
-		case all:
+		default:
 			h.role = unknownDate
 			h.standIn = standIn{shown: text[h.start:h.end], known: nobody}
-		default:
-			continue
 		}
 		hits = append(hits, h)
 		if h.keep {
@@ -74,6 +83,15 @@ func (x *index) appendDates(hits []hit, text string, all bool) []hit {
 		}
 	}
 	return hits
+}
+
+// standInForDigits gives a date's stand-in only to the very digits that its field holds. Other
+// digits may be an order's number, and a true copy of that beside a shifted one would show the offset.
+func (x *index) standInForDigits(digits string) standIn {
+	if s, isFieldsOwn := x.bareDates[digits]; isFieldsOwn && !s.keep {
+		return s
+	}
+	return redaction
 }
 
 func (x *index) isKnownDate(reading datescan.Reading) bool {

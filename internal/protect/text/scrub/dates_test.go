@@ -16,7 +16,8 @@ func TestAKnownDateIsFoundInAnyLanguageOrForm(t *testing.T) {
 		"12th day of March, 1984", "March the 12th 1984", "12 March\n1984", "12MAR1984", "12.III.1984", "1984-Mar-12",
 		"1984年3月12日", "１９８４年０３月１２日", "1984년 3월 12일", "12 tháng 3 năm 1984", "١٢ مارس ١٩٨٤",
 		"12. 3. 1984", "1984. 03. 12", "12 03 1984", "12 / 03 / 1984", "12_03_1984", "12/3-84", "12.3.84", "84-03-12",
-		"12031984", "03121984", "19840312", "120384", "840312", "447897600", "447897600000",
+		`12\03\1984`, `1984\3\12`, "12·03·1984", "twelfth of March 1984", "March the Twelfth, 1984", "twelfth day of March 1984",
+		"一九八四年三月十二日", "1984年三月十二号",
 	} {
 		for _, options := range []Options{{}, bracketed} {
 			check(t, birthDate, options, "x "+written+" y", "x <B> y")
@@ -127,5 +128,52 @@ func TestADateIsFoundWhateverStandsBeforeIt(t *testing.T) {
 		"for Marco 2024-07-01 ok", "for (Marco 2024)-[R] ok",
 		"from 2024-07-01/2024-07-05 ok", "from (2024-07-01)/(2024-07-05) ok",
 		"away 01/07/2024-05/07/2024 ok", "away (01/07/2024)-(05/07/2024) ok",
+	)
+}
+
+// The digits may be an order's number, of which a safe field shows a true copy.
+func TestBareDigitsGetNoStandInOfADate(t *testing.T) {
+	known := []Known{
+		{Kind: Date, Value: "1719826200", Shown: "<A>"}, {Kind: Date, Value: "19840312", Shown: "<B>"},
+		{Kind: Date, Value: "2023-05-06", Keep: true},
+	}
+	for _, digits := range []string{"1719826299", "1719826200000", "240701", "010724", "01072024", "20240701", "20240701093000", "120384"} {
+		for _, options := range []Options{{}, bracketed} {
+			check(t, known, options, "Order "+digits+" left", "Order [R] left")
+		}
+	}
+	check(t, known, bracketed,
+		"at 1719826200 and 19840312", "at <A> and <B>",
+		"Order 20220203 left", "Order [R] left",
+		"at 20220203T0930", "at (20220203)T0930",
+		"Order 230506, 20230506 or 220203 left", "=",
+	)
+}
+
+func TestADayMayBeWrittenInWords(t *testing.T) {
+	known := []Known{{Kind: Date, Value: "2001-10-21", Shown: "<B>"}}
+	check(t, known, bracketed,
+		"born twenty-first of October 2001", "born <B>",
+		"born 二〇〇一年十月二十一日 or 二零零一年十月廿一日", "born <B> or <B>",
+		"born on the twenty first of October", "born on the [R]",
+		"due the third of July 2024", "due the (third of July 2024)",
+		"the first may fail, and a second march is planned", "=",
+		"一日三次", "=",
+	)
+}
+
+func TestNoWeekNumberStaysBesideADate(t *testing.T) {
+	check(t, nil, bracketed,
+		"on 1 July 2024 (week 27)", "on (1 July 2024) (week [R])",
+		"in KW 27, am 01.07.2024", "in KW [R], am (01.07.2024)",
+		"2024-07-01 is 2024-W27", "(2024-07-01) is 2024-W[R]",
+		"2024-W27-1 or 2024-07-01", "2024-W[R] or (2024-07-01)",
+		"2024-07-01, week no. 27", "(2024-07-01), week no. [R]",
+		"2024-07-01, in the 27th week", "(2024-07-01), in the [R]th week",
+		"am 01.07.2024 (27. KW)", "am (01.07.2024) ([R]. KW)",
+		"2024年7月1日 第27周", "(2024年7月1日) 第[R]周",
+		"2024-07-01 and 1 week later", "(2024-07-01) and 1 week later",
+		"last week 1 July 2024", "last week (1 July 2024)",
+		"in week 27", "=",
 	)
 }

@@ -34,7 +34,7 @@ func Dropped(value string) (Known, bool) {
 	if date, isDate := parseDate(value); isDate {
 		// Nearly every record has timestamps, and a text often mentions their days.
 		known.Kind = Date
-		isTimestamp := strings.Contains(value, ":") && !strings.Contains(value, "00:00:00")
+		isTimestamp := strings.Contains(value, ":") && !mayBeMidnight(value)
 		return known, date.Precision == dates.Day && !isTimestamp
 	}
 	switch {
@@ -42,7 +42,7 @@ func Dropped(value string) (Known, bool) {
 		known.Kind = Phone
 	case isSentence(words):
 		known.Kind = Other
-		return known, slices.ContainsFunc(words, isDistinctiveCode) || isDistinctiveNumber(digitsOf(value))
+		return known, isTerm(words) || slices.ContainsFunc(words, isDistinctiveCode) || isDistinctiveNumber(digitsOf(value))
 	case strings.Contains(value, "@"):
 		known.Kind = Email
 		return known, true
@@ -54,7 +54,7 @@ func Dropped(value string) (Known, bool) {
 	default:
 		known.Kind = Other
 	}
-	return known, isDistinctive(value)
+	return known, isDistinctive(value) || isTerm(words)
 }
 
 // isPlainNumber reports whether a value is digits, with at most a sign and a decimal point.
@@ -63,16 +63,16 @@ func isPlainNumber(value string) bool {
 	return allDigits(whole) && (!hasPoint || allDigits(fraction))
 }
 
-// parseDate reads a date in either order, since only its form matters here.
+// parseDate reads a date other than an epoch, in either order, since only its form matters here.
 func parseDate(value string) (dates.Date, bool) {
 	const fewestDigits = 4 // parsing is slow, and most values have fewer
 	if len(digitsOf(value)) < fewestDigits {
 		return dates.Date{}, false
 	}
-	if date, ok := dates.Parse(value, dates.DayFirst); ok {
-		return date, true
+	if date, ok := dates.Read(value, dates.DayFirst); ok {
+		return date, !date.IsEpoch()
 	}
-	return dates.Parse(value, dates.MonthFirst)
+	return dates.Read(value, dates.MonthFirst)
 }
 
 func isPhoneNumber(value string) bool {

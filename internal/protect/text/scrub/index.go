@@ -68,8 +68,10 @@ type index struct {
 	keys    []key
 	openers [1 << 12 / 64]uint64 // the first two bytes of every key, as opener mixes them
 
-	dates   map[datescan.Reading]standIn
-	amounts map[string]standIn
+	dates map[datescan.Reading]standIn
+	// bareDates has the known dates that their fields write as one run of digits, by those digits.
+	bareDates map[string]standIn
+	amounts   map[string]standIn
 
 	position       map[string]int // of each key, until they are sorted
 	phoneLibraries int
@@ -97,11 +99,12 @@ func newIndex(known []Known) *index {
 
 func emptyIndex(known []Known, room int) *index {
 	return &index{
-		known:    known,
-		keys:     make([]key, 0, room),
-		position: make(map[string]int, room),
-		dates:    map[datescan.Reading]standIn{},
-		amounts:  map[string]standIn{},
+		known:     known,
+		keys:      make([]key, 0, room),
+		position:  make(map[string]int, room),
+		dates:     map[datescan.Reading]standIn{},
+		bareDates: map[string]standIn{},
+		amounts:   map[string]standIn{},
 	}
 }
 

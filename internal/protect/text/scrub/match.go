@@ -15,7 +15,11 @@ const (
 	value       role = iota // a whole known value
 	fragment                // a name part or a short value, which may mean something else
 	unknownDate             // shown holds the date as written
+	bareDate                // digits that spell an unknown date, which are redacted unless they are a known value
 )
+
+// isUnknown reports whether a hit of this role is no known value, and so yields to one that holds it.
+func (r role) isUnknown() bool { return r == unknownDate || r == bareDate }
 
 // hit is a span of text and what it would become.
 type hit struct {

@@ -79,7 +79,7 @@ func withoutKept(sorted []hit) (kept, rest []hit) {
 			return h.keep
 		}
 		k, ok := covering(kept, h)
-		return ok && (h.role == unknownDate || k.end-k.start > h.end-h.start)
+		return ok && (h.role.isUnknown() || k.end-k.start > h.end-h.start)
 	})
 }
 
@@ -92,7 +92,7 @@ func choose(sorted []hit) (chosen, passed []hit) {
 		}
 		last := &chosen[len(chosen)-1]
 		switch {
-		case h.role == unknownDate && h.end <= last.end:
+		case h.role.isUnknown() && h.end <= last.end:
 		case h.start == last.start && h.end == last.end:
 			last.standIn = last.or(h.standIn)
 		case last.role == unknownDate && h.role == value:

@@ -204,7 +204,7 @@ func TestKeptValues(t *testing.T) {
 func TestDates(t *testing.T) {
 	known := []Known{{Kind: Date, Value: "1985-04-12", Shown: "<B>"}, {Kind: Date, Value: "2020-01-02T03:04:05Z", Shown: "<T>"}}
 	check(t, known, Options{},
-		"12/04/1985, 4/12/85, 12.04.1985, 19850412, April 12th, 1985, 12-APR-1985, 12th of April 1985", "<B>, <B>, <B>, <B>, <B>, <B>, <B>",
+		"12/04/1985, 4/12/85, 12.04.1985, 19850412, April 12th, 1985, 12-APR-1985, 12th of April 1985", "<B>, <B>, <B>, [R], <B>, <B>, <B>",
 		"at 2020-01-02T03:04:05Z.", "at <T>.",
 		"1985-04-13 and April 1985", "=",
 	)

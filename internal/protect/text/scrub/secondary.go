@@ -41,6 +41,13 @@ func (x *index) addDropped(k Known) {
 
 func (x *index) addParts(k Known) {
 	value := textview.New(k.Value).Text
+	switch k.Kind {
+	case Date:
+		x.addEasternDay(value)
+	case ID, Identifier, Secret, Other: // stored as a number, 078-05-1120 is 78051120
+		x.addUnpaddedPart(keyOf(value))
+	default:
+	}
 	for _, part := range partsOf(k.Kind, value) {
 		kind := Other
 		if hasDigit(part) {

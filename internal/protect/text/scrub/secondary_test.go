@@ -144,6 +144,15 @@ func TestDroppedValuesAreRedacted(t *testing.T) {
 		"4 Larchfield Way, LS21 3QD": {"LS21 3QD"},
 		"1984-03-12":                 {"12 March 1984"},
 		"1984-03-12T00:00:00Z":       {"12/03/1984"},
+		"1984-03-11T23:00:00Z":       {"12 March 1984", "11 March 1984"},
+		"1984-03-11 18:30:00.000+00": {"12/03/1984"},
+		"1984-03-12T05:00:00Z":       {"12 March 1984"},
+		"12-MAR-84":                  {"12 March 1984"},
+		"HIV positive":               {"HIV positive", "hiv-positive"},
+		"heart failure":              {"Heart failure"},
+		"type 2 diabetes":            {"type 2 diabetes"},
+		"TB positive":                {"TB positive"},
+		"early onset of zentritis":   {"Early onset of zentritis"},
 		"53.90512":                   {"53.90512"},
 		"10.20.30.41":                {"10.20.30.41"},
 		"Tr0ub4dor&3":                {"Tr0ub4dor&3"},
@@ -159,7 +168,7 @@ func TestDroppedValuesAreRedacted(t *testing.T) {
 // A redaction of one of few possible values would wreck the text, and say which of them the field holds.
 func TestDroppedValuesThatCouldBeGuessedStay(t *testing.T) {
 	for _, value := range []string{
-		"open", "Closed", "pending", "IN_PROGRESS", "inProgress", "high risk", "HIV", "GBP", "en-GB", "v7", "true", "null", "n/a",
+		"open", "Closed", "pending", "IN_PROGRESS", "inProgress", "high risk", "in progress", "On Hold", "waiting for customer", "not set", "HIV", "GBP", "en-GB", "v7", "true", "null", "n/a",
 		"3", "42", "2024", "0.87", "19.99", "100000", "250000", "999999", "000000", "Level 2", "1.2.3", "2024-03",
 		"the zentrix box will not start", strings.Repeat("zentrix ", 40),
 	} {
@@ -175,4 +184,20 @@ func TestADroppedCopyChangesNothing(t *testing.T) {
 	}
 	known = append(known, dropped("Marit Oksendal", "48213", "qz77x@example.org", "Otley")...)
 	check(t, known, Options{}, "Marit Oksendal, 48213, qz77x@example.org, of Otley; Oksendal", "<P>, <A>, <E>, of Otley; <L>")
+}
+
+func TestANumberInGroupsIsFoundWithoutItsLeadingZeros(t *testing.T) {
+	for _, kind := range []Kind{Identifier, ID, Secret, Other} {
+		check(t, []Known{{Kind: kind, Value: "078-05-1120", Shown: "<N>"}}, Options{},
+			"saw 78051120 and 78-05-1120", "saw [R] and [R]",
+			"saw 078051120", "saw <N>",
+		)
+	}
+}
+
+func TestAKnownMidnightInUTCHidesItsLocalDay(t *testing.T) {
+	check(t, []Known{{Kind: Date, Value: "1984-03-11T23:00:00Z", Shown: "<B>"}}, Options{},
+		"born 12 March 1984", "born [R]",
+		"born 13 March 1984", "=",
+	)
 }
