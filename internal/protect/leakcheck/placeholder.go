@@ -7,7 +7,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 )
 
-//go:embed placeholders.txt
+//go:embed words/placeholders.txt
 var placeholderList string
 
 var placeholderWords = func() map[string]bool {
