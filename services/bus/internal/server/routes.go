@@ -16,6 +16,9 @@ type routeCutter struct {
 	server *natsserver.Server
 	// options returns the server's options afresh, since NATS keeps those that it is given.
 	options func() (*natsserver.Options, error)
+	// nkeys are those that the server started with. A reload compares new ones with them in
+	// depth, which reads the live accounts without their locks. It skips the same slice.
+	nkeys []*natsserver.NkeyUser
 }
 
 // keepOnly pins the keys of the trusted nodes, and then lifts the pins, so that a
@@ -42,6 +45,7 @@ func (r *routeCutter) pin(pins natsserver.PinnedCertSet) error {
 	if err != nil {
 		return err
 	}
+	options.Nkeys = r.nkeys
 	options.Cluster.TLSPinnedCerts = pins
 	return r.server.ReloadOptions(options)
 }

@@ -102,6 +102,7 @@ func (c *config) newServer(id *identity.Identity, admins admins, fail context.Ca
 	if err != nil {
 		return nil, err
 	}
+	routes.nkeys = options.Nkeys
 	routes.server, err = natsserver.NewServer(options)
 	return routes.server, err
 }
