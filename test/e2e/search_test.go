@@ -143,8 +143,9 @@ limits: {subjects_per_principal_per_day: 100, subjects_per_scope: 7}
 
 func TestTheOwnersOfHitsCountAsSubjects(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
-	s.Serve("people", "", searchableEntities, stack.Replying(`[{"id":1},{"id":2},{"id":3},{"id":4}]`))
+	s.Serve("people", "", searchableEntities, stack.Replying(`[{"id":1,"plan":"gold"},{"id":2,"plan":"gold"},{"id":3,"plan":"gold"},{"id":4,"plan":"gold"}]`))
 	s.Write("policy.yaml", s.Read("policy.yaml")+"limits: {subjects_per_scope: 3}\n")
 	client, arguments := s.Up().Connect(stack.Who{Role: "investigator", Case: "C"}), filterBy("PERSON", "plan", "eq", "gold")
 	wantCode(t, client.Call("search_entity_data", arguments), "SCOPE_READ_BUDGET")
@@ -159,6 +160,7 @@ func TestTheOwnersOfHitsCountAsSubjects(t *testing.T) {
 
 func TestACursorConfirmsNoGuess(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	s.Serve("people", "", personEntities, stack.Replying("["+strings.Repeat(person+",", 20)+person+"]"))
 	s.Write("policy.yaml", policyWith("page_bytes: 2KiB"))

@@ -53,9 +53,14 @@ func (c *call) fetch(ctx context.Context, job *fetch) source.Outcome {
 
 	src := c.fanout.sources[name]
 	maxBytes := min(c.plan.GetMaxSourceBytes(), c.plan.GetMaxCallBytes())
+	from := hitsOnly{
+		Driver:     src.driver,
+		maxRecords: int(c.plan.GetMaxRecords()),
+		log:        func(message string) { c.fanout.Log.Warn(message, "call", c.plan.GetCallId(), "source", name) },
+	}
 	var result driver.Result
 	outcome := src.guard.Do(ctx, c.fetchTime, func(ctx context.Context) (err error) {
-		hits := hitsOnly{Driver: src.driver, maxRecords: int(c.plan.GetMaxRecords())}
+		hits := from
 		result, err = fetchAll(ctx, spelled{hits}, requests, maxBytes)
 		return err
 	})

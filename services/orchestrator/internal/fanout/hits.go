@@ -17,6 +17,8 @@ type hitsOnly struct {
 	driver.Driver
 	// maxRecords is how far to read a source that sends records which are no hits.
 	maxRecords int
+	// log names the call and the source.
+	log func(message string)
 }
 
 func (h hitsOnly) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
@@ -26,8 +28,13 @@ func (h hitsOnly) Fetch(ctx context.Context, req driver.Request) (driver.Result,
 	}
 	hits := hitsAmong(result.Records, req)
 
-	isShortOfHits := result.Truncated && len(hits) < len(result.Records)
-	if isShortOfHits && req.MaxRecords < h.maxRecords {
+	if len(hits) == len(result.Records) {
+		return result, nil
+	}
+	// The caller must not be told, but the cause may be a catalogue that names the wrong field or operator.
+	h.log("a source sent records that do not meet a filter, or lack its field")
+
+	if result.Truncated && req.MaxRecords < h.maxRecords {
 		wider := req
 		wider.MaxRecords = h.maxRecords
 		result, err = h.Driver.Fetch(ctx, wider)
