@@ -30,6 +30,7 @@ func wantAudit(t *testing.T, status int, text string, args ...string) string {
 
 func TestVerifyNamesEachTampering(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))
 	wantAudit(t, 0, "ok: ", "verify", s.Dir)
@@ -83,6 +84,7 @@ func TestVerifyNamesEachTampering(t *testing.T) {
 
 func TestAnAuditorsQuestions(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, api := withPeople(t)
 	s.Set("audit", "segment_bytes", "2KiB")
 	client := s.Up().Connect(stack.Who{Sub: "ana", Role: "investigator", Case: "C"})

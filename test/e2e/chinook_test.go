@@ -118,6 +118,7 @@ func lacksNames(t *testing.T, evidence stack.Evidence, people []row) {
 
 func TestEveryChinookCustomerIsAnsweredUnderOnePseudonym(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	customers, invoices, employees := chinookTable(t, "Customer"), chinookTable(t, "Invoice"), chinookTable(t, "Employee")
 	s := stack.New(t)
 	s.Serve("customers", "", "entities:\n  CUSTOMER:\n    get: /customers/{id}\n"+chinookCustomerFields, serveRows(customers, "CustomerId"))

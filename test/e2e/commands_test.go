@@ -56,6 +56,7 @@ func TestDemoServesStdio(t *testing.T) {
 
 func TestCommandsEndWithTheRightStatus(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.NewExample(t).Up()
 	key := s.Read("privacy/pseudonym.key")
 	ask := func(id string) string { return `{"entityType":"CUSTOMER","subjectId":"` + id + `"}` }
@@ -94,6 +95,7 @@ func TestCommandsEndWithTheRightStatus(t *testing.T) {
 
 func TestABadFileStopsStartUpWithItsLine(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	for file, c := range map[string]struct{ add, want string }{
 		"gateway/config.yaml": {"lisen: hunter2\n", `gateway/config.yaml:\d+: unknown key "lisen"; the nearest valid key is "listen"`},
 		"bus/config.yaml":     {"buffer_bytes: hunter2\n", `bus/config.yaml:\d+: buffer_bytes: must be a whole size`},

@@ -40,6 +40,7 @@ func argumentsOf(t *testing.T, shell, line string) []string {
 
 func TestWhatConnectPrintsConnects(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	before := stack.Must(t, "connect", s.Dir, "--client", "cursor") // it needs nothing running
 	s.Up()

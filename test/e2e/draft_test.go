@@ -80,6 +80,7 @@ func TestDraftsOfThePublicSamplesProtectThem(t *testing.T) {
 
 func TestADraftOfATableIsServed(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	database := testenv.Postgres(t)
 	testenv.Exec(t, database, `
 		CREATE SCHEMA "Sales"; CREATE TYPE progress AS ENUM ('open', 'closed'); CREATE DOMAIN progresses AS progress[];

@@ -125,6 +125,7 @@ func allPages(t *testing.T, client *stack.Client, tool string, arguments stack.A
 
 func TestFHIRPatientsKeepTheirTimelinesAndLeakNothing(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	patients, byID, conditions := fhirResources(t, "Patient"), map[string]resource{}, map[string][]resource{}
 	for _, p := range patients {
 		byID[p.ID] = p

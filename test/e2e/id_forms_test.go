@@ -23,6 +23,7 @@ func comparingAsText(replies map[string]string) http.HandlerFunc {
 
 func TestEverySpellingOfAnIDIsOneSubject(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	const (
 		lower  = "3f2a9c1e-7b4d-4e8a-9c55-0d1e2f3a4b5c"
 		upper  = "3F2A9C1E-7B4D-4E8A-9C55-0D1E2F3A4B5C"

@@ -65,6 +65,7 @@ func adoptSnippet(s *stack.Stack, service, snippet, jwks string) {
 
 func TestEachProvidersSettingsCompleteACallAndAReversal(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	stack.Check(t, err)
 	encode := base64.RawURLEncoding.EncodeToString

@@ -71,6 +71,7 @@ func TestALongListIsReadUnderTheDefaultBudgets(t *testing.T) {
 
 func TestACursorCarriesOnAfterTheSourceHasChanged(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	var first atomic.Int64
 	s.Serve("visits", "", visitEntities, serveJSON(func() string { return visits(int(first.Load()), 200, 1000) }))
@@ -142,6 +143,7 @@ func serveMany(s *stack.Stack, sources, fields int) {
 
 func TestFiveHundredSourcesAreAllRead(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	serveMany(s, 500, 3)
 	client := s.Up().Connect(caseworker)
@@ -165,6 +167,7 @@ func TestFiveHundredSourcesAreAllRead(t *testing.T) {
 
 func TestAWideAnswerIsRecorded(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	serveMany(s, 300, 100)
 	s.Write("policy.yaml", s.Read("policy.yaml")+"limits: {page_bytes: 4MiB}\n")

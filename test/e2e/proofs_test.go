@@ -23,6 +23,7 @@ import (
 
 func TestProofs(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	s.Serve("people", "", personEntities, stack.Replying(strings.Replace(person, `"gold"`, `[9007199254740993, 1.50, 1e21, "<é>"]`, 1)))
 	h := newHost(t, s.Up())
@@ -238,6 +239,7 @@ func proveBus(h *host) {
 
 func TestProofsCanBeAddedToADeploymentWithoutThem(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	const line = "  proofs: [writers/proofs.pub]\n"
 	config := s.Read("audit/config.yaml")

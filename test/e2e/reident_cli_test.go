@@ -105,6 +105,7 @@ func TestFiftyConcurrentCollectionsSucceedOnce(t *testing.T) {
 
 func TestWhoHasSeenThisPersonLeadsToTheirCalls(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Up()
 	first, second := wantAnswer(t, s.Connect(investigator).Get("PERSON", personID)), wantAnswer(t, s.Connect(stack.Who{}).Get("PERSON", personID))
@@ -151,6 +152,7 @@ func TestWhoHasSeenThisPersonLeadsToTheirCalls(t *testing.T) {
 
 func TestTheSecurityTeamsCLIDoesWhatTheConsoleDoes(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", strings.Replace(s.Read("policy.yaml"), "scope: case ", "approval_from: T1\n    scope: case ", 1))
 	analyst := s.Up().Connect(stack.Who{})

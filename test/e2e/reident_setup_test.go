@@ -34,6 +34,7 @@ func certify(t *testing.T, s *stack.Stack, request string) string {
 
 func TestTheTeamsOwnFolderWorksWithOnlyPublicPartsExchanged(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	initialise := func(domain string) stack.Output {
 		return stack.Finish(t, stack.Command(t, "dataprism-reident", "init", s.Path("own"), "--trust-domain", domain))

@@ -95,6 +95,7 @@ func TestEveryPseudonymIssuedWhileReidentIsDownResolves(t *testing.T) {
 
 func TestARestoreReplaysVoidsAndKeepsAPurge(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	m := upWithoutReident(t, s)
 	stop := m.serve()

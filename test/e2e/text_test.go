@@ -27,6 +27,7 @@ func noteOf(t *testing.T, reply stack.Reply) string {
 
 func TestChoosingSourcesDoesNotWeakenFreeText(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	s.Serve("people", "", strings.Replace(personEntities, "    get:", "    identity: true\n    get:", 1), func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/down") {
@@ -56,6 +57,7 @@ func TestChoosingSourcesDoesNotWeakenFreeText(t *testing.T) {
 
 func TestOperatorsAndPluginsAddRedactions(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	const text = "café 🎉 zorblax took ST-123456 to bluebird, see 020 7946 0772"
 	var reply atomic.Value
 	at := utf8.RuneCountInString(text[:strings.Index(text, "zorblax")])

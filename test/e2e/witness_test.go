@@ -22,6 +22,7 @@ import (
 
 func TestTheWitnessExposesAHistorySignedAgain(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))
 	s.Write("keys.yaml", stack.Must(t, "audit", "keys", s.Dir))
@@ -48,6 +49,7 @@ func TestTheWitnessExposesAHistorySignedAgain(t *testing.T) {
 
 func TestLitewitnessCosigns(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	tools := os.Getenv("DATAPRISM_LITEWITNESS")
 	if tools == "" {
 		testenv.Missing(t, "litewitness and witnessctl in the folder DATAPRISM_LITEWITNESS; run `make test-witness`")

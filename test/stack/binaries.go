@@ -13,6 +13,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -28,11 +30,28 @@ const testsPerCore = 2
 // Binaries is a folder that holds one build of the programs.
 type Binaries string
 
-// Current is the build of the working tree. Main makes it.
-var Current Binaries
+// Main makes these builds of the working tree. Current has the race detector if the tests
+// have it, and runs the services. Plain never has it, and runs the commands, which start
+// three times as fast without it.
+var Current, Plain Binaries
 
-// Main installs the binaries as a user would, and runs the tests. If the tests
-// have the race detector, so do the binaries.
+// plainTests holds the names of the tests that have called WithPlainServices.
+var plainTests sync.Map
+
+// WithPlainServices makes the deployments of a test and its subtests run without the race
+// detector. It is for tests about data or commands that make one call at a time. Other
+// tests have to run the same services' code under the detector.
+func WithPlainServices(t testing.TB) { plainTests.Store(t.Name(), true) }
+
+func servicesOf(t testing.TB) Binaries {
+	topLevel, _, _ := strings.Cut(t.Name(), "/")
+	if _, isPlain := plainTests.Load(topLevel); isPlain {
+		return Plain
+	}
+	return Current
+}
+
+// Main installs the binaries as a user would, and runs the tests.
 func Main(m *testing.M) int {
 	binDir, err := os.MkdirTemp("", "dataprism-bin-")
 	if err != nil {
@@ -40,16 +59,15 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(binDir)
-	Current = Binaries(binDir)
-	// Linking is quicker without the debugger's tables, and stack traces do not need them.
-	args := []string{"install", "-ldflags=-s -w", "./cmd/...", "./examples/..."}
-	if RaceDetector() {
-		args = slices.Insert(args, 1, "-race")
+	Plain = Binaries(filepath.Join(binDir, "plain"))
+	Current = Plain
+	err = Plain.install()
+	if err == nil && RaceDetector() {
+		Current = Binaries(filepath.Join(binDir, "race"))
+		err = Current.install("-race")
 	}
-	install := exec.Command("go", args...)
-	install.Dir, install.Env = testenv.Root(), append(os.Environ(), "GOBIN="+binDir)
-	if out, err := install.CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "go install: %v\n%s", err, out)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	// A test often waits for a timer or a restart, so one test for each core would leave
@@ -61,6 +79,18 @@ func Main(m *testing.M) int {
 	return m.Run()
 }
 
+func (b Binaries) install(flags ...string) error {
+	// Linking is quicker without the debugger's tables, and stack traces do not need them.
+	args := slices.Concat([]string{"install", "-ldflags=-s -w"}, flags, []string{"./cmd/...", "./examples/..."})
+	cmd := exec.Command("go", args...)
+	cmd.Dir = testenv.Root()
+	cmd.Env = append(os.Environ(), "GOBIN="+string(b))
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("go install: %w\n%s", err, out)
+	}
+	return nil
+}
+
 // RaceDetector reports whether the tests were built with the race detector.
 func RaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()
@@ -69,7 +99,7 @@ func RaceDetector() bool {
 
 // Command returns a command of one of the current binaries, run from an empty folder.
 func Command(t testing.TB, binary string, args ...string) *exec.Cmd {
-	return Current.Command(t, binary, args...)
+	return Plain.Command(t, binary, args...)
 }
 
 // Command returns a command of one of the binaries, run from an empty folder.
@@ -107,7 +137,7 @@ func Finish(t testing.TB, cmd *exec.Cmd) Output {
 // Must runs dataprism, demands success and returns its standard output.
 func Must(t testing.TB, args ...string) string {
 	t.Helper()
-	return Current.Must(t, args...)
+	return Plain.Must(t, args...)
 }
 
 // Must runs this build's dataprism, demands success and returns its standard output.

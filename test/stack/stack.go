@@ -37,13 +37,17 @@ type Stack struct {
 // New writes a deployment with an empty catalogue.
 func New(t testing.TB) *Stack {
 	t.Helper()
-	return Current.Init(t, "--empty")
+	s := Plain.Init(t, "--empty")
+	s.Binaries = servicesOf(t)
+	return s
 }
 
 // NewExample writes a deployment of the example domain.
 func NewExample(t testing.TB) *Stack {
 	t.Helper()
-	return Current.Init(t)
+	s := Plain.Init(t)
+	s.Binaries = servicesOf(t)
+	return s
 }
 
 // Init writes a deployment with this build's init, on ports that the test holds until it ends.
