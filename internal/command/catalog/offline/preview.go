@@ -44,7 +44,8 @@ func PreviewCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case result.Refusal != "":
-				if fmt.Fprintln(out, result.Err()); len(result.Sources) > 0 && result.Sources[0].Field != "" {
+				fmt.Fprintln(out, result.Err())
+				if len(result.Sources) > 0 && result.Sources[0].Field != "" {
 					cmd.PrintErrf("The cause is at or directly under the catalogue field %s.\n", result.Sources[0].Field)
 				}
 				return cli.ErrReported

@@ -51,7 +51,10 @@ func (m matcher) usedAsName(word detect.Word, first, last int) bool {
 	}
 	// A capital says nothing at the start of a sentence or among other capitals.
 	shouted := written == strings.ToUpper(written) && next != "" && next == strings.ToUpper(next)
-	if !shouted && first > 0 && !strings.ContainsAny(gapBefore, ".!?:\n\"") || gapAfter != " " || next == "" {
+	startsSentence := first == 0 || strings.ContainsAny(gapBefore, ".!?:\n\"")
+	capitalMarksAName := !shouted && !startsSentence
+	endsPhrase := gapAfter != " " || next == ""
+	if capitalMarksAName || endsPhrase {
 		return true
 	}
 	if !after.Ordinary() || after.PersonVerb() || isOneOf(next, "is", "was", "has", "had", "and", "from", "will", "can", "does", "did") {

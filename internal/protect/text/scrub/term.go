@@ -1,6 +1,7 @@
 package scrub
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
 )
@@ -10,12 +11,10 @@ const maxTermWords = 5
 
 // statusWords are what the states and grades of a record are named with. A field holds one
 // of only a few such names, so to redact one would tell the reader which.
-var statusWords = strings.Fields(`
-	very high medium low normal top risk priority level tier grade stage step
-	new open closed done active inactive pending waiting awaiting progress hold review approval approved rejected
-	started completed resolved cancelled canceled failed paid due past overdue stock transit delivery shipped
-	not none yet set known unknown available required assigned specified verified
-	the and for out off under with customer agent user reply response payment`)
+var statusWords = strings.Fields(statusList)
+
+//go:embed words/status.txt
+var statusList string
 
 // isTerm reports whether a few words are more than a status, as "HIV positive" and "heart
 // failure" are. Together they are distinctive, though none of them need be alone.
