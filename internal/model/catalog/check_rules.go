@@ -16,7 +16,8 @@ var options = []struct {
 	{KindRef, []string{"prefix", "owner"}},
 	{KindClass, []string{"namespace", "subject", "action", "compare"}},
 	{KindBy, []string{"cases", "else"}},
-	{KindSafe, nil}, {KindText, nil}, {KindDrop, nil}, {KindFields, nil}, {KindValues, nil}, {KindTodo, nil},
+	{KindSafe, []string{"one_of"}},
+	{KindText, nil}, {KindDrop, nil}, {KindFields, nil}, {KindValues, nil}, {KindTodo, nil},
 }
 
 // Kinds lists the rules.

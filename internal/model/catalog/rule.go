@@ -56,6 +56,11 @@ type Rule struct {
 	Else   *Rule              `yaml:"else"`
 	Todo   string             `yaml:"todo"`
 
+	// OneOf lists the values that a safe field can have.
+	OneOf yamlconf.List[string] `yaml:"one_of"`
+	// About is one line that tells a caller what the field means.
+	About string `yaml:"about"`
+
 	Kind Kind
 	// Path is the field's keys joined by dots, with * for a key that is data.
 	// It comes from the catalogue alone, so it is safe to log.

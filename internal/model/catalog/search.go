@@ -21,9 +21,14 @@ const (
 	Lte = connector.Lte
 	Gt  = connector.Gt
 	Gte = connector.Gte
+
+	NotIn    = connector.NotIn
+	Exists   = connector.Exists
+	Contains = connector.Contains
+	SameAs   = connector.SameAs
 )
 
-// Ops lists the operators.
+// Ops lists the operators that a source can apply.
 func Ops() []Op { return connector.Ops() }
 
 // MaxValues limits the values of one in condition.
@@ -32,6 +37,8 @@ const MaxValues = 100
 // Search says how a source finds records of an entity by their fields.
 type Search struct {
 	Filters yamlconf.Map[Filter] `yaml:"filters"`
+	// Scan lets privacy read every record that the listed filters leave.
+	Scan bool `yaml:"scan"`
 	connector.SearchKeys
 }
 
@@ -41,6 +48,12 @@ type Filter struct {
 	Required bool `yaml:"required"`
 	// Reason is why a protected field may be searched by exact value.
 	Reason string `yaml:"reason"`
+	// Pivot lets the filter take same_as.
+	Pivot bool `yaml:"pivot"`
+	// Normalized says that the source's parameter takes the namespace's normal form.
+	Normalized bool `yaml:"normalized"`
+	// Terms are the reviewed words that contains may send to the source.
+	Terms yamlconf.List[string] `yaml:"terms"`
 
 	// Rule is the rule of Field.
 	Rule *Rule
@@ -58,6 +71,22 @@ func (s *Search) Filter(name string) *Filter {
 		}
 	}
 	return nil
+}
+
+// FilterFor returns the filter that finds the records which name a subject of a type, or nil.
+// Of several, it takes the one on the record's owner, or else the first.
+func (s *Search) FilterFor(t EntityType) *Filter {
+	var found *Filter
+	for i := range s.Filters {
+		f := &s.Filters[i].Value
+		isOfType := f.Rule.Identifies() && f.Rule.Type() == t
+		takesOneID := slices.Contains(f.Ops, Eq) || slices.Contains(f.Ops, In)
+		isBetter := found == nil || f.Rule.Owner
+		if isOfType && takesOneID && isBetter {
+			found = f
+		}
+	}
+	return found
 }
 
 // Accepts reports whether the source has the operator, and a value stays a
@@ -79,8 +108,8 @@ func (c *checker) search(e *Entity) {
 	if e.Search == nil || e.Search.Line == 0 {
 		return
 	}
-	if len(e.Search.Filters) == 0 {
-		c.faults.Add(e.Search.Key("filters"), "search needs filters, such as filters: {kind: {field: Kind, param: kind}}")
+	if len(e.Search.Filters) == 0 && !e.Search.Scan {
+		c.faults.Add(e.Search.Key("filters"), "search needs filters, such as filters: {kind: {field: Kind, param: kind}}, or scan: true")
 	}
 	for i := range e.Search.Filters {
 		f := &e.Search.Filters[i].Value
@@ -91,8 +120,9 @@ func (c *checker) search(e *Entity) {
 		}
 		f.Rule = e.Root.Sole(f.Field)
 		searchable := f.Rule != nil && (f.Rule.Identifies() || f.Rule.Kind == KindClass || f.Rule.Kind == KindSafe)
-		if !searchable {
-			c.faults.Add(f.Key("field"), "the filter %s needs a field that is an id, a ref, a class or safe; text and dropped fields cannot be searched", f.Name)
+		hasTerms := f.Rule != nil && f.Rule.Kind == KindText && len(f.Terms) > 0
+		if !searchable && !hasTerms {
+			c.faults.Add(f.Key("field"), "the filter %s needs a field that is an id, a ref, a class or safe; a dropped field cannot be searched, and text only by terms", f.Name)
 		}
 		for n := range f.Field {
 			f.Conditional = f.Conditional || len(e.Root.Lookup(f.Field[:n+1])) > 1

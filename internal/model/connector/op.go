@@ -18,7 +18,15 @@ const (
 	Gte Op = "gte"
 )
 
-// Ops lists the operators.
+// The operators that no source is sent as they are. Privacy evaluates them.
+const (
+	NotIn    Op = "not_in"
+	Exists   Op = "exists"
+	Contains Op = "contains"
+	SameAs   Op = "same_as"
+)
+
+// Ops lists the operators that a source can apply.
 func Ops() []Op { return []Op{Eq, In, Lt, Lte, Gt, Gte} }
 
 // UnmarshalText accepts an operator.

@@ -37,6 +37,14 @@ type Limits struct {
 	ScopeLifetime               yamlconf.Duration `yaml:"scope_lifetime"`
 	ApprovalLifetime            yamlconf.Duration `yaml:"approval_lifetime"`
 	ApprovalsPerPrincipalPerDay int64             `yaml:"approvals_per_principal_per_day"`
+
+	// In a scan, these take the place of the limits on records, bytes and time.
+	MaxScanRecords int64             `yaml:"max_scan_records"`
+	MaxScanBytes   yamlconf.Bytes    `yaml:"max_scan_bytes"`
+	ScanTimeout    yamlconf.Duration `yaml:"scan_timeout"`
+	// MaxTextScanRecords holds where free text is searched or shown, since each owner's identity is fetched.
+	MaxTextScanRecords     int64 `yaml:"max_text_scan_records"`
+	ScannedRecordsPerScope int64 `yaml:"scanned_records_per_scope"`
 }
 
 func defaultLimits() Limits {
@@ -54,6 +62,11 @@ func defaultLimits() Limits {
 		ScopeLifetime:               yamlconf.Duration(90 * 24 * time.Hour),
 		ApprovalLifetime:            yamlconf.Duration(24 * time.Hour),
 		ApprovalsPerPrincipalPerDay: 100,
+		MaxScanRecords:              200_000,
+		MaxScanBytes:                256 << 20,
+		ScanTimeout:                 yamlconf.Duration(30 * time.Second),
+		MaxTextScanRecords:          1000,
+		ScannedRecordsPerScope:      5_000_000,
 	}
 }
 
@@ -66,6 +79,9 @@ func (l *Limits) check(faults *yamlconf.Faults) {
 	}
 	if l.CallTimeout.Std() > MaxCallTimeout {
 		faults.Add(l.Key("call_timeout"), "call_timeout must be 90s at most")
+	}
+	if l.ScanTimeout.Std() > MaxCallTimeout {
+		faults.Add(l.Key("scan_timeout"), "scan_timeout must be 90s at most")
 	}
 	if l.ApprovalLifetime.Std() > MaxApprovalLifetime {
 		faults.Add(l.Key("approval_lifetime"), "approval_lifetime must be 7d at most")

@@ -51,6 +51,39 @@ const (
 	NoHits          Mistake = "NO_HITS"
 )
 
+// In what is asked of the protected view.
+const (
+	NeedsScan          Mistake = "NEEDS_SCAN"
+	UnknownField       Mistake = "UNKNOWN_FIELD"
+	ShiftedDate        Mistake = "SHIFTED_DATE"
+	FieldNotComparable Mistake = "FIELD_NOT_COMPARABLE"
+	NotAShownValue     Mistake = "NOT_A_SHOWN_VALUE"
+	NotABucket         Mistake = "NOT_A_BUCKET"
+	NotOneOf           Mistake = "NOT_ONE_OF"
+	NotABoolean        Mistake = "NOT_A_BOOLEAN"
+	NotNumberOrDate    Mistake = "NOT_NUMBER_OR_DATE"
+	NoWords            Mistake = "NO_WORDS"
+	NotATerm           Mistake = "NOT_A_TERM"
+	SecondSameAs       Mistake = "SECOND_SAME_AS"
+	SameAsTakesLinks   Mistake = "SAME_AS_TAKES_LINKS"
+	UnknownMeasure     Mistake = "UNKNOWN_MEASURE"
+	NotSummable        Mistake = "NOT_SUMMABLE"
+	DateTooCoarse      Mistake = "DATE_TOO_COARSE"
+	NotInGroups        Mistake = "NOT_IN_GROUPS"
+	NameRepeated       Mistake = "NAME_REPEATED"
+	ArrayAsKey         Mistake = "ARRAY_AS_KEY"
+)
+
+// Past a limit of a scan.
+const (
+	TooManyGroups    Mistake = "TOO_MANY_GROUPS"
+	TooManyDistinct  Mistake = "TOO_MANY_DISTINCT"
+	ScanTooLarge     Mistake = "SCAN_TOO_LARGE"
+	TextScanTooLarge Mistake = "TEXT_SCAN_TOO_LARGE"
+	TooManyValues    Mistake = "TOO_MANY_VALUES"
+	ScanBudget       Mistake = "SCAN_BUDGET"
+)
+
 var mistakes = map[Mistake]struct {
 	code     Code
 	sentence string
@@ -84,11 +117,38 @@ var mistakes = map[Mistake]struct {
 	FiltersApart:    {InvalidArgument, "No one source offers this filter together with those before it. Search by it in a call of its own."},
 	FilterRequired:  {InvalidArgument, "The source needs one more filter; add it."},
 	UnknownOperator: {InvalidArgument, "This filter does not take that operator."},
-	ValueCount:      {InvalidArgument, "Give one value, or several with the operator in."},
+	ValueCount:      {InvalidArgument, "Give one value, or several with the operator in, not_in or same_as."},
 	NotAnEdge:       {InvalidArgument, "This field is shown as a range, so it takes only the edge of a range."},
 	Wildcard:        {InvalidArgument, "This field takes one whole, exact value, with no *, % or ?."},
 	UnsafeValue:     {InvalidArgument, "The source could read this value as part of a query, so it was not sent. Use a value without quotes, brackets, commas or other punctuation, or another filter."},
 	NoHits:          {NoSourceData, "No record meets all the filters, in the sources that can apply them. The call was valid; to find more, drop or widen a filter."},
+
+	NeedsScan:          {InvalidArgument, "This needs a source that is open to scans, and this entity type has none for your role. Search by its listed filters, and sort or count the hits yourself."},
+	UnknownField:       {InvalidArgument, "Your role sees no field of that name in this entity type. Join nested names with dots."},
+	ShiftedDate:        {InvalidArgument, "This date is shifted by another number of days for each subject, so it cannot be filtered, ordered or grouped. Read one subject's records and compare the dates within them."},
+	FieldNotComparable: {InvalidArgument, "This field is free text or is withheld, so it cannot be ordered, grouped or measured. Filter it with exists, or free text with contains."},
+	NotAShownValue:     {InvalidArgument, "Your role sees this field protected, so it takes only a token or pseudonym exactly as an answer showed it in this field. A real value needs a filter that describe_entity_model lists as taking one."},
+	NotABucket:         {InvalidArgument, "This field is shown as a range. Give a range exactly as an answer showed it, or use gte or lt with an edge."},
+	NotOneOf:           {InvalidArgument, "This field never has that value."},
+	NotABoolean:        {InvalidArgument, "The operator exists takes true or false."},
+	NotNumberOrDate:    {InvalidArgument, "This comparison takes a number, or a date such as 2026-12-24 or 2026-12-24T13:00:00Z."},
+	NoWords:            {InvalidArgument, "The operator contains takes from 1 to 16 words."},
+	NotATerm:           {InvalidArgument, "Here contains takes only the terms that the catalogue lists for the field."},
+	SecondSameAs:       {InvalidArgument, "A call takes one same_as filter. Follow each field in a call of its own."},
+	SameAsTakesLinks:   {InvalidArgument, "The operator same_as takes links (ref_...) from an answer in this scope, to the subjects whose value is to be followed. The links can be to subjects of these types."},
+	UnknownMeasure:     {InvalidArgument, "This is not a measure."},
+	NotSummable:        {InvalidArgument, "This measure needs a field that is shown as a number or a range of numbers; min and max also take a date. For other fields use count_distinct."},
+	DateTooCoarse:      {InvalidArgument, "Your role does not see this field as a date that is that fine. Group by the field itself, or by a larger unit."},
+	NotInGroups:        {InvalidArgument, "Name one of this call's measures, spelled as it is there. In orderBy, a key of groupBy will do too."},
+	NameRepeated:       {InvalidArgument, "Each key and each measure can be named only once."},
+	ArrayAsKey:         {InvalidArgument, "This field holds a list, so it cannot be a group's key. Filter by one of its values and count, or use count_distinct."},
+
+	TooManyGroups:    {TooManyRecords, "There are more groups than one call may hold. Group by fewer or coarser keys, or add a filter."},
+	TooManyDistinct:  {TooManyRecords, "There are more distinct values than one call may count. Add a filter, or use fewer count_distinct measures."},
+	ScanTooLarge:     {TooManyRecords, "The scan is larger or slower than one call may be, so nothing of it is shown. Add a filter that describe_entity_model lists under search, since only those narrow what the source sends."},
+	TextScanTooLarge: {TooManyRecords, "Too many records would have to be read with their free text, so nothing of them is shown. Add a filter or a term that describe_entity_model lists under search, or leave the text out."},
+	TooManyValues:    {TooManyRecords, "The linked subjects hold more than 50 values in this field, so nothing was searched. Pass fewer links, or links to single records."},
+	ScanBudget:       {ScopeReadBudget, "This scope has scanned as many records as it may. Get single entities by their links, and do not scan again."},
 }
 
 // IsOf reports whether m is a known mistake that is refused with the code.

@@ -52,13 +52,19 @@ const (
 	Internal           Reason = "INTERNAL"
 )
 
-// Reasons for Refused. Each is also the code of a call whose every source is refused.
+// Reasons for Refused. A call whose every source is refused gets the code of the same name, or for the last three TOO_MANY_RECORDS.
 const (
 	UnclassifiedField Reason = "UNCLASSIFIED_FIELD"
 	ValidationFailed  Reason = "VALIDATION_FAILED"
 	TooManyRecords    Reason = "TOO_MANY_RECORDS"
 	ResponseTooLarge  Reason = "RESPONSE_TOO_LARGE"
 	Paused            Reason = "PAUSED"
+	// ScanTooLarge is a scan past max_scan_records, max_scan_bytes or scan_timeout, or one that the source cut short.
+	ScanTooLarge Reason = "SCAN_TOO_LARGE"
+	// TextScanTooLarge is a search of free text past max_text_scan_records.
+	TextScanTooLarge Reason = "TEXT_SCAN_TOO_LARGE"
+	// TooManyValues is a same_as whose subjects hold more values than one search may send.
+	TooManyValues Reason = "TOO_MANY_VALUES"
 )
 
 var (
@@ -67,7 +73,7 @@ var (
 		DuplicateKey, TooDeep, UnexpectedShape, KeyUnresolved, CredentialsMissing, InvalidFilter, PagingBroken, PartialResult,
 		SchemaMismatch, Internal,
 	}
-	refusals = []Reason{UnclassifiedField, ValidationFailed, TooManyRecords, ResponseTooLarge, Paused}
+	refusals = []Reason{UnclassifiedField, ValidationFailed, TooManyRecords, ResponseTooLarge, Paused, ScanTooLarge, TextScanTooLarge, TooManyValues}
 )
 
 func (r Reason) Error() string { return string(r) }

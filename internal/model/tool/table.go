@@ -8,6 +8,7 @@ const (
 	CompareEntitySources Name = "compare_entity_sources"
 	SearchEntityData     Name = "search_entity_data"
 	DescribeEntityModel  Name = "describe_entity_model"
+	AggregateEntityData  Name = "aggregate_entity_data"
 )
 
 var (
@@ -66,5 +67,15 @@ var table = []Spec{
 		OutputSchema: modelOutput,
 		Plan:         PlanDescribe,
 		View:         ViewModel,
+	},
+	{
+		Name:         AggregateEntityData,
+		Title:        "Count, total and rank",
+		Description:  "Count, total, average or rank the records of one entity type, in groups, without reading them.",
+		Tier:         Search,
+		InputSchema:  searchInput,
+		OutputSchema: entityOutput,
+		Plan:         PlanSearch,
+		View:         ViewGroups,
 	},
 }

@@ -36,6 +36,8 @@ const (
 	ViewComparison
 	// ViewHits shows the records that a search found, without their free text.
 	ViewHits
+	// ViewGroups shows measures over groups of the records that a scan found, and no record.
+	ViewGroups
 )
 
 // Spec is all that the product knows of one tool.

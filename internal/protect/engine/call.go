@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
@@ -10,6 +12,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/query"
 )
 
 // Call is what admission decided.
@@ -30,6 +33,13 @@ type Call struct {
 	// Queries are those of a search, and Hits is the most that it shows of each.
 	Queries []*grantv1.Query
 	Hits    int
+	// Asked holds what the call asks of each source's protected view. A read that neither
+	// filters nor chooses fields has none.
+	Asked []*query.Query
+	// OmitLinks is set if the caller wants no links.
+	OmitLinks bool
+	// Now is when the call was admitted. Ages are counted from it.
+	Now time.Time
 	// PausedSources are refused, whatever they sent.
 	PausedSources []string
 	// Guidance is the note of the person who approved the call.

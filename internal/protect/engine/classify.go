@@ -105,7 +105,7 @@ func (c *classifier) records(r *reply, sent []jsontree.Node) {
 	r.scalars = make([]*value, 0, len(r.fetched.Records)/bytesPerScalar)
 	r.fields = make(map[*catalog.Rule]*field, len(r.entity.Rules))
 
-	conditions := conditionsOf(r, c.call.Queries, c.call.Role.Profile)
+	conditions := conditionsOf(r, c.call)
 	w := newWalker(r, c.call.Role.Profile, c.call.view(), c.subjects, c.memory)
 	for i := range sent {
 		if !conditions.areMetBy(&sent[i]) {

@@ -43,7 +43,7 @@ func (e *Engine) Protect(ctx context.Context, call *Call, fetched []Reply) Resul
 
 	subjects := newSubjects(e.Catalog, call, fetched)
 	replies := classify(e.Catalog, call, subjects, memory, fetched)
-	transform(call.Scope, call.Role.Profile, subjects, replies.all)
+	transform(call, subjects, replies.all)
 	standInsInText := e.scrubTexts(ctx, call, subjects.requested, replies)
 	render(replies.shown)
 

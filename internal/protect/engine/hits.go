@@ -7,7 +7,7 @@ import (
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/protect/bucket"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
@@ -35,21 +35,21 @@ func isNeverMet(*jsontree.Node) bool { return false }
 // conditionsOf returns the conditions that a source was sent, so that they can be tested
 // again. Many sources match a prefix, match other fields too, or ignore an unknown parameter.
 // That would let a caller spell out a value that it may only confirm, or search hidden text.
-func conditionsOf(r *reply, queries []*grantv1.Query, profile *policy.Profile) conditions {
+func conditionsOf(r *reply, call *Call) conditions {
 	var all conditions
-	for _, sent := range queryOf(queries, r.fetched.Source).GetConditions() {
+	for _, sent := range queryOf(call.Queries, r.fetched.Source).GetConditions() {
 		filter := filterOf(r.entity, sent.GetFilter())
 		if filter == nil {
 			// The replica that admitted the call has another catalogue. What cannot be tested is no hit.
 			return conditions{isNeverMet}
 		}
-		way := searchable.Judge(filter, profile)
+		way := searchable.Judge(filter, call.Role.Profile)
 		switch way.Takes {
 		case searchable.Link, searchable.RealValue:
 			operands := operandsOf(sent, filter, r.fetched.Resolved)
 			all = append(all, holdsOneOf(r.entity, filter, operands))
 		case searchable.Edge:
-			all = append(all, isOnSideOfEdge(r.entity, filter, way.Buckets, sent))
+			all = append(all, isOnSideOfEdge(r.entity, filter, bucket.New(way.Buckets, call.Now), len(way.Buckets.Ages) > 0, sent))
 		case searchable.AnyValue:
 			onField := readable.Condition{Entity: r.entity, Filter: filter, Op: catalog.Op(sent.GetOp()), Values: sent.GetValues()}
 			all = append(all, onField.IsMetBy)
@@ -94,15 +94,25 @@ func operandsOf(sent *grantv1.Condition, filter *catalog.Filter, resolved map[ca
 
 // isOnSideOfEdge tests gte or lt against a bucket's edge. It catches a source that
 // compares as text, to which 99 is more than 1000.
-func isOnSideOfEdge(entity *catalog.Entity, filter *catalog.Filter, buckets policy.Buckets, sent *grantv1.Condition) condition {
-	bucketing := newBucketing(buckets)
-	edge, _ := bucketing.bucketOf(strings.Join(sent.GetValues(), "")) // admission lets through one value, an edge
-	wantsAtOrAbove := sent.GetOp() == string(catalog.Gte)
+func isOnSideOfEdge(entity *catalog.Entity, filter *catalog.Filter, scale bucket.Scale, isReversed bool, sent *grantv1.Condition) condition {
+	rangeOf := func(text string) (bucket.Range, bool) {
+		label, _ := scale.Generalize(text, dates.OrderOf(entity.Source.DateOrder))
+		return scale.Range(label)
+	}
+	// Admission lets through one value, which is the first of its bucket.
+	first, isEdge := rangeOf(strings.Join(sent.GetValues(), ""))
+	edge := bucket.Edge{At: first.Low}
+	if isReversed {
+		edge.At = first.High
+	}
+	if !isEdge || edge.At == nil {
+		return isNeverMet
+	}
+	wantsAtOrAbove := (sent.GetOp() == string(catalog.Gte)) != isReversed
 	return func(record *jsontree.Node) bool {
 		for _, held := range entity.Root.Values(record, filter.Field) {
-			bucket, ok := bucketing.bucketOf(held.Text)
-			isAtOrAbove := bucket >= edge
-			if ok && isAtOrAbove == wantsAtOrAbove {
+			within, ok := rangeOf(held.Text)
+			if ok && within.IsAtOrAbove(edge) == wantsAtOrAbove {
 				return true
 			}
 		}

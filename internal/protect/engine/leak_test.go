@@ -106,7 +106,7 @@ func TestTheCheckDoesNotTrustTheTransformer(t *testing.T) {
 	} {
 		subjects := newSubjects(e.Catalog, call, fetched)
 		replies := classify(e.Catalog, call, subjects, newArena(), fetched)
-		transform(call.Scope, call.Role.Profile, subjects, replies.all)
+		transform(call, subjects, replies.all)
 		if c.afterTransform != nil {
 			c.afterTransform(&replies.shown[0].records[0])
 		}

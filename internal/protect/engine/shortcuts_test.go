@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
 	"strings"
 	"sync"
@@ -10,24 +9,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/internal/model/policy"
 )
-
-func TestABucketIsExactWhereAFloatIsNot(t *testing.T) {
-	var buckets policy.Buckets
-	for _, text := range []string{"0.1", "9007199254740993"} {
-		value, _ := new(big.Rat).SetString(text)
-		buckets.Edges = append(buckets.Edges, policy.Edge{Text: text, Value: value})
-	}
-	for text, want := range map[string]int{
-		"0.09999999999999999999999": 0, "0.1": 1, "1e-1": 1, "9007199254740992": 1, "9007199254740992.9": 1, "9007199254740993": 2, "-0": 0,
-		"1.": -1, ".5": -1, "1.2.3": -1, "": -1, "0x10": -1, "1_000": -1, "Inf": -1,
-	} {
-		if got, ok := newBucketing(buckets).bucketOf(text); ok != (want >= 0) || ok && got != want {
-			t.Errorf("%q is in bucket %d, %v; want %d", text, got, ok, want)
-		}
-	}
-}
 
 func TestARepeatedValueFollowsItsSubjectAndItsRecord(t *testing.T) {
 	one(id+name, `{"id":1,"name":["Ann Rowe","Ann Lee"]},{"id":1,"name":"Ann Lee"},{"id":2,"name":"Ann Lee"},{"name":"Ann Lee"},{"name":"Ann Lee","id":2}`).run(t).want(t, "a",

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/protect/bucket"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
@@ -15,6 +17,7 @@ import (
 type transformer struct {
 	scope    *pseudonym.Scope
 	profile  *policy.Profile
+	now      time.Time
 	subjects *subjects
 	reply    *reply
 	locale   normal.Locale
@@ -23,12 +26,19 @@ type transformer struct {
 
 // transform decides what each classified scalar is shown as. It covers the replies that
 // are refused or never shown too, since their values can stand in another source's text.
-func transform(scope *pseudonym.Scope, profile *policy.Profile, subjects *subjects, replies []*reply) {
+func transform(call *Call, subjects *subjects, replies []*reply) {
 	for _, r := range replies {
 		if !r.walked {
 			continue
 		}
-		t := transformer{scope: scope, profile: profile, subjects: subjects, reply: r, locale: normal.LocaleOf(r.entity.Source)}
+		t := transformer{
+			scope:    call.Scope,
+			profile:  call.Role.Profile,
+			now:      call.Now,
+			subjects: subjects,
+			reply:    r,
+			locale:   normal.LocaleOf(r.entity.Source),
+		}
 		for _, v := range r.scalars {
 			t.scalar(v)
 		}
@@ -138,9 +148,9 @@ func (t *transformer) standIn(v *value) (string, bool) {
 	switch {
 	case f.action == catalog.Generalize:
 		if f.buckets == nil {
-			f.buckets = newBucketing(t.profile.Buckets[f.Namespace])
+			f.buckets = bucket.New(t.profile.Buckets[f.Namespace], t.now)
 		}
-		return f.buckets.generalize(v.raw.Text)
+		return f.buckets.Generalize(v.raw.Text, t.locale.Order)
 	case f.action == catalog.Shift && isSubjectKnown:
 		return shiftDate(v.raw.Text, t.locale.Order, v.subject)
 	case f.action == catalog.Synthesize && isSubjectKnown:

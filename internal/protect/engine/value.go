@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/protect/bucket"
 )
 
 // value is one node of a record, with what became of it. The zero value is left
@@ -98,7 +99,7 @@ type field struct {
 	isCompared bool
 
 	// buckets is set when transform first generalises a value of the field.
-	buckets *bucketing
+	buckets bucket.Scale
 	// latest is the value that transform protected last, and latestStandIn what that
 	// became, without a variant's number.
 	latest        *value

@@ -3,11 +3,7 @@
 package searchable
 
 import (
-	"fmt"
-	"math/big"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -27,9 +23,11 @@ const (
 	Edge Operand = "bucket edge"
 	// RealValue is for another protected field. Each costs one of real_ids.
 	RealValue Operand = "real value"
+	// Term is for free text, and is one of the filter's reviewed terms.
+	Term Operand = "term"
 )
 
-// Way is how one filter can be used. With no Ops, it cannot be.
+// Way is how one filter can be sent to its source. With no Ops, no operand of the caller's can be.
 type Way struct {
 	Ops     []catalog.Op
 	Takes   Operand
@@ -43,6 +41,9 @@ func Judge(filter *catalog.Filter, profile *policy.Profile) Way {
 		return Way{Takes: Link, Ops: offered(filter, catalog.Eq, catalog.In)}
 	}
 
+	if rule.Kind == catalog.KindText {
+		return byTerm(filter, profile)
+	}
 	action := profile.Action(rule)
 	// A conditional field holds values of several cases, and the source compares them
 	// all. Free values or ranges would so probe the cases that the profile hides.
@@ -73,7 +74,7 @@ func Usable(entity *catalog.Entity, profile *policy.Profile) []*catalog.Filter {
 	var usable []*catalog.Filter
 	for i := range entity.Search.Filters {
 		filter := &entity.Search.Filters[i].Value
-		if len(Judge(filter, profile).Ops) > 0 {
+		if len(Judge(filter, profile).Ops) > 0 || Pivots(filter, profile) {
 			usable = append(usable, filter)
 		} else if filter.Required {
 			return nil
@@ -85,54 +86,71 @@ func Usable(entity *catalog.Entity, profile *policy.Profile) []*catalog.Filter {
 // byEdge is the way to search a generalised field. A bucket is [low, high), so any
 // operator but gte and lt would tell whether a value is the edge itself.
 func byEdge(filter *catalog.Filter, buckets policy.Buckets) Way {
-	hasBuckets := len(buckets.Edges) > 0 || buckets.Years > 0
-	if !hasBuckets {
+	if !buckets.IsSet() {
 		return Way{}
 	}
-	return Way{Takes: Edge, Ops: offered(filter, catalog.Gte, catalog.Lt), Buckets: buckets}
+	ops := offered(filter, catalog.Gte, catalog.Lt)
+	if len(buckets.Ages) > 0 {
+		for i, op := range ops {
+			ops[i] = Opposite(op)
+		}
+	}
+	return Way{Takes: Edge, Ops: ops, Buckets: buckets}
+}
+
+// Opposite exchanges gte and lt. A higher age is an earlier date of birth, so a
+// source is sent the opposite of what a caller asks about an age.
+func Opposite(op catalog.Op) catalog.Op {
+	if op == catalog.Gte {
+		return catalog.Lt
+	}
+	return catalog.Gte
+}
+
+// byTerm is the way to search free text. Text that is withheld cannot be searched.
+func byTerm(filter *catalog.Filter, profile *policy.Profile) Way {
+	if profile.WithholdText || len(filter.Terms) == 0 {
+		return Way{}
+	}
+	return Way{Takes: Term, Ops: []catalog.Op{catalog.Contains}}
+}
+
+// Pivots reports whether a profile may use same_as with a filter. The answer tells which
+// records hold equal values, so the profile has to show that anyway.
+func Pivots(filter *catalog.Filter, profile *policy.Profile) bool {
+	if !filter.Pivot {
+		return false
+	}
+	if filter.Rule.Kind == catalog.KindSafe {
+		return true
+	}
+	if filter.Rule.Kind != catalog.KindClass {
+		return false
+	}
+	action := profile.Action(filter.Rule)
+	if action == catalog.Pass {
+		return !filter.Conditional
+	}
+	return action == catalog.Tokenize || action == catalog.Hash
+}
+
+// MayScan reports whether a profile may scan an entity. It may not if it cannot use a required filter.
+func MayScan(entity *catalog.Entity, profile *policy.Profile) bool {
+	if entity.Search == nil || !entity.Search.Scan {
+		return false
+	}
+	usable := Usable(entity, profile)
+	for i := range entity.Search.Filters {
+		filter := &entity.Search.Filters[i].Value
+		if filter.Required && !slices.Contains(usable, filter) {
+			return false
+		}
+	}
+	return true
 }
 
 // offered returns those of a filter's operators that are among the allowed ones.
 func offered(filter *catalog.Filter, allowed ...catalog.Op) []catalog.Op {
 	isForbidden := func(op catalog.Op) bool { return !slices.Contains(allowed, op) }
 	return slices.DeleteFunc(slices.Clone(filter.Ops), isForbidden)
-}
-
-var (
-	yearEdge   = regexp.MustCompile(`^((?:19|20)\d\d)(-01-01)?$`)
-	numberEdge = regexp.MustCompile(`^-?\d{1,30}(\.\d{1,12})?$`)
-)
-
-// Edge returns a bucket's edge in the policy's own spelling, so that nothing of
-// the caller's text reaches the source. It is false for any other value.
-func (w Way) Edge(value string) (string, bool) {
-	match := yearEdge.FindStringSubmatch(value)
-	if match != nil && w.Buckets.Years > 0 {
-		year, _ := strconv.Atoi(match[1]) // the pattern lets only digits through
-		startsBucket := year%w.Buckets.Years == 0
-		return match[1] + "-01-01", startsBucket
-	}
-
-	if !numberEdge.MatchString(value) {
-		return "", false
-	}
-	number, _ := new(big.Rat).SetString(value) // the pattern lets only a decimal through
-	for _, edge := range w.Buckets.Edges {
-		if edge.Value.Cmp(number) == 0 {
-			return edge.Text, true
-		}
-	}
-	return "", false
-}
-
-// EdgeWords tells a caller which values Edge accepts.
-func (w Way) EdgeWords() []string {
-	var words []string
-	for _, edge := range w.Buckets.Edges {
-		words = append(words, edge.Text)
-	}
-	if w.Buckets.Years > 0 {
-		words = append(words, fmt.Sprintf("YYYY-01-01 of a year that is a multiple of %d", w.Buckets.Years))
-	}
-	return words
 }

@@ -101,6 +101,8 @@ type Plan struct {
 	SearchRecords int64 `protobuf:"varint,13,opt,name=search_records,json=searchRecords,proto3" json:"search_records,omitempty"`
 	// Sources that must not be asked, not even for a key or an identity.
 	PausedSources []string `protobuf:"bytes,14,rep,name=paused_sources,json=pausedSources,proto3" json:"paused_sources,omitempty"`
+	// Set if a query is a scan or needs text.
+	ScanLimits    *ScanLimits `protobuf:"bytes,15,opt,name=scan_limits,json=scanLimits,proto3" json:"scan_limits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -233,18 +235,94 @@ func (x *Plan) GetPausedSources() []string {
 	return nil
 }
 
+func (x *Plan) GetScanLimits() *ScanLimits {
+	if x != nil {
+		return x.ScanLimits
+	}
+	return nil
+}
+
+// ScanLimits hold for all of a call's scans together. In a scan they take the place
+// of every other limit on records, bytes, pages and identities.
+type ScanLimits struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	MaxRecords int64                  `protobuf:"varint,1,opt,name=max_records,json=maxRecords,proto3" json:"max_records,omitempty"`
+	MaxBytes   int64                  `protobuf:"varint,2,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
+	// The most records of the queries that need text.
+	MaxTextRecords int64 `protobuf:"varint,3,opt,name=max_text_records,json=maxTextRecords,proto3" json:"max_text_records,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *ScanLimits) Reset() {
+	*x = ScanLimits{}
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScanLimits) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScanLimits) ProtoMessage() {}
+
+func (x *ScanLimits) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScanLimits.ProtoReflect.Descriptor instead.
+func (*ScanLimits) Descriptor() ([]byte, []int) {
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ScanLimits) GetMaxRecords() int64 {
+	if x != nil {
+		return x.MaxRecords
+	}
+	return 0
+}
+
+func (x *ScanLimits) GetMaxBytes() int64 {
+	if x != nil {
+		return x.MaxBytes
+	}
+	return 0
+}
+
+func (x *ScanLimits) GetMaxTextRecords() int64 {
+	if x != nil {
+		return x.MaxTextRecords
+	}
+	return 0
+}
+
 // Query is a search of one source. Its conditions must all hold.
 type Query struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Source        string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
-	Conditions    []*Condition           `protobuf:"bytes,2,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Source     string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	Conditions []*Condition           `protobuf:"bytes,2,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	// Privacy reads every record that the conditions leave, and there may be no conditions.
+	Scan bool `protobuf:"varint,3,opt,name=scan,proto3" json:"scan,omitempty"`
+	// The keys, at the top of a record, that a scan needs. If it is empty, it needs all.
+	Keys []string `protobuf:"bytes,4,rep,name=keys,proto3" json:"keys,omitempty"`
+	// Free text is searched or shown, so the identity of each record's subjects has to be fetched.
+	NeedsText     bool `protobuf:"varint,5,opt,name=needs_text,json=needsText,proto3" json:"needs_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Query) Reset() {
 	*x = Query{}
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -256,7 +334,7 @@ func (x *Query) String() string {
 func (*Query) ProtoMessage() {}
 
 func (x *Query) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -269,7 +347,7 @@ func (x *Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Query.ProtoReflect.Descriptor instead.
 func (*Query) Descriptor() ([]byte, []int) {
-	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{2}
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Query) GetSource() string {
@@ -286,6 +364,27 @@ func (x *Query) GetConditions() []*Condition {
 	return nil
 }
 
+func (x *Query) GetScan() bool {
+	if x != nil {
+		return x.Scan
+	}
+	return false
+}
+
+func (x *Query) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+func (x *Query) GetNeedsText() bool {
+	if x != nil {
+		return x.NeedsText
+	}
+	return false
+}
+
 type Condition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name of a filter in the catalogue.
@@ -296,14 +395,17 @@ type Condition struct {
 	// More values: subjects whom the source knows by a key that is yet to be resolved.
 	Unresolved []*v1.Identity `protobuf:"bytes,4,rep,name=unresolved,proto3" json:"unresolved,omitempty"`
 	// The caller can read the field, and so may have given any value.
-	Readable      bool `protobuf:"varint,5,opt,name=readable,proto3" json:"readable,omitempty"`
+	Readable bool `protobuf:"varint,5,opt,name=readable,proto3" json:"readable,omitempty"`
+	// In place of values: the subjects whose records, in the same source, hold the values
+	// to search for. The op is then "same_as". A query has at most one such condition.
+	SameAs        []*v1.Identity `protobuf:"bytes,6,rep,name=same_as,json=sameAs,proto3" json:"same_as,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -315,7 +417,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -328,7 +430,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{3}
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Condition) GetFilter() string {
@@ -366,6 +468,13 @@ func (x *Condition) GetReadable() bool {
 	return false
 }
 
+func (x *Condition) GetSameAs() []*v1.Identity {
+	if x != nil {
+		return x.SameAs
+	}
+	return nil
+}
+
 // Context carries what admission decided to whichever replica protects the call.
 type Context struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
@@ -393,14 +502,18 @@ type Context struct {
 	// The role is one that skips approval.
 	Bypass bool `protobuf:"varint,18,opt,name=bypass,proto3" json:"bypass,omitempty"`
 	// What the cursor remembers of the pages before it, if anything.
-	CursorMark    []byte `protobuf:"bytes,19,opt,name=cursor_mark,json=cursorMark,proto3" json:"cursor_mark,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	CursorMark []byte `protobuf:"bytes,19,opt,name=cursor_mark,json=cursorMark,proto3" json:"cursor_mark,omitempty"`
+	// What the call asks of the protected view. The replica that protects the call compiles it again.
+	Arguments *v1.Arguments `protobuf:"bytes,20,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// When the call was admitted. Ages are counted from it.
+	AdmittedUnixMs int64 `protobuf:"varint,21,opt,name=admitted_unix_ms,json=admittedUnixMs,proto3" json:"admitted_unix_ms,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Context) Reset() {
 	*x = Context{}
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -412,7 +525,7 @@ func (x *Context) String() string {
 func (*Context) ProtoMessage() {}
 
 func (x *Context) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -425,7 +538,7 @@ func (x *Context) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Context.ProtoReflect.Descriptor instead.
 func (*Context) Descriptor() ([]byte, []int) {
-	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{4}
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Context) GetCaller() *v1.Caller {
@@ -561,6 +674,20 @@ func (x *Context) GetCursorMark() []byte {
 	return nil
 }
 
+func (x *Context) GetArguments() *v1.Arguments {
+	if x != nil {
+		return x.Arguments
+	}
+	return nil
+}
+
+func (x *Context) GetAdmittedUnixMs() int64 {
+	if x != nil {
+		return x.AdmittedUnixMs
+	}
+	return 0
+}
+
 var File_dataprism_grant_v1_grant_proto protoreflect.FileDescriptor
 
 const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
@@ -569,7 +696,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x05Grant\x12\x1f\n" +
 	"\vsealed_plan\x18\x01 \x01(\fR\n" +
 	"sealedPlan\x12%\n" +
-	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\"\x87\x04\n" +
+	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\"\xc8\x04\n" +
 	"\x04Plan\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1f\n" +
 	"\ventity_type\x18\x02 \x01(\tR\n" +
@@ -588,12 +715,24 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x0eneeds_identity\x18\v \x01(\bR\rneedsIdentity\x123\n" +
 	"\aqueries\x18\f \x03(\v2\x19.dataprism.grant.v1.QueryR\aqueries\x12%\n" +
 	"\x0esearch_records\x18\r \x01(\x03R\rsearchRecords\x12%\n" +
-	"\x0epaused_sources\x18\x0e \x03(\tR\rpausedSources\"^\n" +
+	"\x0epaused_sources\x18\x0e \x03(\tR\rpausedSources\x12?\n" +
+	"\vscan_limits\x18\x0f \x01(\v2\x1e.dataprism.grant.v1.ScanLimitsR\n" +
+	"scanLimits\"t\n" +
+	"\n" +
+	"ScanLimits\x12\x1f\n" +
+	"\vmax_records\x18\x01 \x01(\x03R\n" +
+	"maxRecords\x12\x1b\n" +
+	"\tmax_bytes\x18\x02 \x01(\x03R\bmaxBytes\x12(\n" +
+	"\x10max_text_records\x18\x03 \x01(\x03R\x0emaxTextRecords\"\xa5\x01\n" +
 	"\x05Query\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12=\n" +
 	"\n" +
 	"conditions\x18\x02 \x03(\v2\x1d.dataprism.grant.v1.ConditionR\n" +
-	"conditions\"\xa7\x01\n" +
+	"conditions\x12\x12\n" +
+	"\x04scan\x18\x03 \x01(\bR\x04scan\x12\x12\n" +
+	"\x04keys\x18\x04 \x03(\tR\x04keys\x12\x1d\n" +
+	"\n" +
+	"needs_text\x18\x05 \x01(\bR\tneedsText\"\xe0\x01\n" +
 	"\tCondition\x12\x16\n" +
 	"\x06filter\x18\x01 \x01(\tR\x06filter\x12\x0e\n" +
 	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
@@ -601,7 +740,8 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\n" +
 	"unresolved\x18\x04 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\n" +
 	"unresolved\x12\x1a\n" +
-	"\breadable\x18\x05 \x01(\bR\breadable\"\xde\x04\n" +
+	"\breadable\x18\x05 \x01(\bR\breadable\x127\n" +
+	"\asame_as\x18\x06 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\x06sameAs\"\xc7\x05\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
@@ -624,7 +764,9 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\bguidance\x18\x11 \x01(\tR\bguidance\x12\x16\n" +
 	"\x06bypass\x18\x12 \x01(\bR\x06bypass\x12\x1f\n" +
 	"\vcursor_mark\x18\x13 \x01(\fR\n" +
-	"cursorMarkBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
+	"cursorMark\x12=\n" +
+	"\targuments\x18\x14 \x01(\v2\x1f.dataprism.privacy.v1.ArgumentsR\targuments\x12(\n" +
+	"\x10admitted_unix_ms\x18\x15 \x01(\x03R\x0eadmittedUnixMsBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
 
 var (
 	file_dataprism_grant_v1_grant_proto_rawDescOnce sync.Once
@@ -638,26 +780,31 @@ func file_dataprism_grant_v1_grant_proto_rawDescGZIP() []byte {
 	return file_dataprism_grant_v1_grant_proto_rawDescData
 }
 
-var file_dataprism_grant_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_dataprism_grant_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_dataprism_grant_v1_grant_proto_goTypes = []any{
-	(*Grant)(nil),       // 0: dataprism.grant.v1.Grant
-	(*Plan)(nil),        // 1: dataprism.grant.v1.Plan
-	(*Query)(nil),       // 2: dataprism.grant.v1.Query
-	(*Condition)(nil),   // 3: dataprism.grant.v1.Condition
-	(*Context)(nil),     // 4: dataprism.grant.v1.Context
-	(*v1.Identity)(nil), // 5: dataprism.privacy.v1.Identity
-	(*v1.Caller)(nil),   // 6: dataprism.privacy.v1.Caller
+	(*Grant)(nil),        // 0: dataprism.grant.v1.Grant
+	(*Plan)(nil),         // 1: dataprism.grant.v1.Plan
+	(*ScanLimits)(nil),   // 2: dataprism.grant.v1.ScanLimits
+	(*Query)(nil),        // 3: dataprism.grant.v1.Query
+	(*Condition)(nil),    // 4: dataprism.grant.v1.Condition
+	(*Context)(nil),      // 5: dataprism.grant.v1.Context
+	(*v1.Identity)(nil),  // 6: dataprism.privacy.v1.Identity
+	(*v1.Caller)(nil),    // 7: dataprism.privacy.v1.Caller
+	(*v1.Arguments)(nil), // 8: dataprism.privacy.v1.Arguments
 }
 var file_dataprism_grant_v1_grant_proto_depIdxs = []int32{
-	2, // 0: dataprism.grant.v1.Plan.queries:type_name -> dataprism.grant.v1.Query
-	3, // 1: dataprism.grant.v1.Query.conditions:type_name -> dataprism.grant.v1.Condition
-	5, // 2: dataprism.grant.v1.Condition.unresolved:type_name -> dataprism.privacy.v1.Identity
-	6, // 3: dataprism.grant.v1.Context.caller:type_name -> dataprism.privacy.v1.Caller
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	3, // 0: dataprism.grant.v1.Plan.queries:type_name -> dataprism.grant.v1.Query
+	2, // 1: dataprism.grant.v1.Plan.scan_limits:type_name -> dataprism.grant.v1.ScanLimits
+	4, // 2: dataprism.grant.v1.Query.conditions:type_name -> dataprism.grant.v1.Condition
+	6, // 3: dataprism.grant.v1.Condition.unresolved:type_name -> dataprism.privacy.v1.Identity
+	6, // 4: dataprism.grant.v1.Condition.same_as:type_name -> dataprism.privacy.v1.Identity
+	7, // 5: dataprism.grant.v1.Context.caller:type_name -> dataprism.privacy.v1.Caller
+	8, // 6: dataprism.grant.v1.Context.arguments:type_name -> dataprism.privacy.v1.Arguments
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_grant_v1_grant_proto_init() }
@@ -671,7 +818,7 @@ func file_dataprism_grant_v1_grant_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_grant_v1_grant_proto_rawDesc), len(file_dataprism_grant_v1_grant_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -21,6 +21,62 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Stage says which part of a source's answer a reply is. A source's replies come
+// in this order: identities and seeds, then batches, then the last one. Those of
+// different sources may alternate.
+type Stage int32
+
+const (
+	// The last reply of a source, or its only one. Its status holds for the batches
+	// before it, which are discarded unless it is ANSWERED or NO_DATA.
+	Stage_STAGE_UNSPECIFIED Stage = 0
+	// The records that the source holds for the subjects of a same_as condition.
+	Stage_STAGE_SEEDS Stage = 1
+	// Some records of a scan, as a whole JSON array. Each batch repeats the resolutions.
+	Stage_STAGE_BATCH Stage = 2
+)
+
+// Enum value maps for Stage.
+var (
+	Stage_name = map[int32]string{
+		0: "STAGE_UNSPECIFIED",
+		1: "STAGE_SEEDS",
+		2: "STAGE_BATCH",
+	}
+	Stage_value = map[string]int32{
+		"STAGE_UNSPECIFIED": 0,
+		"STAGE_SEEDS":       1,
+		"STAGE_BATCH":       2,
+	}
+)
+
+func (x Stage) Enum() *Stage {
+	p := new(Stage)
+	*p = x
+	return p
+}
+
+func (x Stage) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Stage) Descriptor() protoreflect.EnumDescriptor {
+	return file_dataprism_privacy_v1_privacy_proto_enumTypes[0].Descriptor()
+}
+
+func (Stage) Type() protoreflect.EnumType {
+	return &file_dataprism_privacy_v1_privacy_proto_enumTypes[0]
+}
+
+func (x Stage) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Stage.Descriptor instead.
+func (Stage) EnumDescriptor() ([]byte, []int) {
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{0}
+}
+
 // Caller is who a verified token says is calling.
 type Caller struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -119,11 +175,20 @@ type Arguments struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	EntityType string                 `protobuf:"bytes,1,opt,name=entity_type,json=entityType,proto3" json:"entity_type,omitempty"`
 	// A real id or a link.
-	SubjectId     string    `protobuf:"bytes,2,opt,name=subject_id,json=subjectId,proto3" json:"subject_id,omitempty"`
-	Sources       []string  `protobuf:"bytes,3,rep,name=sources,proto3" json:"sources,omitempty"`
-	Cursor        string    `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	Filters       []*Filter `protobuf:"bytes,5,rep,name=filters,proto3" json:"filters,omitempty"`
-	Limit         int64     `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
+	SubjectId string    `protobuf:"bytes,2,opt,name=subject_id,json=subjectId,proto3" json:"subject_id,omitempty"`
+	Sources   []string  `protobuf:"bytes,3,rep,name=sources,proto3" json:"sources,omitempty"`
+	Cursor    string    `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	Filters   []*Filter `protobuf:"bytes,5,rep,name=filters,proto3" json:"filters,omitempty"`
+	Limit     int64     `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
+	OrderBy   []*Order  `protobuf:"bytes,7,rep,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	// The fields that records show. If it is empty, they show all.
+	Fields []string `protobuf:"bytes,8,rep,name=fields,proto3" json:"fields,omitempty"`
+	// The caller passed "links": false.
+	OmitLinks bool     `protobuf:"varint,9,opt,name=omit_links,json=omitLinks,proto3" json:"omit_links,omitempty"`
+	Measures  []string `protobuf:"bytes,10,rep,name=measures,proto3" json:"measures,omitempty"`
+	GroupBy   []string `protobuf:"bytes,11,rep,name=group_by,json=groupBy,proto3" json:"group_by,omitempty"`
+	// Conditions on the measures of a group.
+	Having        []*Filter `protobuf:"bytes,12,rep,name=having,proto3" json:"having,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -200,6 +265,100 @@ func (x *Arguments) GetLimit() int64 {
 	return 0
 }
 
+func (x *Arguments) GetOrderBy() []*Order {
+	if x != nil {
+		return x.OrderBy
+	}
+	return nil
+}
+
+func (x *Arguments) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *Arguments) GetOmitLinks() bool {
+	if x != nil {
+		return x.OmitLinks
+	}
+	return false
+}
+
+func (x *Arguments) GetMeasures() []string {
+	if x != nil {
+		return x.Measures
+	}
+	return nil
+}
+
+func (x *Arguments) GetGroupBy() []string {
+	if x != nil {
+		return x.GroupBy
+	}
+	return nil
+}
+
+func (x *Arguments) GetHaving() []*Filter {
+	if x != nil {
+		return x.Having
+	}
+	return nil
+}
+
+type Order struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Field         string                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
+	Descending    bool                   `protobuf:"varint,2,opt,name=descending,proto3" json:"descending,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Order) Reset() {
+	*x = Order{}
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Order) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Order) ProtoMessage() {}
+
+func (x *Order) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Order.ProtoReflect.Descriptor instead.
+func (*Order) Descriptor() ([]byte, []int) {
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Order) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *Order) GetDescending() bool {
+	if x != nil {
+		return x.Descending
+	}
+	return false
+}
+
 type Filter struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Field         string                 `protobuf:"bytes,1,opt,name=field,proto3" json:"field,omitempty"`
@@ -211,7 +370,7 @@ type Filter struct {
 
 func (x *Filter) Reset() {
 	*x = Filter{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[2]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -223,7 +382,7 @@ func (x *Filter) String() string {
 func (*Filter) ProtoMessage() {}
 
 func (x *Filter) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[2]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -236,7 +395,7 @@ func (x *Filter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Filter.ProtoReflect.Descriptor instead.
 func (*Filter) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{2}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Filter) GetField() string {
@@ -276,7 +435,7 @@ type AdmitRequest struct {
 
 func (x *AdmitRequest) Reset() {
 	*x = AdmitRequest{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[3]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -288,7 +447,7 @@ func (x *AdmitRequest) String() string {
 func (*AdmitRequest) ProtoMessage() {}
 
 func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[3]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -301,7 +460,7 @@ func (x *AdmitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitRequest.ProtoReflect.Descriptor instead.
 func (*AdmitRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{3}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AdmitRequest) GetCallId() string {
@@ -360,7 +519,7 @@ type AdmitResponse struct {
 
 func (x *AdmitResponse) Reset() {
 	*x = AdmitResponse{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[4]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -372,7 +531,7 @@ func (x *AdmitResponse) String() string {
 func (*AdmitResponse) ProtoMessage() {}
 
 func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[4]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -385,7 +544,7 @@ func (x *AdmitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdmitResponse.ProtoReflect.Descriptor instead.
 func (*AdmitResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{4}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AdmitResponse) GetDecision() isAdmitResponse_Decision {
@@ -459,7 +618,7 @@ type Admission struct {
 
 func (x *Admission) Reset() {
 	*x = Admission{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[5]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +630,7 @@ func (x *Admission) String() string {
 func (*Admission) ProtoMessage() {}
 
 func (x *Admission) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[5]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +643,7 @@ func (x *Admission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Admission.ProtoReflect.Descriptor instead.
 func (*Admission) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{5}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Admission) GetGrant() []byte {
@@ -526,7 +685,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[6]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +697,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[6]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +710,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{6}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Refusal) GetCode() string {
@@ -604,7 +763,7 @@ type ProtectRequest struct {
 
 func (x *ProtectRequest) Reset() {
 	*x = ProtectRequest{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[7]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -616,7 +775,7 @@ func (x *ProtectRequest) String() string {
 func (*ProtectRequest) ProtoMessage() {}
 
 func (x *ProtectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[7]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -629,7 +788,7 @@ func (x *ProtectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProtectRequest.ProtoReflect.Descriptor instead.
 func (*ProtectRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{7}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ProtectRequest) GetPart() isProtectRequest_Part {
@@ -706,13 +865,14 @@ type SourceReply struct {
 	Identity *Identity `protobuf:"bytes,7,opt,name=identity,proto3" json:"identity,omitempty"`
 	// The source's own keys for the subjects that a search names.
 	Resolutions   []*Resolution `protobuf:"bytes,8,rep,name=resolutions,proto3" json:"resolutions,omitempty"`
+	Stage         Stage         `protobuf:"varint,9,opt,name=stage,proto3,enum=dataprism.privacy.v1.Stage" json:"stage,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SourceReply) Reset() {
 	*x = SourceReply{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[8]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -724,7 +884,7 @@ func (x *SourceReply) String() string {
 func (*SourceReply) ProtoMessage() {}
 
 func (x *SourceReply) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[8]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -737,7 +897,7 @@ func (x *SourceReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SourceReply.ProtoReflect.Descriptor instead.
 func (*SourceReply) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{8}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SourceReply) GetSource() string {
@@ -796,6 +956,13 @@ func (x *SourceReply) GetResolutions() []*Resolution {
 	return nil
 }
 
+func (x *SourceReply) GetStage() Stage {
+	if x != nil {
+		return x.Stage
+	}
+	return Stage_STAGE_UNSPECIFIED
+}
+
 type Resolution struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Subject       *Identity              `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
@@ -806,7 +973,7 @@ type Resolution struct {
 
 func (x *Resolution) Reset() {
 	*x = Resolution{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -818,7 +985,7 @@ func (x *Resolution) String() string {
 func (*Resolution) ProtoMessage() {}
 
 func (x *Resolution) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[9]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -831,7 +998,7 @@ func (x *Resolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolution.ProtoReflect.Descriptor instead.
 func (*Resolution) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{9}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Resolution) GetSubject() *Identity {
@@ -859,7 +1026,7 @@ type Identity struct {
 
 func (x *Identity) Reset() {
 	*x = Identity{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -871,7 +1038,7 @@ func (x *Identity) String() string {
 func (*Identity) ProtoMessage() {}
 
 func (x *Identity) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[10]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -884,7 +1051,7 @@ func (x *Identity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Identity.ProtoReflect.Descriptor instead.
 func (*Identity) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{10}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Identity) GetEntityType() string {
@@ -918,7 +1085,7 @@ type ProtectResponse struct {
 
 func (x *ProtectResponse) Reset() {
 	*x = ProtectResponse{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -930,7 +1097,7 @@ func (x *ProtectResponse) String() string {
 func (*ProtectResponse) ProtoMessage() {}
 
 func (x *ProtectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[11]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -943,7 +1110,7 @@ func (x *ProtectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProtectResponse.ProtoReflect.Descriptor instead.
 func (*ProtectResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{11}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ProtectResponse) GetSealedOutcome() []byte {
@@ -966,7 +1133,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[12]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -978,7 +1145,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[12]
+	mi := &file_dataprism_privacy_v1_privacy_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -991,7 +1158,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{12}
+	return file_dataprism_privacy_v1_privacy_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Outcome) GetResult() isOutcome_Result {
@@ -1048,7 +1215,7 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\x06client\x18\x04 \x01(\tR\x06client\x12\x14\n" +
 	"\x05roles\x18\x05 \x03(\tR\x05roles\x12\x18\n" +
 	"\apurpose\x18\x06 \x01(\tR\apurpose\x12\x17\n" +
-	"\acase_id\x18\a \x01(\tR\x06caseId\"\xcb\x01\n" +
+	"\acase_id\x18\a \x01(\tR\x06caseId\"\xa7\x03\n" +
 	"\tArguments\x12\x1f\n" +
 	"\ventity_type\x18\x01 \x01(\tR\n" +
 	"entityType\x12\x1d\n" +
@@ -1057,7 +1224,20 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\asources\x18\x03 \x03(\tR\asources\x12\x16\n" +
 	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x126\n" +
 	"\afilters\x18\x05 \x03(\v2\x1c.dataprism.privacy.v1.FilterR\afilters\x12\x14\n" +
-	"\x05limit\x18\x06 \x01(\x03R\x05limit\"F\n" +
+	"\x05limit\x18\x06 \x01(\x03R\x05limit\x126\n" +
+	"\border_by\x18\a \x03(\v2\x1b.dataprism.privacy.v1.OrderR\aorderBy\x12\x16\n" +
+	"\x06fields\x18\b \x03(\tR\x06fields\x12\x1d\n" +
+	"\n" +
+	"omit_links\x18\t \x01(\bR\tomitLinks\x12\x1a\n" +
+	"\bmeasures\x18\n" +
+	" \x03(\tR\bmeasures\x12\x19\n" +
+	"\bgroup_by\x18\v \x03(\tR\agroupBy\x124\n" +
+	"\x06having\x18\f \x03(\v2\x1c.dataprism.privacy.v1.FilterR\x06having\"=\n" +
+	"\x05Order\x12\x14\n" +
+	"\x05field\x18\x01 \x01(\tR\x05field\x12\x1e\n" +
+	"\n" +
+	"descending\x18\x02 \x01(\bR\n" +
+	"descending\"F\n" +
 	"\x06Filter\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12\x0e\n" +
 	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
@@ -1091,7 +1271,7 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\x05grant\x18\x01 \x01(\fH\x00R\x05grant\x129\n" +
 	"\x05reply\x18\x02 \x01(\v2!.dataprism.privacy.v1.SourceReplyH\x00R\x05reply\x12#\n" +
 	"\fmore_records\x18\x03 \x01(\fH\x00R\vmoreRecordsB\x06\n" +
-	"\x04part\"\xb2\x02\n" +
+	"\x04part\"\xe5\x02\n" +
 	"\vSourceReply\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
@@ -1100,7 +1280,8 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\ttruncated\x18\x05 \x01(\bR\ttruncated\x12#\n" +
 	"\rresolved_keys\x18\x06 \x03(\tR\fresolvedKeys\x12:\n" +
 	"\bidentity\x18\a \x01(\v2\x1e.dataprism.privacy.v1.IdentityR\bidentity\x12B\n" +
-	"\vresolutions\x18\b \x03(\v2 .dataprism.privacy.v1.ResolutionR\vresolutions\"Z\n" +
+	"\vresolutions\x18\b \x03(\v2 .dataprism.privacy.v1.ResolutionR\vresolutions\x121\n" +
+	"\x05stage\x18\t \x01(\x0e2\x1b.dataprism.privacy.v1.StageR\x05stage\"Z\n" +
 	"\n" +
 	"Resolution\x128\n" +
 	"\asubject\x18\x01 \x01(\v2\x1e.dataprism.privacy.v1.IdentityR\asubject\x12\x12\n" +
@@ -1115,7 +1296,11 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\aOutcome\x12\x18\n" +
 	"\x06answer\x18\x01 \x01(\fH\x00R\x06answer\x129\n" +
 	"\arefusal\x18\x02 \x01(\v2\x1d.dataprism.privacy.v1.RefusalH\x00R\arefusalB\b\n" +
-	"\x06result2\xbc\x01\n" +
+	"\x06result*@\n" +
+	"\x05Stage\x12\x15\n" +
+	"\x11STAGE_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vSTAGE_SEEDS\x10\x01\x12\x0f\n" +
+	"\vSTAGE_BATCH\x10\x022\xbc\x01\n" +
 	"\x0ePrivacyService\x12P\n" +
 	"\x05Admit\x12\".dataprism.privacy.v1.AdmitRequest\x1a#.dataprism.privacy.v1.AdmitResponse\x12X\n" +
 	"\aProtect\x12$.dataprism.privacy.v1.ProtectRequest\x1a%.dataprism.privacy.v1.ProtectResponse(\x01BFZDgithub.com/dataprism-go/dataprism/gen/dataprism/privacy/v1;privacyv1b\x06proto3"
@@ -1132,42 +1317,48 @@ func file_dataprism_privacy_v1_privacy_proto_rawDescGZIP() []byte {
 	return file_dataprism_privacy_v1_privacy_proto_rawDescData
 }
 
-var file_dataprism_privacy_v1_privacy_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_dataprism_privacy_v1_privacy_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_dataprism_privacy_v1_privacy_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_dataprism_privacy_v1_privacy_proto_goTypes = []any{
-	(*Caller)(nil),          // 0: dataprism.privacy.v1.Caller
-	(*Arguments)(nil),       // 1: dataprism.privacy.v1.Arguments
-	(*Filter)(nil),          // 2: dataprism.privacy.v1.Filter
-	(*AdmitRequest)(nil),    // 3: dataprism.privacy.v1.AdmitRequest
-	(*AdmitResponse)(nil),   // 4: dataprism.privacy.v1.AdmitResponse
-	(*Admission)(nil),       // 5: dataprism.privacy.v1.Admission
-	(*Refusal)(nil),         // 6: dataprism.privacy.v1.Refusal
-	(*ProtectRequest)(nil),  // 7: dataprism.privacy.v1.ProtectRequest
-	(*SourceReply)(nil),     // 8: dataprism.privacy.v1.SourceReply
-	(*Resolution)(nil),      // 9: dataprism.privacy.v1.Resolution
-	(*Identity)(nil),        // 10: dataprism.privacy.v1.Identity
-	(*ProtectResponse)(nil), // 11: dataprism.privacy.v1.ProtectResponse
-	(*Outcome)(nil),         // 12: dataprism.privacy.v1.Outcome
+	(Stage)(0),              // 0: dataprism.privacy.v1.Stage
+	(*Caller)(nil),          // 1: dataprism.privacy.v1.Caller
+	(*Arguments)(nil),       // 2: dataprism.privacy.v1.Arguments
+	(*Order)(nil),           // 3: dataprism.privacy.v1.Order
+	(*Filter)(nil),          // 4: dataprism.privacy.v1.Filter
+	(*AdmitRequest)(nil),    // 5: dataprism.privacy.v1.AdmitRequest
+	(*AdmitResponse)(nil),   // 6: dataprism.privacy.v1.AdmitResponse
+	(*Admission)(nil),       // 7: dataprism.privacy.v1.Admission
+	(*Refusal)(nil),         // 8: dataprism.privacy.v1.Refusal
+	(*ProtectRequest)(nil),  // 9: dataprism.privacy.v1.ProtectRequest
+	(*SourceReply)(nil),     // 10: dataprism.privacy.v1.SourceReply
+	(*Resolution)(nil),      // 11: dataprism.privacy.v1.Resolution
+	(*Identity)(nil),        // 12: dataprism.privacy.v1.Identity
+	(*ProtectResponse)(nil), // 13: dataprism.privacy.v1.ProtectResponse
+	(*Outcome)(nil),         // 14: dataprism.privacy.v1.Outcome
 }
 var file_dataprism_privacy_v1_privacy_proto_depIdxs = []int32{
-	2,  // 0: dataprism.privacy.v1.Arguments.filters:type_name -> dataprism.privacy.v1.Filter
-	0,  // 1: dataprism.privacy.v1.AdmitRequest.caller:type_name -> dataprism.privacy.v1.Caller
-	1,  // 2: dataprism.privacy.v1.AdmitRequest.arguments:type_name -> dataprism.privacy.v1.Arguments
-	5,  // 3: dataprism.privacy.v1.AdmitResponse.admission:type_name -> dataprism.privacy.v1.Admission
-	6,  // 4: dataprism.privacy.v1.AdmitResponse.refusal:type_name -> dataprism.privacy.v1.Refusal
-	8,  // 5: dataprism.privacy.v1.ProtectRequest.reply:type_name -> dataprism.privacy.v1.SourceReply
-	10, // 6: dataprism.privacy.v1.SourceReply.identity:type_name -> dataprism.privacy.v1.Identity
-	9,  // 7: dataprism.privacy.v1.SourceReply.resolutions:type_name -> dataprism.privacy.v1.Resolution
-	10, // 8: dataprism.privacy.v1.Resolution.subject:type_name -> dataprism.privacy.v1.Identity
-	6,  // 9: dataprism.privacy.v1.Outcome.refusal:type_name -> dataprism.privacy.v1.Refusal
-	3,  // 10: dataprism.privacy.v1.PrivacyService.Admit:input_type -> dataprism.privacy.v1.AdmitRequest
-	7,  // 11: dataprism.privacy.v1.PrivacyService.Protect:input_type -> dataprism.privacy.v1.ProtectRequest
-	4,  // 12: dataprism.privacy.v1.PrivacyService.Admit:output_type -> dataprism.privacy.v1.AdmitResponse
-	11, // 13: dataprism.privacy.v1.PrivacyService.Protect:output_type -> dataprism.privacy.v1.ProtectResponse
-	12, // [12:14] is the sub-list for method output_type
-	10, // [10:12] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	4,  // 0: dataprism.privacy.v1.Arguments.filters:type_name -> dataprism.privacy.v1.Filter
+	3,  // 1: dataprism.privacy.v1.Arguments.order_by:type_name -> dataprism.privacy.v1.Order
+	4,  // 2: dataprism.privacy.v1.Arguments.having:type_name -> dataprism.privacy.v1.Filter
+	1,  // 3: dataprism.privacy.v1.AdmitRequest.caller:type_name -> dataprism.privacy.v1.Caller
+	2,  // 4: dataprism.privacy.v1.AdmitRequest.arguments:type_name -> dataprism.privacy.v1.Arguments
+	7,  // 5: dataprism.privacy.v1.AdmitResponse.admission:type_name -> dataprism.privacy.v1.Admission
+	8,  // 6: dataprism.privacy.v1.AdmitResponse.refusal:type_name -> dataprism.privacy.v1.Refusal
+	10, // 7: dataprism.privacy.v1.ProtectRequest.reply:type_name -> dataprism.privacy.v1.SourceReply
+	12, // 8: dataprism.privacy.v1.SourceReply.identity:type_name -> dataprism.privacy.v1.Identity
+	11, // 9: dataprism.privacy.v1.SourceReply.resolutions:type_name -> dataprism.privacy.v1.Resolution
+	0,  // 10: dataprism.privacy.v1.SourceReply.stage:type_name -> dataprism.privacy.v1.Stage
+	12, // 11: dataprism.privacy.v1.Resolution.subject:type_name -> dataprism.privacy.v1.Identity
+	8,  // 12: dataprism.privacy.v1.Outcome.refusal:type_name -> dataprism.privacy.v1.Refusal
+	5,  // 13: dataprism.privacy.v1.PrivacyService.Admit:input_type -> dataprism.privacy.v1.AdmitRequest
+	9,  // 14: dataprism.privacy.v1.PrivacyService.Protect:input_type -> dataprism.privacy.v1.ProtectRequest
+	6,  // 15: dataprism.privacy.v1.PrivacyService.Admit:output_type -> dataprism.privacy.v1.AdmitResponse
+	13, // 16: dataprism.privacy.v1.PrivacyService.Protect:output_type -> dataprism.privacy.v1.ProtectResponse
+	15, // [15:17] is the sub-list for method output_type
+	13, // [13:15] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_privacy_v1_privacy_proto_init() }
@@ -1175,17 +1366,17 @@ func file_dataprism_privacy_v1_privacy_proto_init() {
 	if File_dataprism_privacy_v1_privacy_proto != nil {
 		return
 	}
-	file_dataprism_privacy_v1_privacy_proto_msgTypes[4].OneofWrappers = []any{
+	file_dataprism_privacy_v1_privacy_proto_msgTypes[5].OneofWrappers = []any{
 		(*AdmitResponse_Admission)(nil),
 		(*AdmitResponse_Refusal)(nil),
 		(*AdmitResponse_Answer)(nil),
 	}
-	file_dataprism_privacy_v1_privacy_proto_msgTypes[7].OneofWrappers = []any{
+	file_dataprism_privacy_v1_privacy_proto_msgTypes[8].OneofWrappers = []any{
 		(*ProtectRequest_Grant)(nil),
 		(*ProtectRequest_Reply)(nil),
 		(*ProtectRequest_MoreRecords)(nil),
 	}
-	file_dataprism_privacy_v1_privacy_proto_msgTypes[12].OneofWrappers = []any{
+	file_dataprism_privacy_v1_privacy_proto_msgTypes[13].OneofWrappers = []any{
 		(*Outcome_Answer)(nil),
 		(*Outcome_Refusal)(nil),
 	}
@@ -1194,13 +1385,14 @@ func file_dataprism_privacy_v1_privacy_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_privacy_v1_privacy_proto_rawDesc), len(file_dataprism_privacy_v1_privacy_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   13,
+			NumEnums:      1,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_dataprism_privacy_v1_privacy_proto_goTypes,
 		DependencyIndexes: file_dataprism_privacy_v1_privacy_proto_depIdxs,
+		EnumInfos:         file_dataprism_privacy_v1_privacy_proto_enumTypes,
 		MessageInfos:      file_dataprism_privacy_v1_privacy_proto_msgTypes,
 	}.Build()
 	File_dataprism_privacy_v1_privacy_proto = out.File

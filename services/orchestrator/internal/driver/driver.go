@@ -31,6 +31,21 @@ type Request struct {
 	MaxBytes   int64
 }
 
+// Scan asks for every record that a search's conditions leave. There may be no conditions.
+type Scan struct {
+	Entity *catalog.Entity
+	Search *Search
+	// Keys are those at the top of a record that are needed. If it is empty, all are.
+	// A driver may return more than these.
+	Keys []string
+	// MaxRecords and MaxBytes are where the scan is refused.
+	MaxRecords int
+	MaxBytes   int64
+}
+
+// Batch takes the next records of a scan, in the source's order. They are valid only until it returns.
+type Batch func(records []*jsontree.Node) error
+
 // Result is what a source holds.
 type Result struct {
 	Records []*jsontree.Node

@@ -74,7 +74,7 @@ type Decision struct {
 // call paying, with the whole decision, while charges that seem to fit are written.
 func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.Time, paying func(*Decision)) (*Decision, error) {
 	caller := req.GetCaller()
-	d := &Decision{Call: engine.Call{ID: req.GetCallId(), Limits: g.Policy.Limits}}
+	d := &Decision{Call: engine.Call{ID: req.GetCallId(), Limits: g.Policy.Limits, Now: now, OmitLinks: req.GetArguments().GetOmitLinks()}}
 
 	// Who is calling, and may they use this tool?
 	rights, err := authorise(g.Policy, caller, req.GetTool())
@@ -105,8 +105,12 @@ func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.
 	d.Call.Question = bound.question
 	d.Fingerprint = bound.call
 
-	reader := interpreter{catalog: g.Catalog, role: rights.role, scope: opened.scope, label: d.Call.Label}
-	asked, err := reader.interpret(rights.tool.Spec().Plan, req.GetArguments(), bound.question)
+	asker, err := g.asker(&d.Call)
+	if err != nil {
+		return d, err
+	}
+	reader := interpreter{Asker: asker, label: d.Call.Label}
+	asked, err := reader.interpret(rights.tool.Spec(), req.GetArguments(), bound.question)
 	asked.copyTo(&d.Call)
 	if err != nil {
 		return d, err

@@ -54,3 +54,11 @@ func authorise(pol *policy.Policy, caller *privacyv1.Caller, toolName string) (r
 func mayUse(role *policy.Role, name tool.Name) bool {
 	return role != nil && slices.Contains(role.Tools, name)
 }
+
+func asWords[Word ~string](list []Word) []string {
+	words := make([]string, len(list))
+	for i, word := range list {
+		words[i] = string(word)
+	}
+	return words
+}

@@ -10,20 +10,21 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/query"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // pay charges for a call, and uses its approval if it needs one. The real ids
 // come first, so that a caller who has none left can neither ask for an approval
 // nor spend the budgets that a case shares.
-func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest, c cost, now time.Time, meanwhile func()) error {
+func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest, c query.Cost, now time.Time, meanwhile func()) error {
 	call := &d.Call
 	caller := req.GetCaller()
 
-	if len(c.tried) > 0 && call.Role.RealIDs == 0 {
+	if len(c.Tried) > 0 && call.Role.RealIDs == 0 {
 		return refusal.NoRealIDs.In("")
 	}
-	d.RealIDs = realIDMarkers(call.Scope, caller, c.tried)
+	d.RealIDs = realIDMarkers(call.Scope, caller, c.Tried)
 	realIDs := realIDBudget(call.Scope, call.Role, caller).Count(d.RealIDs...)
 
 	d.Tier = tierOf(g.Catalog, call.Tool, call.Sources)
@@ -46,7 +47,7 @@ func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest
 		}
 		charges = append(charges, subject...)
 	}
-	for _, marker := range distinct(c.read) {
+	for _, marker := range distinct(c.Read) {
 		charges = append(charges, readBudget(call, marker).Take(1))
 	}
 	return g.State.PayWhile(ctx, meanwhile, charges...)

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"slices"
 	"time"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
@@ -11,6 +12,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/query"
 )
 
 // protectTime is what a grant allows after fetching, to protect and record.
@@ -20,7 +22,16 @@ const protectTime = 20 * time.Second
 func (d *Decision) Plan(now time.Time) *grantv1.Plan {
 	call := &d.Call
 	fetchUntil := now.Add(call.Limits.CallTimeout.Std())
-	mayShowText := !call.Role.Profile.WithholdText && call.Tool.Spec().View != tool.ViewHits
+	var scanLimits *grantv1.ScanLimits
+	if slices.ContainsFunc(call.Queries, isScan) {
+		fetchUntil = now.Add(call.Limits.ScanTimeout.Std())
+		scanLimits = &grantv1.ScanLimits{
+			MaxRecords:     call.Limits.MaxScanRecords,
+			MaxBytes:       int64(call.Limits.MaxScanBytes),
+			MaxTextRecords: call.Limits.MaxTextScanRecords,
+		}
+	}
+	mayShowText := !call.Role.Profile.WithholdText && call.Tool.Spec().Plan == tool.PlanRead
 	return &grantv1.Plan{
 		CallId:           call.ID,
 		EntityType:       string(call.Requested.Type),
@@ -36,8 +47,12 @@ func (d *Decision) Plan(now time.Time) *grantv1.Plan {
 		MaxRecords:       call.Limits.MaxRecords,
 		MaxSourceBytes:   int64(call.Limits.MaxSourceBytes),
 		MaxCallBytes:     int64(call.Limits.MaxCallBytes),
+		ScanLimits:       scanLimits,
 	}
 }
+
+// isScan reports whether the limits of a scan hold for a query.
+func isScan(q *grantv1.Query) bool { return q.GetScan() || q.GetNeedsText() }
 
 // Context returns the half of a grant that only privacy can read.
 func (d *Decision) Context(req *privacyv1.AdmitRequest) *grantv1.Context {
@@ -60,6 +75,8 @@ func (d *Decision) Context(req *privacyv1.AdmitRequest) *grantv1.Context {
 		ApprovalId:          d.ApprovalID,
 		Guidance:            call.Guidance,
 		Bypass:              d.Bypass,
+		Arguments:           req.GetArguments(),
+		AdmittedUnixMs:      call.Now.UnixMilli(),
 	}
 	// A call that was refused early has no role or no scope, and is recorded all the same.
 	if call.Role != nil {
@@ -87,6 +104,8 @@ func (g *Gate) Resume(plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, err
 		Question:  c.GetQuestion(),
 		Cursor:    pseudonym.Cursor{Source: c.GetCursorSource(), Offset: int(c.GetCursorOffset())},
 		Guidance:  c.GetGuidance(),
+		OmitLinks: c.GetArguments().GetOmitLinks(),
+		Now:       time.UnixMilli(c.GetAdmittedUnixMs()),
 	}
 	if !mayUse(call.Role, call.Tool) {
 		return call, refusal.ToolNotPermitted
@@ -108,5 +127,26 @@ func (g *Gate) Resume(plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, err
 		return call, err
 	}
 	call.Scope, err = g.Keys.Scope(id, c.GetKeyId(), c.GetAlgorithm())
+	if err != nil {
+		return call, err
+	}
+	call.Asked, err = g.askAgain(call, c.GetArguments())
 	return call, err
+}
+
+// askAgain compiles an admitted call's arguments for the sources that its grant names.
+func (g *Gate) askAgain(call *engine.Call, args *privacyv1.Arguments) ([]*query.Query, error) {
+	asker, err := g.asker(call)
+	if err != nil {
+		return nil, err
+	}
+	reader := interpreter{Asker: asker, label: call.Label}
+	asked, err := reader.interpret(call.Tool.Spec(), args, call.Question)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(asked.sources, call.Sources) {
+		return nil, refusal.Unavailable
+	}
+	return asked.queries, nil
 }

@@ -6,38 +6,40 @@ import (
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/query"
 )
 
 // read plans a fetch of one subject from the holders that can be asked about it.
-func (in interpreter) read(handles *pseudonym.Handles, holders []*catalog.Entity, args *privacyv1.Arguments) (ask, error) {
+func (in interpreter) read(spec tool.Spec, holders []*catalog.Entity, args *privacyv1.Arguments) (ask, error) {
 	entityType := holders[0].Type
 	asked := ask{subject: pseudonym.Subject{Type: entityType}}
 
 	typed := strings.TrimSpace(args.GetSubjectId())
-	if isLink(typed) {
-		subject, ok := handles.OpenLink(entityType, typed)
+	if query.IsLink(typed) {
+		subject, ok := in.OpenLink(entityType, typed)
 		if !ok {
-			return asked, in.adviseOnLink(handles, typed)
+			return asked, in.adviseOnLink(typed)
 		}
-		asked.subject = in.canonical(subject)
+		asked.subject = subject
 	} else {
 		if typed == "" || len(typed) > catalog.MaxID {
 			return asked, refusal.IDLength.In("subjectId")
 		}
-		bare := in.catalog.IDForm(entityType, "").Bare(typed)
-		if kind := in.standInKind(bare); kind != pseudonym.NoStandIn {
-			return asked, adviseOnStandIn(kind, "subjectId")
+		bare := in.Catalog.IDForm(entityType, "").Bare(typed)
+		if kind := in.StandInKind(bare); kind != pseudonym.NoStandIn {
+			return asked, query.AdviseOnStandIn(kind, "subjectId")
 		}
-		asked.subject = in.canonical(pseudonym.Subject{Type: entityType, ID: typed})
-		asked.cost.tried = []string{in.scope.Marker(asked.subject)}
+		asked.subject = in.Canonical(pseudonym.Subject{Type: entityType, ID: typed})
+		asked.cost.Tried = []string{in.Scope.Marker(asked.subject)}
 	}
-	asked.cost.read = []string{in.scope.Marker(asked.subject)}
+	asked.cost.Read = []string{in.Scope.Marker(asked.subject)}
 
-	var reachable []string
+	var reachable []*catalog.Entity
 	for _, entity := range holders {
-		if in.catalog.Reaches(asked.subject.Keyspace, entity) {
-			reachable = append(reachable, entity.Source.Name)
+		if in.Catalog.Reaches(asked.subject.Keyspace, entity) {
+			reachable = append(reachable, entity)
 		}
 	}
 	chosen, err := in.chooseSources(reachable, args.GetSources())
@@ -48,22 +50,20 @@ func (in interpreter) read(handles *pseudonym.Handles, holders []*catalog.Entity
 	if len(chosen) == 0 {
 		return asked, refusal.LinkLeadsNowhere.In("subjectId")
 	}
-	asked.sources = chosen
+	queries, err := in.Plan(spec, chosen, args)
+	if err != nil {
+		return asked, err
+	}
+	if len(queries) == 0 {
+		asked.sources = sourcesOf(chosen)
+	}
+	asked.take(queries)
 	return asked, nil
 }
 
-// canonical gives a subject's id its one spelling. A link needs that too, since it may
-// have been sealed before the catalogue gave the id a form.
-func (in interpreter) canonical(subject pseudonym.Subject) pseudonym.Subject {
-	subject.ID = in.catalog.IDForm(subject.Type, subject.Keyspace).Canonical(subject.ID)
-	return subject
-}
-
-func isLink(text string) bool { return strings.HasPrefix(text, pseudonym.LinkPrefix) }
-
 // chooseSources picks the sources that the caller named, or all if it named none. A
 // role that sees aliases must name aliases, or it could find out what they stand for.
-func (in interpreter) chooseSources(available, labels []string) ([]string, error) {
+func (in interpreter) chooseSources(available []*catalog.Entity, labels []string) ([]*catalog.Entity, error) {
 	if len(labels) == 0 {
 		return available, nil
 	}
@@ -71,16 +71,24 @@ func (in interpreter) chooseSources(available, labels []string) ([]string, error
 	for _, label := range labels {
 		unmatched[label] = true
 	}
-	var chosen []string
-	for _, name := range available {
-		label := in.label(name)
+	var chosen []*catalog.Entity
+	for _, entity := range available {
+		label := in.label(entity.Source.Name)
 		if unmatched[label] {
-			chosen = append(chosen, name)
+			chosen = append(chosen, entity)
 			delete(unmatched, label)
 		}
 	}
 	if len(unmatched) > 0 {
-		return nil, refusal.UnknownSource.In("sources", in.labels(available)...)
+		return nil, refusal.UnknownSource.In("sources", in.labels(sourcesOf(available))...)
 	}
 	return chosen, nil
+}
+
+func sourcesOf(entities []*catalog.Entity) []string {
+	names := make([]string, len(entities))
+	for i, entity := range entities {
+		names[i] = entity.Source.Name
+	}
+	return names
 }

@@ -1,0 +1,83 @@
+package query
+
+import (
+	"slices"
+
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+)
+
+// SameAs is a filter that keeps the records which show a value of its seeds. The seeds
+// are the records that the source holds for some subjects.
+type SameAs struct {
+	Subjects []pseudonym.Subject
+	// IsExact is set if the source matches only a value's own spelling, so that others are missed.
+	IsExact bool
+
+	column int
+	values map[string]bool
+}
+
+// AddSeed notes the values that one of the seeds shows. Until one has, no record meets the filter.
+func (s *SameAs) AddSeed(row Row) {
+	for _, v := range row[s.column] {
+		if !v.IsWithheld {
+			s.values[v.Text] = true
+		}
+	}
+}
+
+func (c *compiler) addSameAs(f filter) error {
+	if c.query.SameAs != nil {
+		return refusal.SecondSameAs.In(f.argument)
+	}
+	sameAs := &SameAs{IsExact: !f.listed.Normalized, column: c.query.use(f.column), values: map[string]bool{}}
+	condition := &grantv1.Condition{Filter: f.listed.Name, Op: string(catalog.SameAs)}
+	for _, link := range f.values {
+		subject, err := c.seedSubject(f.argument, link)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(sameAs.Subjects, subject) {
+			continue
+		}
+		sameAs.Subjects = append(sameAs.Subjects, subject)
+		condition.SameAs = append(condition.SameAs, identityOf(subject))
+		c.query.Cost.Read = append(c.query.Cost.Read, c.Scope.Marker(subject))
+	}
+	c.query.SameAs = sameAs
+	c.query.Conditions = append(c.query.Conditions, condition)
+	c.query.tests = append(c.query.tests, test{column: sameAs.column, op: f.op, holds: showsOneOf(sameAs.values)})
+	return nil
+}
+
+func (c *compiler) seedSubject(argument, link string) (pseudonym.Subject, error) {
+	types := SeedTypes(c.query.Entity)
+	for _, entityType := range types {
+		subject, ok := c.OpenLink(entityType, link)
+		if !ok {
+			continue
+		}
+		if !c.canAskAbout(c.query.Entity.Source, subject) {
+			return pseudonym.Subject{}, refusal.LinkLeadsNowhere.In(argument)
+		}
+		return subject, nil
+	}
+	return pseudonym.Subject{}, refusal.SameAsTakesLinks.In(argument, asWords(types)...)
+}
+
+// SeedTypes returns the types of subject whose records an entity's source can be asked for:
+// the entity's own by its get, and others by a listed filter.
+func SeedTypes(entity *catalog.Entity) []catalog.EntityType {
+	types := []catalog.EntityType{entity.Type}
+	for i := range entity.Search.Filters {
+		rule := entity.Search.Filters[i].Value.Rule
+		isFound := rule.Identifies() && entity.Search.FilterFor(rule.Type()) != nil
+		if isFound && !slices.Contains(types, rule.Type()) {
+			types = append(types, rule.Type())
+		}
+	}
+	return types
+}
