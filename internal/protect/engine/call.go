@@ -98,6 +98,8 @@ type Result struct {
 	Released []pseudonym.Tagged
 	// Owners are whom the records are about, where that is not who was asked for.
 	Owners []pseudonym.Tagged
+	// Scanned counts the records that the call scanned, also if it is refused.
+	Scanned int64
 }
 
 // Err returns the result's refusal, or nil if it has an answer.
