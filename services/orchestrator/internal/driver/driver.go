@@ -16,6 +16,11 @@ type Driver interface {
 	// Fetch returns no records, and no error, where the source has none. An error
 	// is a source.Reason, or context.DeadlineExceeded if the source gave up first.
 	Fetch(ctx context.Context, req Request) (Result, error)
+	// Scan gives each every record, a batch at a time, and returns nil only if the source
+	// has no more. It returns source.ScanTooLarge past the scan's limits or if the source
+	// cuts the list short, an error of each as it is, and otherwise errors as Fetch does.
+	// After an error, the batches so far are only a part. No batch is empty.
+	Scan(ctx context.Context, scan Scan, each Batch) error
 	Close()
 }
 

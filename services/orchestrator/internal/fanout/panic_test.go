@@ -31,6 +31,13 @@ func (d fixedDriver) Fetch(context.Context, driver.Request) (driver.Result, erro
 	return driver.Result{Records: d}, nil
 }
 
+func (d fixedDriver) Scan(_ context.Context, _ driver.Scan, each driver.Batch) error {
+	if len(d) == 0 {
+		panic(sensitive)
+	}
+	return each(d)
+}
+
 func (fixedDriver) Close() {}
 
 // openFixed returns sources with free text, which each give one record.

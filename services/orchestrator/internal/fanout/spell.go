@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
@@ -28,6 +29,26 @@ func (s spelled) Fetch(ctx context.Context, req driver.Request) (driver.Result, 
 		}
 	}
 	return driver.Result{}, nil
+}
+
+func (s spelled) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
+	found := false
+	noting := func(records []*jsontree.Node) error {
+		found = true
+		return each(records)
+	}
+	for i, attempt := range spellingsOf(driver.Request{Entity: scan.Entity, Search: scan.Search}) {
+		scan.Search = attempt.Search
+		err := s.Driver.Scan(ctx, scan, noting)
+		if found {
+			return err
+		}
+		isOtherSpelling := i > 0 && refusesSpelling(err)
+		if err != nil && !isOtherSpelling {
+			return err
+		}
+	}
+	return nil
 }
 
 // refusesSpelling reports whether a source would not take an id. If it has answered that

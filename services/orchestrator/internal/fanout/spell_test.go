@@ -18,6 +18,8 @@ type bySpelling map[string]error
 
 func (bySpelling) Close() {}
 
+func (bySpelling) Scan(context.Context, driver.Scan, driver.Batch) error { return source.Internal }
+
 func (b bySpelling) Fetch(_ context.Context, req driver.Request) (driver.Result, error) {
 	err, listed := b[req.ID.Reveal()]
 	if !listed || err != nil {

@@ -102,3 +102,8 @@ func count(n *jsontree.Node, path ...string) int {
 	}
 	return number
 }
+
+// Scan implements driver.Driver.
+func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
+	return scan.InOneFetch(ctx, c, each)
+}

@@ -80,3 +80,8 @@ func request(req driver.Request) *connectorv1.FetchRequest {
 	}
 	return out
 }
+
+// Scan implements driver.Driver.
+func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
+	return scan.InOneFetch(ctx, c, each)
+}

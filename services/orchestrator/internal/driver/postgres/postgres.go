@@ -110,3 +110,8 @@ func reasonFor(err error, req driver.Request) error {
 	}
 	return source.UpstreamError
 }
+
+// Scan implements driver.Driver.
+func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
+	return scan.InOneFetch(ctx, c, each)
+}

@@ -86,3 +86,8 @@ func readPage(res *httpsource.Response, layout records.Layout) (*page, error) {
 	}
 	return &page{Response: res, Page: content, documents: documents}, nil
 }
+
+// Scan implements driver.Driver.
+func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
+	return scan.InOneFetch(ctx, c, each)
+}
