@@ -12,8 +12,10 @@ const (
 )
 
 var (
-	//go:embed schemas/entity.input.json
-	entityInput string
+	//go:embed schemas/get.input.json
+	getInput string
+	//go:embed schemas/compare.input.json
+	compareInput string
 	//go:embed schemas/entity.output.json
 	entityOutput string
 	//go:embed schemas/search.input.json
@@ -22,6 +24,10 @@ var (
 	modelInput string
 	//go:embed schemas/model.output.json
 	modelOutput string
+	//go:embed schemas/aggregate.input.json
+	aggregateInput string
+	//go:embed schemas/aggregate.output.json
+	aggregateOutput string
 )
 
 var table = []Spec{
@@ -31,7 +37,7 @@ var table = []Spec{
 		Description: "Fetch one entity from every system that holds it. Returns each source's records with sensitive values replaced, " +
 			"the places where the sources disagree, and links to related subjects.",
 		Tier:         Read,
-		InputSchema:  entityInput,
+		InputSchema:  getInput,
 		OutputSchema: entityOutput,
 		Plan:         PlanRead,
 		View:         ViewRecords,
@@ -42,7 +48,7 @@ var table = []Spec{
 		Description: "Compare one entity across the systems that hold it. Returns every finding, agreement included, " +
 			"and only the protected fields that the findings name.",
 		Tier:         Read,
-		InputSchema:  entityInput,
+		InputSchema:  compareInput,
 		OutputSchema: entityOutput,
 		Plan:         PlanRead,
 		View:         ViewComparison,
@@ -73,8 +79,8 @@ var table = []Spec{
 		Title:        "Count, total and rank",
 		Description:  "Count, total, average or rank the records of one entity type, in groups, without reading them.",
 		Tier:         Search,
-		InputSchema:  searchInput,
-		OutputSchema: entityOutput,
+		InputSchema:  aggregateInput,
+		OutputSchema: aggregateOutput,
 		Plan:         PlanSearch,
 		View:         ViewGroups,
 	},

@@ -132,7 +132,7 @@ func TestARefusalOfShapeNamesTheArgument(t *testing.T) {
 	cases := map[string]string{
 		`{"filters":[]}`:                       "entityType: This argument is required",
 		`{"entityType":7,"filters":[]}`:        "entityType: This argument has the wrong type or size. Valid: a string",
-		`{"entityType":"P","canary":1}`:        "Valid: entityType, filters, limit, cursor",
+		`{"entityType":"P","canary":1}`:        "Valid: entityType, filters, orderBy, fields, links, limit, sources, cursor",
 		`{"entityType":"P","filters":{"a":1}}`: "filters: ",
 		`{"entityType":"P","filters":[{"field":"a","op":"eq","value":1},{"field":"a","op":"eq","value":["canary"]}]}`: "filters[1].value: ",
 		`{"entityType":"P","filters":[{"field":"a","op":"eq","value":1}],"limit":201}`:                                "limit: This argument has the wrong type or size. Valid: a whole number from 1 to 200.",

@@ -13,10 +13,19 @@ import (
 
 // The limits that the input schemas state.
 const (
-	maxName    = 64
-	maxHandle  = 1024
-	maxSources = 1000
-	maxHits    = 200
+	// These are in bytes.
+	maxName   = 64
+	maxField  = 256
+	maxHandle = 1024
+
+	maxSources   = 1000
+	maxHits      = 200
+	maxFields    = 100
+	maxMeasures  = 10
+	maxGroupKeys = 3
+	maxOrders    = 4
+	maxFilters   = 8
+	maxValues    = 50
 )
 
 // reader checks the shape of one argument, and stores it. Its error is a refusal.
@@ -30,6 +39,12 @@ var readers = map[string]reader{
 	"cursor":     readCursor,
 	"filters":    readFilters,
 	"limit":      readLimit,
+	"orderBy":    readOrderBy,
+	"fields":     readFields,
+	"links":      readLinks,
+	"measures":   readMeasures,
+	"groupBy":    readGroupBy,
+	"having":     readHaving,
 }
 
 func readEntityType(value *jsontree.Node, into *privacyv1.Arguments) error {
@@ -56,16 +71,63 @@ func readCursor(value *jsontree.Node, into *privacyv1.Arguments) error {
 	return nil
 }
 
-func readSources(value *jsontree.Node, into *privacyv1.Arguments) error {
-	if !isList(value, maxSources) {
-		return refusal.WrongShape.In("sources", fmt.Sprintf("a list of at most %d names", maxSources))
+func readSources(value *jsontree.Node, into *privacyv1.Arguments) (err error) {
+	into.Sources, err = readNames("sources", value, maxSources, maxName)
+	return err
+}
+
+func readFields(value *jsontree.Node, into *privacyv1.Arguments) (err error) {
+	into.Fields, err = readNames("fields", value, maxFields, maxField)
+	return err
+}
+
+func readMeasures(value *jsontree.Node, into *privacyv1.Arguments) (err error) {
+	into.Measures, err = readNames("measures", value, maxMeasures, maxField)
+	return err
+}
+
+func readGroupBy(value *jsontree.Node, into *privacyv1.Arguments) (err error) {
+	into.GroupBy, err = readNames("groupBy", value, maxGroupKeys, maxField)
+	return err
+}
+
+// readNames reads an argument that is a list of strings.
+func readNames(argument string, list *jsontree.Node, maxItems, maxBytes int) ([]string, error) {
+	if !isList(list, maxItems) {
+		return nil, refusal.WrongShape.In(argument, fmt.Sprintf("a list of at most %d names", maxItems))
 	}
-	for _, name := range value.Children {
-		if !isString(&name, maxName) {
-			return refusal.WrongShape.In("sources", "a list in which each name is "+stringOf(maxName))
+	var names []string
+	for _, name := range list.Children {
+		if !isString(&name, maxBytes) {
+			return nil, refusal.WrongShape.In(argument, "a list in which each name is "+stringOf(maxBytes))
 		}
-		into.Sources = append(into.Sources, name.Text)
+		names = append(names, name.Text)
 	}
+	return names, nil
+}
+
+// readObjects reads an argument that is a list of objects. It gives read the name by
+// which a refusal knows each, such as filters[0].
+func readObjects[T any](argument string, list *jsontree.Node, maxItems int, read func(string, *jsontree.Node) (T, error)) ([]T, error) {
+	if !isList(list, maxItems) {
+		return nil, refusal.WrongShape.In(argument, fmt.Sprintf("a list of at most %d objects", maxItems))
+	}
+	var all []T
+	for position, element := range list.Children {
+		item, err := read(fmt.Sprintf("%s[%d]", argument, position), &element)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, nil
+}
+
+func readLinks(value *jsontree.Node, into *privacyv1.Arguments) error {
+	if value.Kind != jsontree.Bool {
+		return refusal.WrongShape.In("links", "true", "false")
+	}
+	into.OmitLinks = value.Text == "false"
 	return nil
 }
 
