@@ -106,6 +106,8 @@ type Entity struct {
 	Search   *Search            `yaml:"search"`
 	Identity bool               `yaml:"identity"`
 	Fields   yamlconf.Map[Rule] `yaml:"fields"`
+	// Proposals are a draft's, and have no effect.
+	Proposals yamlconf.Map[Proposal] `yaml:"proposals"`
 
 	Source *Source
 	Type   EntityType

@@ -114,6 +114,7 @@ func (c *checker) source(s *Source) {
 		e.Root = c.object(e, e.Fields, "", 0)
 		c.subjects(e)
 		c.search(e)
+		c.proposals(e)
 	}
 	c.connector(s)
 }

@@ -93,7 +93,7 @@ func (c *comparison) fetching(was, now *catalog.Entity, kind Kind, why string) {
 		c.note(Place{Kind: kind, Source: now.Source.Name, Setting: "connector"}, now.Source.Key("connector"), "", "", why)
 	}
 	c.ids(was, now, kind, why)
-	for _, key := range differing(was, now, "fields", "where", "search", "identity") {
+	for _, key := range differing(was, now, "fields", "where", "search", "identity", "proposals") {
 		// An order that the file does not state is that of the id, which shows nothing.
 		if key != "order_by" || now.Has(key) {
 			c.note(Place{Kind: kind, Source: now.Source.Name, Entity: now.Type, Setting: key}, now.Key(key), "", "", why)
