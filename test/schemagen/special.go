@@ -64,6 +64,8 @@ func special(name string) *node {
 		return oneOf(append(idform.UUID.Spellings(), idform.Salesforce.Spellings()...)...)
 	case "internal/model/policy.ScopeKind":
 		return oneOf(policy.CaseScope, policy.PrincipalScope)
+	case "internal/model/policy.Unit":
+		return oneOf(policy.Minute, policy.Hour, policy.Day, policy.Month, policy.Quarter, policy.Year)
 	case "internal/model/policy.Edge":
 		return &node{AnyOf: []*node{{Type: "number"}, matching(`-?(0|[1-9][0-9]*)(\.[0-9]+)?`)}}
 	case "internal/model/tool.Name":
@@ -120,7 +122,7 @@ func narrowKey(id string, s *node) {
 		between(1, 10_000)
 	case "internal/model/connector.Breaker failures", "internal/model/connector/elasticconf.Settings max_hits":
 		between(1, 1_000_000)
-	case "internal/model/policy.yearsSpec years":
+	case "internal/model/policy.scaleSpec years":
 		between(1, 100)
 	case "internal/model/policy.Role profile", "internal/model/policy.profileSpec extends":
 		becomes(suggesting(&node{Types: s.Types}, policy.Default, policy.Strict))
@@ -130,7 +132,7 @@ func narrowKey(id string, s *node) {
 		s.Properties[string(catalog.Credential)].Enum = words(catalog.Actions()[slices.Index(catalog.Actions(), catalog.Synthesize):]...)
 	case "internal/model/policy.profileSpec buckets":
 		s.PropertyNames = matching(upperName)
-		offer(s, words(catalog.FinancialValue, catalog.BirthDate, catalog.Date), "Rising edges for numbers, or {years: N} for dates.")
+		offer(s, words(catalog.FinancialValue, catalog.BirthDate, catalog.Date), "Rising edges or steps for numbers; years, a unit or ages for dates.")
 	case "internal/model/policy.profileSpec unclassified":
 		becomes(oneOf("refuse", "redact"))
 	case "internal/model/policy.profileSpec text":
@@ -174,7 +176,9 @@ func narrowRecord(name string, s *node) {
 		for option, kinds := range besides {
 			s.DependencySchemas[option] = &node{AnyOf: needing(kinds...)}
 		}
-	case "internal/model/catalog.Connector":
+	case "internal/model/catalog.Search":
+		s.AnyOf = needing("filters", "scan")
+	case "internal/model/catalog.Connector", "internal/model/policy.scaleSpec":
 		s.OneOf = needing(s.PropertyOrder...)
 	case "internal/model/catalog.KeyFrom":
 		s.OneOf = []*node{{Required: []string{"from", "field"}}, {Required: []string{"plugin"}}}

@@ -153,7 +153,7 @@ func (d *decoder) scalar(n *yaml.Node, v reflect.Value, name string) {
 }
 
 func (d *decoder) structure(n *yaml.Node, v reflect.Value) {
-	at := Pos{File: d.file, Line: n.Line, keys: map[string]int{}}
+	at := Pos{File: d.file, Line: n.Line, keys: map[string]statedKey{}}
 	var names []string
 	var fields [][]int
 	for _, f := range reflect.VisibleFields(v.Type()) {
@@ -169,7 +169,7 @@ func (d *decoder) structure(n *yaml.Node, v reflect.Value) {
 			d.fault(p.Key, "unknown key %s; the nearest valid key is %q%s", quoteKey(p.Key.Value), Nearest(p.Key.Value, names), likelyCause(n, p))
 			continue
 		}
-		at.keys[p.Key.Value] = p.Key.Line
+		at.keys[p.Key.Value] = statedKey{line: p.Key.Line, doubt: doubtOf(p.Value)}
 		d.decode(p.Value, v.FieldByIndex(fields[i]), p.Key.Value)
 	}
 }

@@ -13,17 +13,26 @@ import (
 type Pos struct {
 	File string
 	Line int
-	keys map[string]int
+	keys map[string]statedKey
+}
+
+// statedKey is the line of a key, and what else its value could mean.
+type statedKey struct {
+	line  int
+	doubt Doubt
 }
 
 // Key returns the position of a key of the mapping, or of the mapping itself
 // if it lacks the key.
 func (p Pos) Key(name string) Pos {
-	return Pos{File: p.File, Line: cmp.Or(p.keys[name], p.Line)}
+	return Pos{File: p.File, Line: cmp.Or(p.keys[name].line, p.Line)}
 }
 
 // Has reports whether the mapping states the key.
-func (p Pos) Has(name string) bool { return p.keys[name] != 0 }
+func (p Pos) Has(name string) bool { return p.keys[name].line != 0 }
+
+// DoubtOf returns what else a key's value, or an item of its list, could mean than its text.
+func (p Pos) DoubtOf(name string) Doubt { return p.keys[name].doubt }
 
 // Fault is one thing wrong with a file. Its message gives the cause and the
 // remedy, and never a value from the file.

@@ -213,11 +213,13 @@ type SourceRecord struct {
 
 // Drift is a place where a source sent something that no rule covers.
 type Drift struct {
-	// Field is the catalogue's object that has a new member, or its field that has another shape.
+	// Field is the catalogue's object that has a new member, or its field that has another shape or value.
 	Field string `json:"field"`
 	// New is set for a new member, and After is then the last classified key before it.
 	New   bool   `json:"new,omitzero"`
 	After string `json:"after,omitempty"`
+	// OtherValue is set for a value that the field's one_of does not list.
+	OtherValue bool `json:"otherValue,omitzero"`
 	// Found is the JSON type of what was there.
 	Found string `json:"found"`
 }

@@ -57,6 +57,8 @@ func (c *checker) rule(e *Entity, in *Object, r *Rule, path string) {
 		return
 	}
 	e.Rules = append(e.Rules, r)
+	c.about(r)
+	c.oneOf(r)
 	switch r.Kind {
 	case KindID, KindRef:
 	case KindClass:

@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
@@ -119,6 +121,22 @@ func (r *Rule) Branches() []*Rule {
 	return all
 }
 
+// Allows reports whether a scalar is among the values of one_of, or the rule lists none.
+// Text has to match to the letter, but for the spaces around it. A number matches in any spelling.
+func (r *Rule) Allows(value *jsontree.Node) bool {
+	if len(r.OneOf) == 0 || slices.Contains(r.OneOf, strings.TrimSpace(value.Text)) {
+		return true
+	}
+	if value.Kind != jsontree.Number {
+		return false
+	}
+	held, heldErr := strconv.ParseFloat(value.Text, 64)
+	return heldErr == nil && slices.ContainsFunc(r.OneOf, func(text string) bool {
+		listed, err := strconv.ParseFloat(text, 64)
+		return err == nil && listed == held
+	})
+}
+
 // Identifies reports whether the rule is an id or a ref.
 func (r *Rule) Identifies() bool { return r.Kind == KindID || r.Kind == KindRef }
 
@@ -159,6 +177,5 @@ func (r *Rule) Compared() bool {
 			return false
 		}
 	}
-	return r.Kind == KindClass && (r.Compare || !r.Has("compare")) &&
-		r.Namespace != "" && r.Namespace != Date && r.Namespace != FinancialValue
+	return r.Kind == KindClass && (r.Compare || !r.Has("compare")) && r.Namespace.hasNormalForm()
 }

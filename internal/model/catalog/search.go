@@ -120,7 +120,7 @@ func (c *checker) search(e *Entity) {
 		}
 		f.Rule = e.Root.Sole(f.Field)
 		searchable := f.Rule != nil && (f.Rule.Identifies() || f.Rule.Kind == KindClass || f.Rule.Kind == KindSafe)
-		hasTerms := f.Rule != nil && f.Rule.Kind == KindText && len(f.Terms) > 0
+		hasTerms := f.Rule != nil && f.Rule.Kind == KindText && f.Has("terms")
 		if !searchable && !hasTerms {
 			c.faults.Add(f.Key("field"), "the filter %s needs a field that is an id, a ref, a class or safe; a dropped field cannot be searched, and text only by terms", f.Name)
 		}
@@ -131,7 +131,9 @@ func (c *checker) search(e *Entity) {
 			c.faults.Add(f.Key("field"), "the filter %s is on a field whose other cases are dropped, and a search would reveal those; remove it", f.Name)
 		}
 		c.operators(f)
+		c.filterOptions(f)
 	}
+	c.scan(e)
 }
 
 func (c *checker) operators(f *Filter) {

@@ -90,6 +90,9 @@ func (n Namespace) IsPerson() bool { return n == PersonName || n == FirstName ||
 // IsDate reports whether the namespace holds dates.
 func (n Namespace) IsDate() bool { return n == Date || n == BirthDate }
 
+// hasNormalForm reports whether the namespace's values are reduced to one spelling before they are compared.
+func (n Namespace) hasNormalForm() bool { return n != "" && n != Date && n != FinancialValue }
+
 // EntityType names a kind of subject.
 type EntityType string
 

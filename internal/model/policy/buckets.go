@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"math/big"
 	"regexp"
 	"slices"
@@ -73,12 +74,12 @@ func compileScale(namespace catalog.Namespace, spec *scaleSpec) (Buckets, error)
 	isNotStated := func(key string) bool { return !spec.Has(key) }
 	stated := slices.DeleteFunc([]string{"years", "unit", "ages", "steps"}, isNotStated)
 	switch {
-	case len(stated) > 1:
-		return Buckets{}, errors.New("state only one of years, unit, ages and steps")
+	case len(stated) != 1:
+		return Buckets{}, errors.New("state exactly one of years, unit, ages and steps")
 	case spec.Has("steps"):
 		return compileSteps(namespace, spec.Steps)
 	case namespace == catalog.FinancialValue:
-		return Buckets{}, errors.New("an amount has no years; list its edges, such as [0, 10, 100], or write {steps: [1, 2, 5]}")
+		return Buckets{}, errors.New("an amount has no years, unit or ages; list its edges, such as [0, 10, 100], or write {steps: [1, 2, 5]}")
 	case spec.Has("unit"):
 		return Buckets{Unit: spec.Unit}, nil
 	case spec.Has("ages"):
@@ -90,9 +91,15 @@ func compileScale(namespace catalog.Namespace, spec *scaleSpec) (Buckets, error)
 	}
 }
 
+// maxSteps is low because each step becomes an edge in every power of ten.
+const maxSteps = 20
+
 func compileSteps(namespace catalog.Namespace, listed []Edge) (Buckets, error) {
 	if namespace.IsDate() {
 		return Buckets{}, errors.New("a date has no steps; write {years: 10} or {unit: day}")
+	}
+	if len(listed) == 0 || len(listed) > maxSteps {
+		return Buckets{}, fmt.Errorf("list from 1 to %d steps, such as [1, 2, 5]", maxSteps)
 	}
 	steps, err := rising(listed)
 	if err != nil {
@@ -107,6 +114,11 @@ func compileSteps(namespace catalog.Namespace, listed []Edge) (Buckets, error) {
 }
 
 func compileAges(listed []Edge) (Buckets, error) {
+	// The first band starts at birth, whether or not that is listed.
+	listed = slices.DeleteFunc(listed, func(age Edge) bool { return age.Text == "0" })
+	if len(listed) == 0 {
+		return Buckets{}, errors.New("list the ages at which a band starts, such as [18, 65, 90]")
+	}
 	ages, err := rising(listed)
 	if err != nil {
 		return Buckets{}, err

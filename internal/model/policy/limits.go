@@ -21,6 +21,14 @@ const (
 	minPageBytes        = 1 << 10
 )
 
+// The ceilings of a scan. A scan of free text is held in memory, and fetches an identity for each record.
+const (
+	maxScanRecords     = 100_000_000
+	maxScanBytes       = 64 << 30
+	maxTextScanRecords = 100_000
+	maxScannedPerScope = 1_000_000_000_000
+)
+
 // Limits bound what one call, scope and principal can take.
 type Limits struct {
 	yamlconf.Pos
@@ -79,6 +87,18 @@ func (l *Limits) check(faults *yamlconf.Faults) {
 	}
 	if l.CallTimeout.Std() > MaxCallTimeout {
 		faults.Add(l.Key("call_timeout"), "call_timeout must be 90s at most")
+	}
+	if l.MaxScanRecords > maxScanRecords {
+		faults.Add(l.Key("max_scan_records"), "max_scan_records must be %d at most", maxScanRecords)
+	}
+	if l.MaxScanBytes > maxScanBytes {
+		faults.Add(l.Key("max_scan_bytes"), "max_scan_bytes must be 64GiB at most")
+	}
+	if l.MaxTextScanRecords > maxTextScanRecords {
+		faults.Add(l.Key("max_text_scan_records"), "max_text_scan_records must be %d at most, since those records are held in memory", maxTextScanRecords)
+	}
+	if l.ScannedRecordsPerScope > maxScannedPerScope {
+		faults.Add(l.Key("scanned_records_per_scope"), "scanned_records_per_scope must be %d at most", int64(maxScannedPerScope))
 	}
 	if l.ScanTimeout.Std() > MaxCallTimeout {
 		faults.Add(l.Key("scan_timeout"), "scan_timeout must be 90s at most")

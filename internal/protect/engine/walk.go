@@ -120,6 +120,8 @@ func (w *walker) walkValue(v *value, f *field, at place) {
 		w.walkObject(v, f.Object, f.Path, at)
 	case isObject && f.Kind == catalog.KindValues:
 		w.walkDataKeys(v, f, at)
+	case !isObject && !f.Allows(v.raw):
+		w.unclassified(v, auditlog.Drift{Field: f.Path, OtherValue: true})
 	case !isObject && isScalarRule(f.Kind):
 		w.addScalar(v)
 	default:

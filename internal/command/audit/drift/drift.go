@@ -73,6 +73,8 @@ func (t *Tally) Findings() []Finding {
 
 func (p Place) where() string {
 	switch field := plain.Word(p.Field); {
+	case p.OtherValue:
+		return field + ", with a value that one_of does not list"
 	case !p.New:
 		return field + ", in another shape"
 	case p.After == "":

@@ -46,7 +46,7 @@ func (r *reporter) report(call *engine.Call, sources []auditlog.SourceRecord) {
 			r.unclassified.WithLabelValues(record.Name, string(entity), drift.Field).Inc()
 			if _, again := r.logged.LoadOrStore(driftPlace{record.Name, entity, drift}, nil); !again {
 				r.log.Warn("a source has gone beyond its catalogue; see dataprism catalog drift", "call", call.ID, "source", record.Name, "entity", entity,
-					"field", drift.Field, "new", drift.New, "after", drift.After, "found", drift.Found)
+					"field", drift.Field, "new", drift.New, "after", drift.After, "other_value", drift.OtherValue, "found", drift.Found)
 			}
 		}
 	}
