@@ -80,6 +80,7 @@ func (c *checker) connector(s *Source) {
 		e := &s.Entities[i].Value
 		if e.Has("get") {
 			check.Entity(kind.settings, e.forConnector(kind.key))
+			c.sendableTerms(e)
 		}
 	}
 }

@@ -59,6 +59,11 @@ func TestConnectorFaults(t *testing.T) {
 		{rest, restSearch("field: k, param: p, ops: [lt, gt]"), "tell the operators"},
 		{rest, restSearch("field: k, param: p, ops: {eq: x}"), "exactly once"},
 		{rest, restSearch("field: k, param: p, ops: [like]"), "not an operator"},
+		{rest, restSearch("field: k, param: p, ops: [contains]"), "needs terms"},
+		{rest, restSearch("field: k, param: p, ops: [eq], terms: [late]"), "tell the operators"},
+		{rest, restSearch(`field: t, param: p, ops: {eq: "t=={value}"}, terms: [late]`), "takes only contains"},
+		{rest, restSearch(`field: t, param: p, ops: {contains: "t:{value}"}, terms: [late fee]`), "cannot be sent"},
+		{rest, restSearch(`field: t, param: p, ops: {contains: "has(t,'{value}')"}, terms: ["won't"]`), "cannot be sent"},
 		{postgres, `get: "DELETE FROM a WHERE i = $1"`, "one SELECT"},
 		{postgres, `get: "SELECT $1; SELECT 2"`, "one SELECT"},
 		{postgres, `get: "SELECT * FROM a WHERE i = '$1'"`, "one SELECT"},
@@ -68,6 +73,31 @@ func TestConnectorFaults(t *testing.T) {
 		{cluster, restGet + ", index: a", "field of the index"},
 	} {
 		expectFault(t, 4, c[2], connectorFile(c[0], c[1]))
+	}
+}
+
+func TestContainsTakesOnlyTheListedTerms(t *testing.T) {
+	const terms = "terms: [refund, late fee]"
+	for _, c := range [][2]string{
+		{rest, restSearch("field: t, param: p, " + terms)},
+		{rest, restSearch("field: k, param: p, " + terms)},
+		{rest, restSearch(`field: t, param: p, ops: {contains: "has(t,'{value}')"}, ` + terms)},
+		{postgres, `get: "SELECT $1", search: {query: TABLE a, filters: {f: {field: t, ` + terms + `}}}`},
+		{cluster, `get: i, index: a, search: {filters: {f: {field: t, ops: [contains], ` + terms + `}}}`},
+	} {
+		cat, err := Parse(connectorFile(c[0], c[1]))
+		if err != nil {
+			t.Fatal(err)
+		}
+		f := cat.Entity("s", "A").Search.Filter("f")
+		for value, want := range map[string]bool{"refund": true, "late fee": true, "late": false, "Refund": false} {
+			if f.Accepts(Contains, value) != want {
+				t.Errorf("%s: accepts %q is not %t", c[1], value, want)
+			}
+		}
+		if f.Accepts(Eq, "refund") {
+			t.Errorf("%s: accepts eq, which it does not list", c[1])
+		}
 	}
 }
 

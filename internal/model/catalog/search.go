@@ -90,9 +90,12 @@ func (s *Search) FilterFor(t EntityType) *Filter {
 }
 
 // Accepts reports whether the source has the operator, and a value stays a
-// single value in its query.
+// single value in its query. For contains, the value has to be one of the terms.
 func (f *Filter) Accepts(op Op, value string) bool {
 	if !slices.Contains(f.Ops, op) {
+		return false
+	}
+	if op == Contains && !slices.Contains(f.Terms, value) {
 		return false
 	}
 	if strings.TrimSpace(value) == "" || len(value) > MaxID {
@@ -147,9 +150,36 @@ func (c *checker) operators(f *Filter) {
 			f.Ops = append(f.Ops, op)
 		}
 	}
-	if !f.Has("ops") {
-		f.Ops = []Op{Eq}
-	} else if len(f.Ops) == 0 {
+	if f.Has("ops") && len(f.Ops) == 0 {
 		c.faults.Add(f.Key("ops"), "ops is empty; name an operator, or remove it to get eq")
+	}
+	hasTerms := len(f.Terms) > 0
+	if hasTerms && !slices.Contains(f.Ops, Contains) {
+		f.Ops = append(f.Ops, Contains)
+	}
+	if len(f.Ops) == 0 {
+		f.Ops = []Op{Eq}
+	}
+	if !hasTerms && slices.Contains(f.Ops, Contains) {
+		c.faults.Add(f.Key("ops"), "the filter %s takes contains, and needs terms: the reviewed words that may be sent to the source", f.Name)
+	}
+	isOnText := f.Rule != nil && f.Rule.Kind == KindText
+	if isOnText && hasTerms && len(f.Ops) > 1 {
+		c.faults.Add(f.Key("ops"), "the filter %s is on free text, which takes only contains; remove the other operators", f.Name)
+	}
+}
+
+// sendableTerms objects to a term that the entity's connector would refuse to send.
+// It runs after the connector's own checks, which fill in how a value is sent.
+func (c *checker) sendableTerms(e *Entity) {
+	if e.Search == nil {
+		return
+	}
+	for i := range e.Search.Filters {
+		f := &e.Search.Filters[i].Value
+		isRefused := func(term string) bool { return !f.Accepts(Contains, term) }
+		if slices.ContainsFunc(f.Terms, isRefused) {
+			c.faults.Add(f.Key("terms"), "a term of the filter %s cannot be sent as one value; use plain words, and for several words in a template put {value} in quotes", f.Name)
+		}
 	}
 }

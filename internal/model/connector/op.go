@@ -16,23 +16,24 @@ const (
 	Lte Op = "lte"
 	Gt  Op = "gt"
 	Gte Op = "gte"
+	// Contains carries one of a filter's terms. The source may return more records than hold it.
+	Contains Op = "contains"
 )
 
 // The operators that no source is sent as they are. Privacy evaluates them.
 const (
-	NotIn    Op = "not_in"
-	Exists   Op = "exists"
-	Contains Op = "contains"
-	SameAs   Op = "same_as"
+	NotIn  Op = "not_in"
+	Exists Op = "exists"
+	SameAs Op = "same_as"
 )
 
 // Ops lists the operators that a source can apply.
-func Ops() []Op { return []Op{Eq, In, Lt, Lte, Gt, Gte} }
+func Ops() []Op { return []Op{Eq, In, Lt, Lte, Gt, Gte, Contains} }
 
 // UnmarshalText accepts an operator.
 func (o *Op) UnmarshalText(text []byte) error {
 	if !slices.Contains(Ops(), Op(text)) {
-		return errors.New("not an operator; use eq, in, lt, lte, gt or gte")
+		return errors.New("not an operator; use eq, in, lt, lte, gt, gte or contains")
 	}
 	*o = Op(text)
 	return nil

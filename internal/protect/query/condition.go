@@ -31,6 +31,7 @@ func (c *compiler) condition(f filter) (*grantv1.Condition, Cost, error) {
 		op = searchable.Opposite(op)
 	}
 	condition := &grantv1.Condition{Filter: f.listed.Name, Op: string(op), Readable: f.way.Takes == searchable.AnyValue}
+	condition.InUtc = f.way.Buckets.Unit != policy.NoUnit
 	var total Cost
 	for _, typed := range f.values {
 		o, err := c.operand(f, typed)

@@ -31,6 +31,9 @@ const (
 	Operator_OPERATOR_LTE         Operator = 4
 	Operator_OPERATOR_GT          Operator = 5
 	Operator_OPERATOR_GTE         Operator = 6
+	// The field holds every word of the value, in any order and case. The value is
+	// one of the filter's "terms" in the catalogue. Sending further records does no harm.
+	Operator_OPERATOR_CONTAINS Operator = 7
 )
 
 // Enum value maps for Operator.
@@ -43,6 +46,7 @@ var (
 		4: "OPERATOR_LTE",
 		5: "OPERATOR_GT",
 		6: "OPERATOR_GTE",
+		7: "OPERATOR_CONTAINS",
 	}
 	Operator_value = map[string]int32{
 		"OPERATOR_UNSPECIFIED": 0,
@@ -52,6 +56,7 @@ var (
 		"OPERATOR_LTE":         4,
 		"OPERATOR_GT":          5,
 		"OPERATOR_GTE":         6,
+		"OPERATOR_CONTAINS":    7,
 	}
 )
 
@@ -97,7 +102,10 @@ type FetchRequest struct {
 	// The plugin may stop after so many records. Nothing further is read.
 	MaxRecords int64 `protobuf:"varint,6,opt,name=max_records,json=maxRecords,proto3" json:"max_records,omitempty"`
 	// Records beyond this size in all make the whole fetch be refused.
-	MaxBytes      int64 `protobuf:"varint,7,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
+	MaxBytes int64 `protobuf:"varint,7,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
+	// The keys, at the top of a record, that are needed. The plugin may leave out
+	// the others, and ignores a key that it lacks. If there are none, all are needed.
+	Keys          []string `protobuf:"bytes,8,rep,name=keys,proto3" json:"keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -192,6 +200,13 @@ func (x *FetchRequest) GetMaxBytes() int64 {
 	return 0
 }
 
+func (x *FetchRequest) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
 type isFetchRequest_Question interface {
 	isFetchRequest_Question()
 }
@@ -210,7 +225,8 @@ func (*FetchRequest_Id) isFetchRequest_Question() {}
 func (*FetchRequest_Search) isFetchRequest_Question() {}
 
 // Search asks for the records that meet all of its conditions. A plugin that
-// cannot apply one must fail with INVALID_ARGUMENT, and not ignore it.
+// cannot apply one must fail with INVALID_ARGUMENT, and not ignore it. A scan
+// may have no conditions, and then asks for every record.
 type Search struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Conditions    []*Condition           `protobuf:"bytes,1,rep,name=conditions,proto3" json:"conditions,omitempty"`
@@ -375,7 +391,7 @@ var File_dataprism_connector_v1_connector_proto protoreflect.FileDescriptor
 
 const file_dataprism_connector_v1_connector_proto_rawDesc = "" +
 	"\n" +
-	"&dataprism/connector/v1/connector.proto\x12\x16dataprism.connector.v1\"\xfb\x01\n" +
+	"&dataprism/connector/v1/connector.proto\x12\x16dataprism.connector.v1\"\x8f\x02\n" +
 	"\fFetchRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1f\n" +
 	"\ventity_type\x18\x02 \x01(\tR\n" +
@@ -385,7 +401,8 @@ const file_dataprism_connector_v1_connector_proto_rawDesc = "" +
 	"\x06search\x18\x05 \x01(\v2\x1e.dataprism.connector.v1.SearchH\x00R\x06search\x12\x1f\n" +
 	"\vmax_records\x18\x06 \x01(\x03R\n" +
 	"maxRecords\x12\x1b\n" +
-	"\tmax_bytes\x18\a \x01(\x03R\bmaxBytesB\n" +
+	"\tmax_bytes\x18\a \x01(\x03R\bmaxBytes\x12\x12\n" +
+	"\x04keys\x18\b \x03(\tR\x04keysB\n" +
 	"\n" +
 	"\bquestion\"K\n" +
 	"\x06Search\x12A\n" +
@@ -398,7 +415,7 @@ const file_dataprism_connector_v1_connector_proto_rawDesc = "" +
 	"\x06values\x18\x03 \x03(\tR\x06values\"G\n" +
 	"\rFetchResponse\x12\x18\n" +
 	"\arecords\x18\x01 \x03(\fR\arecords\x12\x1c\n" +
-	"\ttruncated\x18\x02 \x01(\bR\ttruncated*\x8c\x01\n" +
+	"\ttruncated\x18\x02 \x01(\bR\ttruncated*\xa3\x01\n" +
 	"\bOperator\x12\x18\n" +
 	"\x14OPERATOR_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vOPERATOR_EQ\x10\x01\x12\x0f\n" +
@@ -406,7 +423,8 @@ const file_dataprism_connector_v1_connector_proto_rawDesc = "" +
 	"\vOPERATOR_LT\x10\x03\x12\x10\n" +
 	"\fOPERATOR_LTE\x10\x04\x12\x0f\n" +
 	"\vOPERATOR_GT\x10\x05\x12\x10\n" +
-	"\fOPERATOR_GTE\x10\x062j\n" +
+	"\fOPERATOR_GTE\x10\x06\x12\x15\n" +
+	"\x11OPERATOR_CONTAINS\x10\a2j\n" +
 	"\x10ConnectorService\x12V\n" +
 	"\x05Fetch\x12$.dataprism.connector.v1.FetchRequest\x1a%.dataprism.connector.v1.FetchResponse0\x01BJZHgithub.com/dataprism-go/dataprism/gen/dataprism/connector/v1;connectorv1b\x06proto3"
 

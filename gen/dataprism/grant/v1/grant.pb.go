@@ -398,7 +398,9 @@ type Condition struct {
 	Readable bool `protobuf:"varint,5,opt,name=readable,proto3" json:"readable,omitempty"`
 	// In place of values: the subjects whose records, in the same source, hold the values
 	// to search for. The op is then "same_as". A query has at most one such condition.
-	SameAs        []*v1.Identity `protobuf:"bytes,6,rep,name=same_as,json=sameAs,proto3" json:"same_as,omitempty"`
+	SameAs []*v1.Identity `protobuf:"bytes,6,rep,name=same_as,json=sameAs,proto3" json:"same_as,omitempty"`
+	// The value is the start of a calendar bucket, and so is in UTC even if it has no time.
+	InUtc         bool `protobuf:"varint,7,opt,name=in_utc,json=inUtc,proto3" json:"in_utc,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -473,6 +475,13 @@ func (x *Condition) GetSameAs() []*v1.Identity {
 		return x.SameAs
 	}
 	return nil
+}
+
+func (x *Condition) GetInUtc() bool {
+	if x != nil {
+		return x.InUtc
+	}
+	return false
 }
 
 // Context carries what admission decided to whichever replica protects the call.
@@ -732,7 +741,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x04scan\x18\x03 \x01(\bR\x04scan\x12\x12\n" +
 	"\x04keys\x18\x04 \x03(\tR\x04keys\x12\x1d\n" +
 	"\n" +
-	"needs_text\x18\x05 \x01(\bR\tneedsText\"\xe0\x01\n" +
+	"needs_text\x18\x05 \x01(\bR\tneedsText\"\xf7\x01\n" +
 	"\tCondition\x12\x16\n" +
 	"\x06filter\x18\x01 \x01(\tR\x06filter\x12\x0e\n" +
 	"\x02op\x18\x02 \x01(\tR\x02op\x12\x16\n" +
@@ -741,7 +750,8 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"unresolved\x18\x04 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\n" +
 	"unresolved\x12\x1a\n" +
 	"\breadable\x18\x05 \x01(\bR\breadable\x127\n" +
-	"\asame_as\x18\x06 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\x06sameAs\"\xc7\x05\n" +
+	"\asame_as\x18\x06 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\x06sameAs\x12\x15\n" +
+	"\x06in_utc\x18\a \x01(\bR\x05inUtc\"\xc7\x05\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +

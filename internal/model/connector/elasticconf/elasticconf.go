@@ -67,6 +67,6 @@ func (s *Settings) CheckEntity(c connector.Checker, e *connector.Entity) {
 	c.BoundFilters(e)
 }
 
-// CanSend implements connector.Settings. A value is a JSON string in a term or
-// range query, and neither has a syntax of its own.
+// CanSend implements connector.Settings. A value is a JSON string in a term, range or
+// match query, and none of them has a syntax of its own.
 func (*Settings) CanSend(*connector.FilterKeys, connector.Op, string) bool { return true }

@@ -62,7 +62,8 @@ func (*Settings) CheckEntity(c connector.Checker, e *connector.Entity) {
 	if !isSelect(e.Get, "$1") {
 		c.Add(e.Key("get"), "get must be one SELECT without a semicolon, whose only parameter is $1, the id")
 	}
-	c.Order(e, e.Has("search"))
+	// A search without filters can only be a scan, which reads rows in any order.
+	c.Order(e, len(e.Filters) > 0)
 	if e.Search == nil {
 		return
 	}

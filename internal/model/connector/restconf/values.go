@@ -38,6 +38,11 @@ func (*Settings) CanSend(f *connector.FilterKeys, op connector.Op, value string)
 	if holdsSeparator(value, separators) {
 		return false
 	}
+	// A term comes from the catalogue and not from a caller, so in quotes it may have several words.
+	before, after, _ := strings.Cut(template, hole)
+	if op == connector.Contains && isQuoted(before, after) {
+		value = strings.ReplaceAll(value, " ", "")
+	}
 	if template != hole || f.Join != "" {
 		return fitsExpression(template, hole, value)
 	}
