@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -17,8 +19,12 @@ import (
 
 var errUnreadable = status.Error(codes.Internal, "the file cannot be read as CSV")
 
+var operators = []connectorv1.Operator{
+	connectorv1.Operator_OPERATOR_EQ, connectorv1.Operator_OPERATOR_IN, connectorv1.Operator_OPERATOR_CONTAINS,
+}
+
 // table serves a file whose first row names its columns. An entity's get is the
-// column that holds the id, and a search can use eq and in.
+// column that holds the id, and a search can use eq, in and contains.
 type table struct {
 	connectorv1.UnimplementedConnectorServiceServer
 	path string
@@ -54,8 +60,12 @@ func (t *table) Fetch(req *connectorv1.FetchRequest, stream connectorv1.Connecto
 		for i, column := range columns {
 			record[column] = row[i]
 		}
-		if slices.ContainsFunc(conditions, func(c *connectorv1.Condition) bool { return !slices.Contains(c.GetValues(), record[c.GetField()]) }) {
+		isUnmet := func(c *connectorv1.Condition) bool { return !meets(record[c.GetField()], c) }
+		if slices.ContainsFunc(conditions, isUnmet) {
 			continue
+		}
+		if keys := req.GetKeys(); len(keys) > 0 {
+			maps.DeleteFunc(record, func(column, _ string) bool { return !slices.Contains(keys, column) })
 		}
 		text, err := json.Marshal(record)
 		if err != nil {
@@ -77,9 +87,23 @@ func conditionsOf(req *connectorv1.FetchRequest, columns []string) ([]*connector
 	for _, c := range conditions {
 		if !slices.Contains(columns, c.GetField()) {
 			return nil, status.Error(codes.FailedPrecondition, "the catalogue names a column that the file lacks")
-		} else if op := c.GetOperator(); op != connectorv1.Operator_OPERATOR_EQ && op != connectorv1.Operator_OPERATOR_IN {
-			return nil, status.Error(codes.InvalidArgument, "only eq and in are supported")
+		}
+		if !slices.Contains(operators, c.GetOperator()) {
+			return nil, status.Error(codes.InvalidArgument, "only eq, in and contains are supported")
 		}
 	}
 	return conditions, nil
+}
+
+// meets reports whether a cell meets a condition. For contains it also takes a word
+// within a longer one, which does no harm: Data Prism tests each record again.
+func meets(cell string, c *connectorv1.Condition) bool {
+	if c.GetOperator() != connectorv1.Operator_OPERATOR_CONTAINS {
+		return slices.Contains(c.GetValues(), cell)
+	}
+	cell = strings.ToLower(cell)
+	term := strings.ToLower(strings.Join(c.GetValues(), " "))
+	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	isMissing := func(word string) bool { return !strings.Contains(cell, word) }
+	return !slices.ContainsFunc(strings.FieldsFunc(term, isBreak), isMissing)
 }

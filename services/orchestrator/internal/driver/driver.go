@@ -34,22 +34,10 @@ type Request struct {
 	// MaxRecords is where a search is cut, and where a subject's records are refused.
 	MaxRecords int
 	MaxBytes   int64
+	// IsScan and Keys are set only in the request that a Scan makes of a Reader.
+	IsScan bool
+	Keys   []string
 }
-
-// Scan asks for every record that a search's conditions leave. There may be no conditions.
-type Scan struct {
-	Entity *catalog.Entity
-	Search *Search
-	// Keys are those at the top of a record that are needed. If it is empty, all are.
-	// A driver may return more than these.
-	Keys []string
-	// MaxRecords and MaxBytes are where the scan is refused.
-	MaxRecords int
-	MaxBytes   int64
-}
-
-// Batch takes the next records of a scan, in the source's order. They are valid only until it returns.
-type Batch func(records []*jsontree.Node) error
 
 // Result is what a source holds.
 type Result struct {
@@ -68,6 +56,32 @@ func (r Request) Result(records []*jsontree.Node, more bool) (Result, error) {
 		return Result{}, source.TooManyRecords
 	}
 	return Result{records[:r.MaxRecords], true}, nil
+}
+
+// Reader is the one way in which a driver reads its source, for Fetch and for Scan.
+// It gives keep each record in turn, and stops with an error as soon as keep returns one.
+// It holds the source to MaxBytes, and reports whether the source has more than it gave.
+type Reader func(ctx context.Context, req Request, keep Keep) (more bool, err error)
+
+// Keep takes one record.
+type Keep func(record *jsontree.Node) error
+
+var errEnough = errors.New("there are more records than were asked for")
+
+// Collect is a Fetch that reads with read.
+func (r Request) Collect(ctx context.Context, read Reader) (Result, error) {
+	var kept []*jsontree.Node
+	more, err := read(ctx, r, func(record *jsontree.Node) error {
+		kept = append(kept, record)
+		if len(kept) > r.MaxRecords {
+			return errEnough
+		}
+		return nil
+	})
+	if err != nil && len(kept) <= r.MaxRecords {
+		return Result{}, err
+	}
+	return r.Result(kept, more)
 }
 
 // Invalid returns the reason for a value of this request that the source cannot take.

@@ -21,6 +21,8 @@ type Condition struct {
 	Values []secret.Text
 	// Readable is set if the caller can read the field, and so may have given any value.
 	Readable bool
+	// InUTC is set if the value is the start of a calendar bucket.
+	InUTC bool
 }
 
 // Reveal returns the condition's values.
@@ -55,7 +57,7 @@ func NewSearch(e *catalog.Entity, conditions []*grantv1.Condition) (*Search, err
 }
 
 func newCondition(search *catalog.Search, in *grantv1.Condition) (Condition, error) {
-	c := Condition{Filter: search.Filter(in.GetFilter()), Op: catalog.Op(in.GetOp()), Readable: in.GetReadable()}
+	c := Condition{Filter: search.Filter(in.GetFilter()), Op: catalog.Op(in.GetOp()), Readable: in.GetReadable(), InUTC: in.GetInUtc()}
 	maxValues := 1
 	if c.Op == catalog.In {
 		maxValues = catalog.MaxValues

@@ -5,11 +5,10 @@ package elasticsearch
 
 import (
 	"context"
-	"strconv"
 
-	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/go-json-experiment/json"
+
 	"github.com/dataprism-go/dataprism/internal/model/connector/elasticconf"
-	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/httpsource"
@@ -34,76 +33,79 @@ func New(spec *elasticconf.Settings, setup driver.Setup) *Driver {
 // Close implements driver.Driver.
 func (c *Driver) Close() { c.client.Close() }
 
-// Fetch implements driver.Driver. One request gets all the hits: without a
-// point in time, a second would see another state of the index.
+// Fetch implements driver.Driver.
 func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
-	index := c.indices[req.Entity.Index]
-	fields, err := index.mapping(ctx, c.client)
-	if err != nil {
-		return driver.Result{}, err
-	}
-	body, err := query(req, fields, min(req.MaxRecords+1, c.maxHits))
-	if err != nil {
-		return driver.Result{}, err
-	}
-	res, err := c.client.Do(ctx, httpsource.Request{
-		Target: "/" + index.name + "/_search?allow_partial_search_results=false", Body: body, MaxBytes: req.MaxBytes,
-	})
-	if err != nil {
-		return driver.Result{}, err
-	} else if res.NotFound { // the index is missing, not the record
-		return driver.Result{}, source.SchemaMismatch
-	}
-	documents, err := records.Parse(res.Body)
-	if err != nil {
-		return driver.Result{}, err
-	} else if len(documents) != 1 {
-		return driver.Result{}, source.UnexpectedShape
-	}
-	return read(&documents[0], req)
-}
-
-func read(res *jsontree.Node, req driver.Request) (driver.Result, error) {
-	shards, total := count(res, "_shards", "total"), count(res, "hits", "total", "value")
-	if shards < 0 || total < 0 {
-		return driver.Result{}, source.UnexpectedShape
-	}
-	if text(res, "timed_out") != "false" || text(res, "terminated_early") == "true" || shards == 0 ||
-		count(res, "_shards", "failed") != 0 || count(res, "_shards", "successful") != shards ||
-		count(res, "_clusters", "successful") != count(res, "_clusters", "total") {
-		return driver.Result{}, source.PartialResult
-	}
-	if req.Search == nil && total > req.MaxRecords {
-		return driver.Result{}, source.TooManyRecords
-	}
-	var records []*jsontree.Node
-	for hit := range res.At([]string{"hits", "hits"}) {
-		record := hit.Member("_source")
-		if record == nil || record.Kind != jsontree.Object {
-			return driver.Result{}, source.UnexpectedShape
-		}
-		records = append(records, record)
-	}
-	return req.Result(records, total > len(records) || text(res, "hits", "total", "relation") != "eq")
-}
-
-func text(n *jsontree.Node, path ...string) string {
-	for value := range n.At(path) {
-		return value.Text
-	}
-	return ""
-}
-
-// count returns -1 where there is no number.
-func count(n *jsontree.Node, path ...string) int {
-	number, err := strconv.Atoi(text(n, path...))
-	if err != nil {
-		return -1
-	}
-	return number
+	return req.Collect(ctx, c.read)
 }
 
 // Scan implements driver.Driver.
 func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
-	return scan.InOneFetch(ctx, c, each)
+	return scan.Stream(ctx, c.read, each)
+}
+
+// read implements driver.Reader.
+func (c *Driver) read(ctx context.Context, req driver.Request, keep driver.Keep) (more bool, err error) {
+	index := c.indices[req.Entity.Index]
+	fields, err := index.mapping(ctx, c.client)
+	if err != nil {
+		return false, err
+	}
+	body, err := newBody(req, fields)
+	if err != nil {
+		return false, err
+	}
+	s := &search{client: c.client, index: index.name, req: req, body: body}
+	if req.IsScan {
+		return false, s.readAll(ctx, min(scanPageHits, c.maxHits), keep)
+	}
+
+	// One request gets all the hits of a fetch, so that they are from one state of the index.
+	p, err := s.page(ctx, min(req.MaxRecords+1, c.maxHits))
+	if err != nil {
+		return false, err
+	}
+	if req.Search == nil && p.total > req.MaxRecords {
+		return false, source.TooManyRecords
+	}
+	return p.total > len(p.hits) || !p.isTotalExact, keepAll(p.hits, keep)
+}
+
+// search is the requests of one fetch or scan.
+type search struct {
+	client *httpsource.Client
+	index  string
+	req    driver.Request
+	body   body
+	// previous is the latest reply, whose replica gets the next request.
+	previous  *httpsource.Response
+	bytesRead int64
+}
+
+// page asks for the next hits.
+func (s *search) page(ctx context.Context, size int) (page, error) {
+	s.body.Size = size
+	encoded, err := json.Marshal(s.body, json.Deterministic(true))
+	if err != nil { // a value that is not UTF-8
+		return page{}, s.req.Invalid()
+	}
+	out := httpsource.Request{
+		Target:   "/" + s.index + "/_search?allow_partial_search_results=false",
+		Body:     encoded,
+		MaxBytes: s.req.PieceBytes(s.bytesRead),
+	}
+	var res *httpsource.Response
+	if s.previous == nil {
+		res, err = s.client.Do(ctx, out)
+	} else {
+		res, err = s.client.Continue(ctx, s.previous, out)
+	}
+	if err != nil {
+		return page{}, err
+	}
+	if res.NotFound { // the index is missing, not the record
+		return page{}, source.SchemaMismatch
+	}
+	s.previous = res
+	s.bytesRead += int64(len(res.Body))
+	return readPage(res.Body)
 }

@@ -66,7 +66,7 @@ func (i *index) mapping(ctx context.Context, client *httpsource.Client) (mapping
 	return m, nil
 }
 
-// field is a name under which whole values are indexed.
+// field is a name under which values are indexed.
 type field struct {
 	name, kind string
 	// longest is the length above which a value is not indexed, or 0.
@@ -96,25 +96,31 @@ func (f field) holds(value string) bool {
 	return kinds[f.kind](value) && (f.longest == 0 || len(utf16.Encode([]rune(value))) <= f.longest)
 }
 
-// exact finds how to match a field, which has to be the same in every index.
-func (m mapping) exact(name string) (found field, ok bool) {
+func (f field) holdsTimes() bool { return f.kind == "date" || f.kind == "date_nanos" }
+
+// find returns a field or sub-field that serves a kind of query. It has to be the same in every index.
+func (m mapping) find(name string, serves func(property) bool) (found field, ok bool) {
 	if name == "_id" {
-		return field{name: name, kind: "keyword"}, len(m) > 0
+		id := property{Type: "keyword"}
+		return field{name: name, kind: id.Type}, len(m) > 0 && serves(id)
 	}
 	for _, index := range m {
-		f, exists := index.Mappings.exact(name)
-		if !exists || ok && f != found {
+		f, exists := index.Mappings.find(name, serves)
+		differs := ok && f != found
+		if !exists || differs {
 			return field{}, false
 		}
-		found, ok = f, true
+		found = f
+		ok = true
 	}
 	return found, ok
 }
 
-func (p property) exact(name string) (field, bool) {
+func (p property) find(name string, serves func(property) bool) (field, bool) {
 	for key := range strings.SplitSeq(name, ".") {
 		// A plain query finds nothing within a nested or a disabled object.
-		if p.Type == "nested" || p.Enabled != nil && !*p.Enabled {
+		isDisabled := p.Enabled != nil && !*p.Enabled
+		if p.Type == "nested" || isDisabled {
 			return field{}, false
 		}
 		child, ok := p.Properties[key]
@@ -123,16 +129,24 @@ func (p property) exact(name string) (field, bool) {
 		}
 		p = child
 	}
-	if p.isExact() {
+	if serves(p) {
 		return field{name, p.Type, p.IgnoreAbove}, true
 	}
-	// Analysed text holds words, and a keyword beside it the whole value.
+	// Analysed text holds words and a keyword the whole value, and either can stand beside the other.
 	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
-		if sub := p.Fields[key]; sub.Type == "keyword" && sub.isExact() {
+		sub := p.Fields[key]
+		isText := sub.Type == "keyword" || sub.isAnalysed()
+		if isText && serves(sub) {
 			return field{name + "." + key, sub.Type, sub.IgnoreAbove}, true
 		}
 	}
 	return field{}, false
 }
 
-func (p property) isExact() bool { return kinds[p.Type] != nil && (p.Index == nil || *p.Index) }
+func (p property) isExact() bool { return kinds[p.Type] != nil && p.isIndexed() }
+
+func (p property) isAnalysed() bool {
+	return (p.Type == "text" || p.Type == "match_only_text") && p.isIndexed()
+}
+
+func (p property) isIndexed() bool { return p.Index == nil || *p.Index }

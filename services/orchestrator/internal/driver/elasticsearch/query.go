@@ -1,7 +1,7 @@
 package elasticsearch
 
 import (
-	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
@@ -10,16 +10,26 @@ import (
 
 type object = map[string]any
 
-// query returns a search's body. Values are only ever JSON strings in term,
-// terms and range, none of which has a syntax of its own.
-func query(req driver.Request, fields mapping, size int) ([]byte, error) {
+// body is that of a search request.
+type body struct {
+	Source         []string       `json:"_source"`
+	Query          object         `json:"query"`
+	SearchAfter    jsontext.Value `json:"search_after,omitzero"`
+	Size           int            `json:"size"`
+	Sort           []object       `json:"sort"`
+	TrackTotalHits int            `json:"track_total_hits"`
+}
+
+// newBody returns a search for a request. Values are only ever JSON strings in term,
+// terms, range and match, none of which has a syntax of its own.
+func newBody(req driver.Request, fields mapping) (body, error) {
 	e := req.Entity
 	b := builder{fields: fields, filter: []object{}}
 	if req.Search == nil {
 		b.add(e.Get, catalog.Eq, []string{req.ID.Reveal()}, source.InvalidID)
 	} else {
 		for _, c := range req.Search.Conditions {
-			b.add(c.Filter.Param, c.Op, c.Reveal(), source.InvalidFilter)
+			b.addCondition(req, c)
 		}
 	}
 	for _, condition := range e.Where {
@@ -30,21 +40,19 @@ func query(req driver.Request, fields mapping, size int) ([]byte, error) {
 		sort = append(sort, object{b.field(name).name: "asc"})
 	}
 	if b.err != nil {
-		return nil, b.err
+		return body{}, b.err
 	}
 	// Fields that the catalogue does not list never leave the cluster.
 	var listed []string
 	for _, f := range e.Fields {
 		listed = append(listed, f.Key)
 	}
-	body, err := json.Marshal(object{
-		"query": object{"bool": object{"filter": b.filter}}, "_source": listed, "sort": sort,
-		"size": size, "track_total_hits": req.MaxRecords + 1,
-	}, json.Deterministic(true))
-	if err != nil { // a value that is not UTF-8
-		return nil, req.Invalid()
-	}
-	return body, nil
+	return body{
+		Source:         req.Needed(listed),
+		Query:          object{"bool": object{"filter": b.filter}},
+		Sort:           sort,
+		TrackTotalHits: req.MaxRecords + 1,
+	}, nil
 }
 
 // builder keeps the first error.
@@ -54,12 +62,34 @@ type builder struct {
 	err    error
 }
 
-func (b *builder) field(name string) field {
-	f, ok := b.fields.exact(name)
+// field returns the name under which a field's whole values are indexed.
+func (b *builder) field(name string) field { return b.find(name, property.isExact) }
+
+func (b *builder) find(name string, serves func(property) bool) field {
+	f, ok := b.fields.find(name, serves)
 	if !ok && b.err == nil {
 		b.err = source.SchemaMismatch
 	}
 	return f
+}
+
+func (b *builder) addCondition(req driver.Request, c driver.Condition) {
+	name := c.Filter.Param
+	if c.Op == catalog.Contains {
+		// An analyser may drop every word of a term, and then any document can hold it.
+		words := object{"query": c.Values[0].Reveal(), "operator": "and", "zero_terms_query": "all"}
+		b.filter = append(b.filter, object{"match": object{b.find(name, property.isAnalysed).name: words}})
+		return
+	}
+	f := b.field(name)
+	bound, isBound := req.BoundOf(c)
+	if isBound && f.holdsTimes() {
+		// Without a format, the cluster would read the bound in that of the field's mapping.
+		limit := object{string(bound.Op): bound.At, "format": "strict_date_optional_time"}
+		b.filter = append(b.filter, object{"range": object{f.name: limit}})
+		return
+	}
+	b.add(name, c.Op, c.Reveal(), source.InvalidFilter)
 }
 
 func (b *builder) add(name string, op catalog.Op, values []string, invalid source.Reason) {

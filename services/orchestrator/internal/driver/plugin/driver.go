@@ -20,6 +20,7 @@ var operators = map[catalog.Op]connectorv1.Operator{
 	catalog.Eq: connectorv1.Operator_OPERATOR_EQ, catalog.In: connectorv1.Operator_OPERATOR_IN,
 	catalog.Lt: connectorv1.Operator_OPERATOR_LT, catalog.Lte: connectorv1.Operator_OPERATOR_LTE,
 	catalog.Gt: connectorv1.Operator_OPERATOR_GT, catalog.Gte: connectorv1.Operator_OPERATOR_GTE,
+	catalog.Contains: connectorv1.Operator_OPERATOR_CONTAINS,
 }
 
 // Driver is one source behind a connector plugin.
@@ -32,44 +33,65 @@ func (*Driver) Close() {}
 
 // Fetch implements driver.Driver.
 func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
+	return req.Collect(ctx, c.read)
+}
+
+// Scan implements driver.Driver.
+func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
+	return scan.Stream(ctx, c.read, each)
+}
+
+// read implements driver.Reader.
+func (c *Driver) read(ctx context.Context, req driver.Request, keep driver.Keep) (more bool, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	stream, err := c.client.Fetch(ctx, request(req))
 	if err != nil {
-		return driver.Result{}, reasonFor(err, req.Invalid())
+		return false, reasonFor(err, req.Invalid())
 	}
-	var fetched []*jsontree.Node
-	var truncated bool
-	for room := req.MaxBytes; ; {
+	var bytesRead int64
+	for {
 		res, err := stream.Recv()
-		if errors.Is(err, io.EOF) || status.Code(err) == codes.NotFound && len(fetched) == 0 {
-			return req.Result(fetched, truncated)
-		} else if err != nil {
-			return driver.Result{}, reasonFor(err, req.Invalid())
+		hasNone := status.Code(err) == codes.NotFound && bytesRead == 0
+		if errors.Is(err, io.EOF) || hasNone {
+			return more, nil
 		}
-		truncated = truncated || res.GetTruncated()
+		if err != nil {
+			return false, reasonFor(err, req.Invalid())
+		}
+		more = more || res.GetTruncated()
 		for _, text := range res.GetRecords() {
-			if room -= int64(len(text)); room < 0 {
-				return driver.Result{}, source.ResponseTooLarge
+			bytesRead += int64(len(text))
+			if bytesRead > req.MaxBytes {
+				return false, source.ResponseTooLarge
 			}
-			documents, err := records.Parse(text)
+			record, err := parseRecord(text)
 			if err != nil {
-				return driver.Result{}, err
-			} else if len(documents) != 1 || documents[0].Kind != jsontree.Object {
-				return driver.Result{}, source.UnexpectedShape
+				return false, err
 			}
-			if fetched = append(fetched, &documents[0]); len(fetched) > req.MaxRecords {
-				return req.Result(fetched, true)
+			if err := keep(record); err != nil {
+				return false, err
 			}
 		}
 	}
+}
+
+func parseRecord(text []byte) (*jsontree.Node, error) {
+	documents, err := records.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(documents) != 1 || documents[0].Kind != jsontree.Object {
+		return nil, source.UnexpectedShape
+	}
+	return &documents[0], nil
 }
 
 func request(req driver.Request) *connectorv1.FetchRequest {
 	out := &connectorv1.FetchRequest{
 		Source: req.Entity.Source.Name, EntityType: string(req.Entity.Type), Operation: req.Entity.Get,
 		Question:   &connectorv1.FetchRequest_Id{Id: req.ID.Reveal()},
-		MaxRecords: int64(req.MaxRecords) + 1, MaxBytes: req.MaxBytes,
+		MaxRecords: int64(req.MaxRecords) + 1, MaxBytes: req.MaxBytes, Keys: req.Keys,
 	}
 	if req.Search != nil {
 		search := &connectorv1.Search{}
@@ -79,9 +101,4 @@ func request(req driver.Request) *connectorv1.FetchRequest {
 		out.Question = &connectorv1.FetchRequest_Search{Search: search}
 	}
 	return out
-}
-
-// Scan implements driver.Driver.
-func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
-	return scan.InOneFetch(ctx, c, each)
 }

@@ -1,44 +1,35 @@
 package postgres
 
 import (
-	"context"
-	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 )
 
-// moneyCasts is keyed by the fixed OIDs of money and money[]. The server describes
-// a domain by the OID of its base type.
+// moneyCasts is keyed by the fixed OIDs of money and money[].
 var moneyCasts = map[uint32]string{790: "::pg_catalog.numeric", 791: "::pg_catalog.numeric[]"}
 
 // withMoneyAsNumbers returns a SELECT with the columns of the given one, in which
 // money is numeric. The server writes and reads money as lc_monetary says, such as
 // "1.234,50 €". Setting that to C would not do, because it also decides how many of
 // the stored digits are decimals.
-func withMoneyAsNumbers(ctx context.Context, conn *pgconn.PgConn, selection string, entity *catalog.Entity) (string, error) {
-	from := fmt.Sprintf(" FROM (%s\n) AS r", selection)
-	described, err := conn.Prepare(ctx, "", "SELECT *"+from, nil)
-	if err != nil {
-		return "", err
-	}
+func withMoneyAsNumbers(s selection, entity *catalog.Entity) string {
 	hasMoney := false
-	columns := make([]string, len(described.Fields))
-	for i, field := range described.Fields {
-		cast := moneyCasts[field.DataTypeOID]
-		if cast != "" && isKeyedOnText(entity, field.Name) {
+	columns := make([]string, len(s.columns))
+	for i, name := range s.columns {
+		cast := moneyCasts[s.types[name]]
+		if cast != "" && isKeyedOnText(entity, name) {
 			cast = ""
 		}
 		hasMoney = hasMoney || cast != ""
-		columns[i] = column(field.Name) + cast + " AS " + pgx.Identifier{field.Name}.Sanitize()
+		columns[i] = column(name) + cast + " AS " + pgx.Identifier{name}.Sanitize()
 	}
 	if !hasMoney {
-		return selection, nil
+		return s.sql
 	}
-	return "SELECT " + strings.Join(columns, ", ") + from, nil
+	return "SELECT " + strings.Join(columns, ", ") + " FROM " + s.table()
 }
 
 // isKeyedOnText reports whether the catalogue makes a pseudonym, a token or a hash of a

@@ -14,14 +14,16 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/dataprism-go/dataprism/internal/base/jsontree"
-	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
-// messageSlack is room in the protocol's messages for what is not a record.
-const messageSlack = 64 << 10
+const (
+	// messageSlack is room in the protocol's messages for what is not a record.
+	messageSlack = 64 << 10
+	// cursorRows is how many rows one FETCH asks for.
+	cursorRows = 5000
+)
 
 // Driver is one database.
 type Driver struct{ pool *pgxpool.Pool }
@@ -35,56 +37,81 @@ func (c *Driver) Close() {
 
 // Fetch implements driver.Driver.
 func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
-	rows, err := c.query(ctx, req)
-	if err != nil {
-		return driver.Result{}, reasonFor(err, req)
-	}
-	documents, err := records.Parse(rows)
-	if err != nil {
-		return driver.Result{}, err
-	}
-	records := make([]*jsontree.Node, len(documents))
-	for i := range documents {
-		records[i] = &documents[i]
-	}
-	return req.Result(records, false)
+	return req.Collect(ctx, c.read)
 }
 
-// query returns the rows as JSON, each starting on a line of its own.
-func (c *Driver) query(ctx context.Context, req driver.Request) ([]byte, error) {
+// Scan implements driver.Driver.
+func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
+	return scan.Stream(ctx, c.read, each)
+}
+
+// read implements driver.Reader. The statement's LIMIT is above MaxRecords, so it never cuts a list unseen.
+func (c *Driver) read(ctx context.Context, req driver.Request, keep driver.Keep) (more bool, err error) {
+	if err := c.query(ctx, req, keep); err != nil {
+		return false, reasonFor(err, req)
+	}
+	return false, nil
+}
+
+func (c *Driver) query(ctx context.Context, req driver.Request, keep driver.Keep) error {
 	deadline, ok := ctx.Deadline()
 	if !ok {
-		return nil, source.Internal
+		return source.Internal
 	}
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	// The server's own timeout holds even if this process can no longer cancel.
-	begin := fmt.Sprintf("BEGIN READ ONLY; SET LOCAL statement_timeout = %d", max(time.Until(deadline).Milliseconds(), 0)+1)
-	tx, err := c.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
+	tx, err := c.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: "BEGIN READ ONLY; " + setTimeout("statement_timeout", deadline)})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = tx.Rollback(ctx) }() // the pool discards a connection on which this fails
 	conn := tx.Conn().PgConn()
-	conn.Frontend().SetMaxBodyLen(int(req.MaxBytes) + messageSlack)
+	conn.Frontend().SetMaxBodyLen(int(req.PieceBytes(0)) + messageSlack)
 
-	selection, err := withMoneyAsNumbers(ctx, conn, selectionOf(req), req.Entity)
+	from, err := describe(ctx, conn, req)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// Parameters go as text of no type, and the server reads each as its column's.
-	sql, params := statement(selection, req)
-	result := conn.ExecParams(ctx, sql, params, nil, nil, nil)
-	var rows []byte
-	for result.NextRow() {
-		if rows = append(append(rows, result.Values()[0]...), '\n'); int64(len(rows)) > req.MaxBytes {
-			abandon()
-			_, _ = result.Close() // it reports the cancellation
-			return nil, source.ResponseTooLarge
+	s := newStatement(from, req)
+	rows := &rowReader{req: req, keep: keep, abandon: abandon}
+	if req.IsScan {
+		err = readByCursor(ctx, conn, s, rows, deadline)
+	} else {
+		_, err = rows.read(s.run(ctx, conn, ""))
+	}
+	if err != nil {
+		return err
+	}
+	return rows.flush()
+}
+
+// readByCursor reads a statement's rows a part at a time. The cursor ends with the transaction.
+func readByCursor(ctx context.Context, conn *pgconn.PgConn, s *statement, rows *rowReader, deadline time.Time) error {
+	// By default the server plans a cursor for its first tenth, and a scan reads all of it.
+	if err := conn.Exec(ctx, "SET LOCAL cursor_tuple_fraction = 1").Close(); err != nil {
+		return err
+	}
+	if _, err := s.run(ctx, conn, "DECLARE scan NO SCROLL CURSOR FOR ").Close(); err != nil {
+		return err
+	}
+	fetch := fmt.Sprintf("FETCH %d FROM scan", cursorRows)
+	for {
+		// Each FETCH is timed afresh, and between two of them the transaction holds its locks.
+		timeouts := setTimeout("statement_timeout", deadline) + "; " + setTimeout("idle_in_transaction_session_timeout", deadline)
+		if err := conn.Exec(ctx, timeouts).Close(); err != nil {
+			return err
+		}
+		count, err := rows.read(conn.ExecParams(ctx, fetch, nil, nil, nil, nil))
+		if err != nil || count < cursorRows {
+			return err
 		}
 	}
-	_, err = result.Close()
-	return rows, err
+}
+
+// setTimeout returns the command that ends one of the server's own timeouts at a deadline.
+// They hold even if this process can no longer cancel. A timeout of 0 would be none.
+func setTimeout(setting string, deadline time.Time) string {
+	return fmt.Sprintf("SET LOCAL %s = %d", setting, max(time.Until(deadline).Milliseconds(), 0)+1)
 }
 
 // reasonFor reads only an error's SQLSTATE: its text quotes values.
@@ -97,7 +124,7 @@ func reasonFor(err error, req driver.Request) error {
 		return driver.ReasonOr(err, source.Unreachable)
 	}
 	switch code := failure.Code; {
-	case code == "57014": // query_canceled
+	case code == "57014", code == "25P03": // the statement or the idle transaction timed out
 		return context.DeadlineExceeded
 	case strings.HasPrefix(code, "22"): // a value that its column's type cannot hold
 		return req.Invalid()
@@ -109,9 +136,4 @@ func reasonFor(err error, req driver.Request) error {
 		return source.Rejected
 	}
 	return source.UpstreamError
-}
-
-// Scan implements driver.Driver.
-func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
-	return scan.InOneFetch(ctx, c, each)
 }

@@ -24,15 +24,21 @@ type pager struct {
 	list
 	// read counts the pages so far, and sent their records.
 	read, sent int
-	// seen holds positions, and for numbered pages digests of their content.
-	seen map[string]bool
+	// seen holds the digests of positions, and of pages that are compared by content.
+	seen map[digest]bool
+	// isScan is set if every page is to be read, whatever max_pages says.
+	isScan bool
+	// claims is what the pages of a scan have said about the whole list.
+	claims envelope.Claims
 }
 
-func newPager(client *httpsource.Client, l list) *pager {
-	return &pager{client: client, list: l, seen: map[string]bool{}}
+type digest [sha256.Size]byte
+
+func newPager(client *httpsource.Client, l list, isScan bool) *pager {
+	return &pager{client: client, list: l, seen: map[digest]bool{}, isScan: isScan}
 }
 
-func (p *pager) atLimit() bool { return p.read >= p.paging.MaxPages }
+func (p *pager) atLimit() bool { return !p.isScan && p.read >= p.paging.MaxPages }
 
 func (p *pager) first(ctx context.Context, room int64) (*httpsource.Response, error) {
 	position := ""
@@ -71,31 +77,48 @@ func (p *pager) request(position string, room int64) httpsource.Request {
 func (p *pager) after(current *page) (string, error) {
 	p.read++
 	p.sent += len(current.Sent)
+	current.Envelope.AddHeader(textproto.MIMEHeader(current.Header), p.sent)
 	if p.paging == nil {
 		return "", nil
 	}
-	if p.paging.By == connector.ByPage && len(current.Sent) > 0 && !p.isNew(digest(current.Sent)) {
-		return "", source.PagingBroken // the source ignores the page number
+	if p.isScan {
+		p.claims.Add(current.Envelope, p.paging.More)
+	}
+	// A source that ignores the position sends the same page again. Page numbers never
+	// repeat, and a source may make up a new cursor each time, so only the content shows that.
+	comparesContent := p.isScan || p.paging.By == connector.ByPage
+	if comparesContent && len(current.Sent) > 0 {
+		isNew := p.note(digestOf(current.Sent))
+		if !isNew {
+			return "", source.PagingBroken
+		}
 	}
 	saysMore := len(p.paging.More) > 0
 	if saysMore {
-		if more, err := current.only(p.paging.More); err != nil || more == nil || more.Kind != jsontree.Bool {
+		more, err := current.only(p.paging.More)
+		if err != nil || more == nil || more.Kind != jsontree.Bool {
 			return "", source.PagingBroken
-		} else if more.Text == "false" {
+		}
+		if more.Text == "false" {
 			return "", nil
 		}
 	}
 	position, err := p.position(current, saysMore)
-	if err != nil || position == "" && saysMore || len(position) > maxPosition || !p.isNew(position) {
+	isMissing := position == "" && saysMore
+	if err != nil || isMissing || len(position) > maxPosition {
+		return "", source.PagingBroken
+	}
+	isNew := p.note(sha256.Sum256([]byte(position)))
+	if !isNew {
 		return "", source.PagingBroken
 	}
 	return position, nil
 }
 
-func (p *pager) isNew(key string) bool {
-	seen := p.seen[key]
-	p.seen[key] = true
-	return !seen
+func (p *pager) note(d digest) (isNew bool) {
+	isNew = !p.seen[d]
+	p.seen[d] = true
+	return isNew
 }
 
 func (p *pager) position(current *page, saysMore bool) (string, error) {
@@ -127,13 +150,13 @@ func (p *pager) endsEarly(last *page) bool {
 	if last.Partial && !envelope.IsWholeRange(header, p.sent) {
 		return true
 	}
+	// A scan takes the source's word over its paging, since many stop at a fixed depth.
+	if p.claims.Exceed(p.sent, p.read) {
+		return true
+	}
 	// Paging that has led to a second page is known to work. Otherwise the
 	// catalogue has none, or it may look for the next page in the wrong place.
-	if p.read > 1 {
-		return false
-	}
-	last.Envelope.AddHeader(header, p.sent)
-	return last.Envelope.ShowsMore()
+	return p.read == 1 && last.Envelope.ShowsMore()
 }
 
 // only returns the value that a path leads to, or nil. Several are an error.
@@ -164,10 +187,10 @@ func nextOfBundle(p *page) (string, error) {
 	return "", nil
 }
 
-func digest(records []*jsontree.Node) string {
+func digestOf(records []*jsontree.Node) digest {
 	hash := sha256.New()
 	for _, record := range records {
 		_, _ = io.WriteString(hash, record.Text) // a hash never fails
 	}
-	return string(hash.Sum(nil))
+	return digest(hash.Sum(nil))
 }

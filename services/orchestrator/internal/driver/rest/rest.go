@@ -33,46 +33,73 @@ type page struct {
 
 // Fetch implements driver.Driver.
 func (c *Driver) Fetch(ctx context.Context, req driver.Request) (driver.Result, error) {
+	return req.Collect(ctx, c.read)
+}
+
+// Scan implements driver.Driver.
+func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
+	return scan.Stream(ctx, c.read, each)
+}
+
+// read implements driver.Reader.
+func (c *Driver) read(ctx context.Context, req driver.Request, keep driver.Keep) (more bool, err error) {
 	l, err := newList(req)
 	if err != nil {
-		return driver.Result{}, err
+		return false, err
 	}
-	pages := newPager(c.client, l)
-	res, err := pages.first(ctx, req.MaxBytes)
-	if err != nil || res.NotFound {
-		return driver.Result{}, err
+	pages := newPager(c.client, l, req.IsScan)
+	res, err := pages.first(ctx, req.PieceBytes(0))
+	if err != nil {
+		return false, err
 	}
-	var kept []*jsontree.Node
-	for room := req.MaxBytes; ; {
+	if res.NotFound {
+		return false, missingList(req)
+	}
+	var bytesRead int64
+	hasRecords := false
+	for {
 		p, err := readPage(res, l.layout)
-		if errors.Is(err, source.Rejected) && len(kept) > 0 {
-			return driver.Result{}, source.PartialResult
+		if errors.Is(err, source.Rejected) && hasRecords {
+			return false, source.PartialResult
 		}
 		if err != nil {
-			return driver.Result{}, err
+			return false, err
 		}
-		kept = append(kept, p.Records...)
-
 		next, err := pages.after(p)
 		if err != nil {
-			return driver.Result{}, err
+			return false, err
+		}
+		for _, record := range p.Records {
+			hasRecords = true
+			if err := keep(record); err != nil {
+				return false, err
+			}
 		}
 		if next == "" {
-			return req.Result(kept, pages.endsEarly(p))
+			return pages.endsEarly(p), nil
 		}
-		if len(kept) > req.MaxRecords || pages.atLimit() {
-			return req.Result(kept, true)
+		if pages.atLimit() {
+			return true, nil
 		}
 
-		room -= int64(len(res.Body))
-		res, err = pages.get(ctx, res, next, room)
+		bytesRead += int64(len(res.Body))
+		res, err = pages.get(ctx, res, next, req.PieceBytes(bytesRead))
 		if err != nil {
-			return driver.Result{}, err
+			return false, err
 		}
 		if res.NotFound {
-			return driver.Result{}, source.PagingBroken
+			return false, source.PagingBroken
 		}
 	}
+}
+
+// missingList judges a 404 for the first page. It can mean that nothing matches an id or
+// a condition. If there is neither, the path is wrong, and a count of zero would be too.
+func missingList(req driver.Request) error {
+	if req.IsScan && len(req.Search.Conditions) == 0 {
+		return source.Rejected
+	}
+	return nil
 }
 
 func readPage(res *httpsource.Response, layout records.Layout) (*page, error) {
@@ -85,9 +112,4 @@ func readPage(res *httpsource.Response, layout records.Layout) (*page, error) {
 		return nil, err
 	}
 	return &page{Response: res, Page: content, documents: documents}, nil
-}
-
-// Scan implements driver.Driver.
-func (c *Driver) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
-	return scan.InOneFetch(ctx, c, each)
 }

@@ -1,0 +1,70 @@
+package elasticsearch
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
+)
+
+// scanPageHits is the size of a scan's pages, unless max_hits is lower.
+const scanPageHits = 1000
+
+// readAll reads every hit with search_after. It opens no point in time, because Elasticsearch
+// and OpenSearch have different APIs for one. So a document that changes meanwhile may or may
+// not be read, but any other is read exactly once.
+func (s *search) readAll(ctx context.Context, size int, keep driver.Keep) error {
+	read := 0
+	// due is the lowest total that any page has stated.
+	due := s.req.MaxRecords
+	for {
+		p, err := s.page(ctx, size)
+		if err != nil {
+			return err
+		}
+		if p.total > s.req.MaxRecords {
+			return source.ScanTooLarge
+		}
+		due = min(due, p.total)
+		if len(p.hits) == 0 {
+			break
+		}
+
+		hits := p.hits
+		isFull := len(hits) >= size
+		if isFull {
+			hits = withoutLastPosition(hits)
+		}
+		if !s.advances(hits) {
+			return source.PagingBroken
+		}
+		if err := keepAll(hits, keep); err != nil {
+			return err
+		}
+		read += len(hits)
+		if !isFull && p.isTotalExact && read >= p.total {
+			break
+		}
+		s.body.SearchAfter = jsontext.Value(hits[len(hits)-1].position)
+	}
+	if read < due {
+		return source.PartialResult
+	}
+	return nil
+}
+
+// withoutLastPosition leaves the hits at a page's last position to the next page. Further
+// hits may share that position, and search_after would skip them.
+func withoutLastPosition(hits []hit) []hit {
+	last := hits[len(hits)-1].position
+	return hits[:slices.IndexFunc(hits, func(h hit) bool { return h.position == last })]
+}
+
+// advances reports whether there are hits, and all of them have a position other than the one asked after.
+func (s *search) advances(hits []hit) bool {
+	isStuck := func(h hit) bool { return h.position == "" || h.position == string(s.body.SearchAfter) }
+	return len(hits) > 0 && !slices.ContainsFunc(hits, isStuck)
+}
