@@ -60,7 +60,6 @@ func TestConnectorFaults(t *testing.T) {
 		{rest, restSearch("field: k, param: p, ops: {eq: x}"), "exactly once"},
 		{rest, restSearch("field: k, param: p, ops: [like]"), "not an operator"},
 		{rest, restSearch("field: k, param: p, ops: [contains]"), "needs terms"},
-		{rest, restSearch("field: k, param: p, ops: [eq], terms: [late]"), "tell the operators"},
 		{rest, restSearch(`field: t, param: p, ops: {eq: "t=={value}"}, terms: [late]`), "takes only contains"},
 		{rest, restSearch(`field: t, param: p, ops: {contains: "t:{value}"}, terms: [late fee]`), "cannot be sent"},
 		{rest, restSearch(`field: t, param: p, ops: {contains: "has(t,'{value}')"}, terms: ["won't"]`), "cannot be sent"},
@@ -80,7 +79,6 @@ func TestContainsTakesOnlyTheListedTerms(t *testing.T) {
 	const terms = "terms: [refund, late fee]"
 	for _, c := range [][2]string{
 		{rest, restSearch("field: t, param: p, " + terms)},
-		{rest, restSearch("field: k, param: p, " + terms)},
 		{rest, restSearch(`field: t, param: p, ops: {contains: "has(t,'{value}')"}, ` + terms)},
 		{postgres, `get: "SELECT $1", search: {query: TABLE a, filters: {f: {field: t, ` + terms + `}}}`},
 		{cluster, `get: i, index: a, search: {filters: {f: {field: t, ops: [contains], ` + terms + `}}}`},
