@@ -45,6 +45,17 @@ func (p *Profile) Action(rule *catalog.Rule) catalog.Action {
 	return action
 }
 
+// Unit returns the unit to which the profile cuts a field's true dates, or NoUnit.
+func (p *Profile) Unit(rule *catalog.Rule) Unit {
+	if p.Action(rule) != catalog.Generalize {
+		return NoUnit
+	}
+	return p.Buckets[rule.Namespace].Unit
+}
+
+// TextUnit returns the unit to which the dates in free text are cut where they are not shifted, or NoUnit.
+func (p *Profile) TextUnit() Unit { return p.Buckets[catalog.Date].Unit }
+
 func (p *Profile) classAction(class catalog.Class, rule *catalog.Rule) catalog.Action {
 	if action, ok := p.actions[selector{class, rule.Namespace}]; ok {
 		return action

@@ -134,7 +134,7 @@ func (k *knownValues) addSplitName(name splitName) {
 
 // inText says what a value becomes in text, which follows what it became in its field.
 func inText(v *value) scrub.Known {
-	known := scrub.Known{Kind: textKind(v.field), Value: v.raw.Text, Shown: v.shown}
+	known := scrub.Known{Kind: textKind(v.field), Value: v.raw.Text, Shown: v.shown, IsCoarse: v.field.isCoarseDate}
 	switch {
 	case v.form == asReceived:
 		known.Shown = v.raw.Text

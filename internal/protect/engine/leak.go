@@ -70,6 +70,8 @@ func tellOfValue(checker *leakcheck.Checker, v *value) {
 		}
 	case v.field.Identifies(): // it holds no id of the rule's type, but may hold another
 		checker.SeekID(v.raw.Text)
+	case v.treatment == treatment(catalog.Generalize) && v.shown == v.raw.Text:
+		// A date that is no finer than its unit is its own label, so there is nothing to seek.
 	default:
 		checker.Seek(v.field.Rule, v.raw.Scalar(), v.normalised)
 	}

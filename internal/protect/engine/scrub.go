@@ -7,6 +7,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/protect/bucket"
 	"github.com/dataprism-go/dataprism/internal/protect/text/dates"
 	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
@@ -85,6 +86,9 @@ func (e *Engine) scrubTexts(ctx context.Context, call *Call, requested *subject,
 		ownerHasShiftedDates := t.owner != nil && shiftsDates(t.owner.Type)
 		if shiftsDates(requested.Type) || ownerHasShiftedDates {
 			options.Date = t.shiftDate
+		} else if unit := call.Role.Profile.TextUnit(); unit != policy.NoUnit {
+			options.Date = t.cutDateTo(unit)
+			options.CoarseDates = true
 		}
 		result, used := scrubber.Text(t.raw(), options)
 		t.show(result)
@@ -138,6 +142,17 @@ func (t releasableText) shiftDate(written string) string {
 		return Redacted
 	}
 	return shifted
+}
+
+// cutDateTo returns a function that generalises a date in the text as a field would be.
+func (t releasableText) cutDateTo(unit policy.Unit) func(written string) string {
+	return func(written string) string {
+		label, ok := bucket.Calendar(unit).Generalize(written, t.dateOrder)
+		if !ok {
+			return Redacted
+		}
+		return label
+	}
 }
 
 // hasShiftedDates reports whether a profile shifts any source's dates about a type. It

@@ -97,6 +97,8 @@ type field struct {
 	// takes part in findings, unless it is hidden.
 	action     catalog.Action
 	isCompared bool
+	// isCoarseDate is set if the field's dates are cut to the same unit as those in free text.
+	isCoarseDate bool
 
 	// buckets is set when transform first generalises a value of the field.
 	buckets bucket.Scale

@@ -246,6 +246,7 @@ func (w *walker) fieldOf(rule *catalog.Rule) *field {
 	if rule.Kind == catalog.KindClass {
 		f.action = w.profile.Action(rule)
 		f.isCompared = rule.Compared()
+		f.isCoarseDate = rule.Namespace == catalog.Date && w.profile.Unit(rule) != policy.NoUnit
 	}
 	w.reply.fields[rule] = f
 	return f

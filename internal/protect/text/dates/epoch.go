@@ -125,6 +125,24 @@ func instant(units, unitsPerDay int64) time.Time {
 	return time.Unix(units/unitsPerSecond, 0).UTC()
 }
 
+// epochTime returns the time that an epoch stands for, with its fraction of a second.
+func (d Date) epochTime() time.Time {
+	unitsPerSecond := d.unitsPerDay / secondsPerDay
+	unit := time.Second / time.Duration(unitsPerSecond)
+	units := d.units()
+	rest := time.Duration(units%unitsPerSecond) * unit
+
+	decimals, hasDecimals := strings.CutPrefix(strings.TrimSpace(d.text[d.count.end:]), ".")
+	if hasDecimals {
+		fraction := fractionOfSecond(decimals) / time.Duration(unitsPerSecond)
+		if units < 0 {
+			fraction = -fraction
+		}
+		rest += fraction
+	}
+	return instant(units, d.unitsPerDay).Add(rest)
+}
+
 func (d Date) units() int64 {
 	units, _ := strconv.ParseInt(d.part(d.count), 10, 64) // epochDate has read it
 	return units

@@ -7,8 +7,29 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/text/datescan"
 )
 
+// dateMode says which dates of a text are replaced, and how.
+type dateMode uint8
+
+const (
+	knownDatesOnly dateMode = iota
+	allDatesMoved
+	allDatesCoarse
+)
+
+func (o Options) dateMode() dateMode {
+	switch {
+	case o.Date == nil:
+		return knownDatesOnly
+	case o.CoarseDates:
+		return allDatesCoarse
+	default:
+		return allDatesMoved
+	}
+}
+
 // addDate indexes a known date under each way to read it.
 func (x *index) addDate(k Known, s standIn) {
+	s.isCoarse = k.IsCoarse
 	dayFirst, isDayFirst := dates.Read(k.Value, dates.DayFirst)
 	monthFirst, isMonthFirst := dates.Read(k.Value, dates.MonthFirst)
 	if isDayFirst {
@@ -54,25 +75,29 @@ func (x *index) addReadings(d dates.Date, s standIn) {
 	}
 }
 
-// appendDates finds the known dates and, with all, the others too. It redacts the clues
+// appendDates finds the known dates and, if the mode says so, the others too. It redacts the clues
 // beside a date that is replaced: its true weekday would give away the offset to within whole weeks.
-func (x *index) appendDates(hits []hit, text string, all bool) []hit {
+func (x *index) appendDates(hits []hit, text string, mode dateMode) []hit {
 	for _, mention := range datescan.Find(text, x.isKnownDate) {
 		h := hit{start: mention.Start, end: mention.End, kind: Date}
 		s, isKnown := x.standInForDate(mention.Readings)
+		isCutLikeAnyOther := mode == allDatesCoarse && s.isCoarse
+		if mode == allDatesCoarse && !s.keep {
+			h.end += dates.TimeLength(text[h.end:])
+		}
 		switch {
-		case !isKnown && !all:
+		case !isKnown && mode == knownDatesOnly:
 			continue
 		case mention.IsBare && !isKnown:
 			h.role = bareDate
 			h.standIn = redaction
 		case mention.IsBare && !s.keep:
 			h.standIn = x.standInForDigits(text[h.start:h.end])
-		case isKnown:
+		case isKnown && !isCutLikeAnyOther:
 			h.standIn = s
 		default:
 			h.role = unknownDate
-			h.standIn = standIn{shown: text[h.start:h.end], known: nobody}
+			h.standIn = standIn{shown: text[h.start:h.end], known: nobody, isCoarse: mode == allDatesCoarse}
 		}
 		hits = append(hits, h)
 		if h.keep {

@@ -17,6 +17,8 @@ type standIn struct {
 	shown string
 	known int
 	keep  bool
+	// isCoarse is set for a date that is shown true, but cut to a unit.
+	isCoarse bool
 }
 
 var redaction = standIn{shown: Redacted, known: nobody}
@@ -29,11 +31,13 @@ func (a standIn) or(b standIn) standIn {
 		return a
 	case a.keep:
 		return b
-	case a.shown != b.shown:
-		return redaction
 	}
-	a.known = min(a.known, b.known)
-	return a
+	settled := redaction
+	if a.shown == b.shown {
+		settled = standIn{shown: a.shown, known: min(a.known, b.known)}
+	}
+	settled.isCoarse = a.isCoarse && b.isCoarse
+	return settled
 }
 
 // rule is the test that a match of a key has to pass. Those of shorter and more

@@ -32,7 +32,7 @@ func resolve(text string, hits []hit, detected []detect.Span) []hit {
 		}
 		under := overlapping(chosen, span)
 		switch rest := uncovered(text, span, under); {
-		case len(under) == 0:
+		case len(under) == 0, slices.ContainsFunc(under, showsTrueDate):
 			whole = append(whole, span)
 		case d.Type == detect.Secret && !covers(under, span):
 			whole = append(whole, span)
@@ -52,6 +52,9 @@ func resolve(text string, hits []hit, detected []detect.Span) []hit {
 	}
 	return unite(edits)
 }
+
+// showsTrueDate reports whether a hit's replacement may be the very date that it replaces.
+func showsTrueDate(h hit) bool { return h.role == unknownDate && h.isCoarse }
 
 func isWordy(t detect.Type) bool {
 	return t == detect.Person || t == detect.StreetAddress || t == secondaryMatch

@@ -56,6 +56,8 @@ type Known struct {
 	// Keep says that the profile passes the value, so it stays even where a detector
 	// fires on it. Where another field protects the same value, that field wins.
 	Keep bool
+	// IsCoarse says that a Date is shown true, but cut to a unit. See Options.CoarseDates.
+	IsCoarse bool
 	// dropped is set by Dropped. Such a value is only ever redacted.
 	dropped bool
 }
@@ -67,6 +69,10 @@ type Options struct {
 	// Date, if set, gives the replacement for each date that is not a known value.
 	// It gets the date with escapes decoded and without any time of day.
 	Date func(written string) string
+	// CoarseDates says that Date cuts a true date to a unit. It then gets the time of day too, and
+	// the known dates that are coarse themselves, so that each shows only what the text says. Since
+	// its result can be the very date, it gets none that is also another known or detected value.
+	CoarseDates bool
 	// Redacts, if set, says of a known value's index that this text must not show its stand-in.
 	Redacts func(known int) bool
 }
@@ -99,11 +105,11 @@ func (s *Scrubber) Text(text string, o Options) (out string, used []int) {
 	for _, view := range textview.Readings(nil, text) {
 		s.stream.read(view.Text)
 		first := len(hits)
-		hits = s.search(hits, s.index, view.Text, o.Date != nil)
+		hits = s.search(hits, s.index, view.Text, o.dateMode())
 		for i := first; i < len(hits); i++ {
 			hits[i].start, hits[i].end = view.Original(hits[i].start, hits[i].end)
 		}
-		for _, h := range s.search(nil, s.secondary, view.Text, false) {
+		for _, h := range s.search(nil, s.secondary, view.Text, knownDatesOnly) {
 			start, end := view.Original(h.start, h.end)
 			secondary = append(secondary, detect.Span{Start: start, End: end, Type: secondaryMatch})
 		}
@@ -139,13 +145,13 @@ func (s *Scrubber) Text(text string, o Options) (out string, used []int) {
 }
 
 // search appends an index's values and dates in the reading of a text that the stream holds.
-func (s *Scrubber) search(hits []hit, x *index, text string, allDates bool) []hit {
+func (s *Scrubber) search(hits []hit, x *index, text string, mode dateMode) []hit {
 	if len(x.keys) > 0 {
 		m := matcher{index: x, stream: &s.stream}
 		hits = m.appendHits(hits)
 	}
-	if allDates || len(x.dates) > 0 {
-		hits = x.appendDates(hits, text, allDates)
+	if mode != knownDatesOnly || len(x.dates) > 0 {
+		hits = x.appendDates(hits, text, mode)
 	}
 	if len(x.amounts) > 0 {
 		hits = x.appendAmounts(hits, text)

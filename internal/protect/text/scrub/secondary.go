@@ -43,7 +43,9 @@ func (x *index) addParts(k Known) {
 	value := textview.New(k.Value).Text
 	switch k.Kind {
 	case Date:
-		x.addEasternDay(value)
+		if !k.IsCoarse { // its true day is no secret, or is cut wherever it stands
+			x.addEasternDay(value)
+		}
 	case ID, Identifier, Secret, Other: // stored as a number, 078-05-1120 is 78051120
 		x.addUnpaddedPart(keyOf(value))
 	default:
