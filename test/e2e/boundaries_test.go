@@ -155,8 +155,8 @@ func TestBoundary05ReidentificationIsOutOfAnAgentsReach(t *testing.T) {
 	listed, err := client.ListTools(t.Context(), mcp.ListToolsRequest{})
 	stack.Check(t, err)
 	for _, tool := range listed.Tools {
-		if !slices.Contains([]string{"get_entity_context", "compare_entity_sources", "search_entity_data", "describe_entity_model"}, tool.Name) {
-			t.Errorf("%s is not one of the four tools", tool.Name)
+		if !slices.Contains([]string{"get_entity_context", "compare_entity_sources", "search_entity_data", "describe_entity_model", "aggregate_entity_data"}, tool.Name) {
+			t.Errorf("%s is not one of the five tools", tool.Name)
 		}
 	}
 

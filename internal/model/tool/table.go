@@ -34,8 +34,9 @@ var table = []Spec{
 	{
 		Name:  GetEntityContext,
 		Title: "Get an entity from every source",
-		Description: "Fetch one entity from every system that holds it. Returns each source's records with sensitive values replaced, " +
-			"the places where the sources disagree, and links to related subjects.",
+		Description: "Fetch one subject from every system that holds it, by a real id or a link. Returns each source's records with sensitive " +
+			"values replaced and free text scrubbed, the places where the sources disagree, and links to related subjects. If the subject " +
+			"has many records, keep those you need with filters, and shorten them with fields and links: false.",
 		Tier:         Read,
 		InputSchema:  getInput,
 		OutputSchema: entityOutput,
@@ -56,8 +57,16 @@ var table = []Spec{
 	{
 		Name:  SearchEntityData,
 		Title: "Search for entities",
-		Description: "Find records of one entity type by the filters that describe_entity_model lists. Returns protected records without " +
-			"their free text, and links with which to fetch each subject in full.",
+		Description: "Find and list records of one entity type. To count, total or rank, use aggregate_entity_data and do not page.\n" +
+			"Any source takes the filters that describe_entity_model lists under search. One with scan also takes orderBy and filters on " +
+			"its fields, and gives total, the number of matches. Add a listed filter where you can: only those make a scan smaller.\n" +
+			"- Who shares a value: eq or in with the token that an answer showed. Or, where it is listed, same_as with links to the " +
+			"subjects that hold the value, which also works without scan.\n" +
+			"- Which texts mention something: contains, with whole words that must all occur. Name the text in fields to read it.\n" +
+			"- The latest or largest: orderBy and limit.\n" +
+			"- A pseudonym (SUBJ-...) from a note: eq on a field that holds it, in a source with scan, gives its link again.\n" +
+			"Pass fields, and links: false, to keep the answer short. undecided counts records that could not be judged. matching: exact " +
+			"means that same_as missed any other spellings.",
 		Tier:         Search,
 		InputSchema:  searchInput,
 		OutputSchema: entityOutput,
@@ -65,9 +74,15 @@ var table = []Spec{
 		View:         ViewHits,
 	},
 	{
-		Name:         DescribeEntityModel,
-		Title:        "Describe what can be asked",
-		Description:  "Start here. Lists the entity types that you can read, their fields, how each field is protected, and what can be searched. Returns no data.",
+		Name:  DescribeEntityModel,
+		Title: "Describe what can be asked",
+		Description: "Start here. Gives the time now, the entity types that you can read, and each field's meaning, protection, values and " +
+			"operators (ops). It lists the filters under search, and marks the sources that you can scan or aggregate. Returns no data. " +
+			"Name an entityType for a shorter answer.\n" +
+			"A field with the protection generalize is shown as a range, and takes gte or lt with an edge: one of its edges or ages; one " +
+			"of its steps times 1, 10, 100 and so on; or the start of a unit in UTC, such as 2026-12-24 or 2026-12-24T13. A date with the " +
+			"protection shift is moved by another number of days for each subject, so it cannot be filtered, sorted or compared between " +
+			"subjects.",
 		Tier:         Describe,
 		InputSchema:  modelInput,
 		OutputSchema: modelOutput,
@@ -75,9 +90,19 @@ var table = []Spec{
 		View:         ViewModel,
 	},
 	{
-		Name:         AggregateEntityData,
-		Title:        "Count, total and rank",
-		Description:  "Count, total, average or rank the records of one entity type, in groups, without reading them.",
+		Name:  AggregateEntityData,
+		Title: "Count, total and rank",
+		Description: "Count, total or rank the records of one entity type without reading them, in the sources that describe_entity_model marks " +
+			"with aggregate. Use it for how many, how much, top N, trends and shared values.\n" +
+			"- How many of each: groupBy [f], measures [count].\n" +
+			"- Top 5: groupBy [f], measures [sum(g)], orderBy [{field: sum(g), direction: desc}], limit 5.\n" +
+			"- Trend: groupBy [month(f)].\n" +
+			"- Values of f that several g share: groupBy [f], measures [count_distinct(g)], having [{field: count_distinct(g), op: gte, " +
+			"value: 2}].\n" +
+			"- Who holds a value: filter by its token, or with same_as, and group by the id. A group keyed by an id has a link.\n" +
+			"total counts the matching records. Where values are ranges, a measure is {low, high, estimate}: the truth lies from low to " +
+			"high, and having and orderBy use the estimate, so report it as one. countedApart counts values that a measure leaves out, and " +
+			"undecided counts records that a filter could not judge. Sources are never added together.",
 		Tier:         Search,
 		InputSchema:  aggregateInput,
 		OutputSchema: aggregateOutput,

@@ -4,18 +4,23 @@ package describe
 
 import (
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/query"
 	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 )
 
 type model struct {
-	CallID      string                         `json:"callId"`
+	CallID string `json:"callId"`
+	// Now is when the call was admitted. It is in no view, so a cursor does not take it for a change.
+	Now         string                         `json:"now"`
 	EntityTypes map[catalog.EntityType][]*view `json:"entityTypes"`
 	// Truncated is set, and NextCursor with it, where more follows on another page.
 	Truncated  bool   `json:"truncated,omitzero"`
@@ -35,27 +40,22 @@ type view struct {
 }
 
 type detail struct {
-	Fields []field  `json:"fields,omitempty"`
-	Search []filter `json:"search,omitempty"`
+	// Scan is set if the role can filter and order the records by any field that has operators.
+	Scan bool `json:"scan,omitzero"`
+	// Aggregate is set if the role can count and group them too.
+	Aggregate bool     `json:"aggregate,omitzero"`
+	Fields    []field  `json:"fields,omitempty"`
+	Search    []filter `json:"search,omitempty"`
 }
 
-type field struct {
-	Name       string             `json:"name"`
-	Protection string             `json:"protection"`
-	EntityType catalog.EntityType `json:"entityType,omitempty"`
-	Classes    []catalog.Class    `json:"classes,omitempty"`
-	Namespace  catalog.Namespace  `json:"namespace,omitempty"`
-}
-
-type filter struct {
-	Field      string             `json:"field"`
-	Matches    string             `json:"matches"`
-	Ops        []catalog.Op       `json:"ops"`
-	Takes      searchable.Operand `json:"takes"`
-	EntityType catalog.EntityType `json:"entityType,omitempty"`
-	Edges      []string           `json:"edges,omitempty"`
-	Years      int                `json:"yearsPerBucket,omitzero"`
-	Required   bool               `json:"required,omitzero"`
+// newModel returns an answer that describes nothing yet.
+func newModel(call *engine.Call) model {
+	return model{
+		CallID:      call.ID,
+		Now:         call.Now.UTC().Format(time.RFC3339),
+		Guidance:    call.Guidance,
+		EntityTypes: map[catalog.EntityType][]*view{},
+	}
 }
 
 // Model returns the answer to a call, about one entity type if it names one.
@@ -67,7 +67,9 @@ func Model(cat *catalog.Catalog, call *engine.Call) ([]byte, error) {
 	sortByLabel(views)
 
 	if call.Cursor == (pseudonym.Cursor{}) {
-		whole, err := json.Marshal(model{CallID: call.ID, Guidance: call.Guidance, EntityTypes: views}, json.Deterministic(true))
+		answer := newModel(call)
+		answer.EntityTypes = views
+		whole, err := json.Marshal(answer, json.Deterministic(true))
 		if err != nil {
 			return nil, err
 		}
@@ -91,8 +93,9 @@ func viewsByType(cat *catalog.Catalog, call *engine.Call) (map[catalog.EntityTyp
 	}
 	byShape := map[shape]*view{}
 	byType := map[catalog.EntityType][]*view{}
+	d := newDescriber(cat, call)
 	for _, entity := range entitiesAskedAbout(cat, call) {
-		own := viewOf(entity, call.Role)
+		own := d.viewOf(entity)
 		encoded, err := json.Marshal(own.detail)
 		if err != nil {
 			return nil, err
@@ -129,10 +132,50 @@ func entitiesAskedAbout(cat *catalog.Catalog, call *engine.Call) []*catalog.Enti
 	return entities
 }
 
-func viewOf(entity *catalog.Entity, role *policy.Role) *view {
-	v := &view{detail: detail{Fields: fields(entity, role.Profile), Search: filters(entity, role.Profile)}}
+// describer describes entities to one role.
+type describer struct {
+	role *policy.Role
+	now  time.Time
+	// readableTypes are those to whose subjects the role is given links.
+	readableTypes []string
+	// isOfOneType is set if the call names an entity type.
+	isOfOneType bool
+}
+
+func newDescriber(cat *catalog.Catalog, call *engine.Call) describer {
+	return describer{
+		role:          call.Role,
+		now:           call.Now,
+		readableTypes: query.Asker{Catalog: cat, Role: call.Role}.ReadableTypes(),
+		isOfOneType:   call.Requested.Type != "",
+	}
+}
+
+// hasTool reports whether the role lists a tool whose answer is of this kind.
+func (d describer) hasTool(shows tool.View) bool {
+	return slices.ContainsFunc(d.role.Tools, func(name tool.Name) bool { return name.Spec().View == shows })
+}
+
+// searches reports whether the role has a tool that sends filters to a source.
+func (d describer) searches() bool { return d.hasTool(tool.ViewHits) || d.hasTool(tool.ViewGroups) }
+
+func (d describer) viewOf(entity *catalog.Entity) *view {
+	v := &view{}
+	v.Scan = d.searches() && searchable.MayScan(entity, d.role.Profile)
+	v.Aggregate = v.Scan && d.hasTool(tool.ViewGroups)
+	v.Search = d.filters(entity)
+
+	// Without a scan, only a read can filter by a field. Operators would double the
+	// description of all types for that, so they are given where one type is asked about.
+	filtersReads := d.isOfOneType && d.hasTool(tool.ViewRecords)
+	var columns []*query.Column
+	if v.Scan || filtersReads {
+		columns = query.Columns(entity, d.role.Profile, d.now)
+	}
+	v.Fields = d.fields(entity, columns)
+
 	// A description says which system a source is, so a role that sees aliases gets none.
-	if role.ShowSourceNames {
+	if d.role.ShowSourceNames {
 		v.Description = entity.Source.Description
 	}
 	return v
@@ -146,68 +189,5 @@ func sortByLabel(byType map[catalog.EntityType][]*view) {
 			slices.Sort(v.Sources)
 		}
 		slices.SortFunc(views, func(a, b *view) int { return slices.Compare(a.Sources, b.Sources) })
-	}
-}
-
-func fields(entity *catalog.Entity, profile *policy.Profile) []field {
-	var all []field
-	for _, rule := range entity.Rules {
-		protection, isListed := protectionOf(rule, profile)
-		if !isListed {
-			continue
-		}
-		all = append(all, field{
-			Name:       rule.Path,
-			Protection: protection,
-			EntityType: rule.Type(),
-			Classes:    rule.Classes,
-			Namespace:  rule.Namespace,
-		})
-	}
-	return all
-}
-
-// protectionOf names what a profile does to a field. It is false for a field that
-// is dropped, or that only holds other fields.
-func protectionOf(rule *catalog.Rule, profile *policy.Profile) (string, bool) {
-	switch {
-	case rule.Identifies():
-		return "pseudonym", true
-	case rule.Kind == catalog.KindSafe:
-		return catalog.Pass.String(), true
-	case rule.Kind == catalog.KindClass:
-		return profile.Action(rule).String(), true
-	case rule.Kind == catalog.KindText && profile.WithholdText:
-		return catalog.Redact.String(), true
-	case rule.Kind == catalog.KindText:
-		return "scrub", true
-	default:
-		return "", false
-	}
-}
-
-// filters lists those that the profile can use.
-func filters(entity *catalog.Entity, profile *policy.Profile) []filter {
-	var all []filter
-	for _, usable := range searchable.Usable(entity, profile) {
-		all = append(all, filterOf(usable, searchable.Judge(usable, profile)))
-	}
-	return all
-}
-
-func filterOf(listed *catalog.Filter, way searchable.Way) filter {
-	var edges []string
-	for _, edge := range way.Buckets.Edges {
-		edges = append(edges, edge.Text)
-	}
-	return filter{
-		Field:      listed.Name,
-		Matches:    listed.Rule.Path,
-		Ops:        way.Ops,
-		Takes:      way.Takes,
-		EntityType: listed.Rule.Type(),
-		Edges:      edges,
-		Years:      way.Buckets.Years,
-		Required:   listed.Required,
 	}
 }

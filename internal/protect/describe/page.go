@@ -136,7 +136,8 @@ func (p *pager) page() ([]byte, error) {
 
 // encode returns the answer that holds the entries from one place up to another.
 func (p *pager) encode(from, to int, changed bool) ([]byte, error) {
-	answer := model{CallID: p.call.ID, Guidance: p.call.Guidance, Changed: changed, EntityTypes: map[catalog.EntityType][]*view{}}
+	answer := newModel(p.call)
+	answer.Changed = changed
 	if from == 0 {
 		for _, entityType := range p.types {
 			answer.EntityTypes[entityType] = nil

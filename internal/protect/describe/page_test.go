@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -101,5 +102,16 @@ func TestADescriptionThatHasChangedStartsAgain(t *testing.T) {
 	second := nextPage(t, wideCatalog(t, 999), call)
 	if first.Changed || !second.Changed || len(second.EntityTypes["NARROW"]) == 0 || second.EntityTypes["WIDE"][0].Fields[0].Name != "f0" {
 		t.Errorf("got %+v", second)
+	}
+}
+
+func TestTheTimeIsNoChange(t *testing.T) {
+	cat := wideCatalog(t, 1000)
+	call := newCall(t, 16<<10)
+	first := nextPage(t, cat, call)
+	call.Now = call.Now.Add(time.Hour)
+	second := nextPage(t, cat, call)
+	if second.Changed || second.Now == first.Now {
+		t.Errorf("changed is %t, from %s to %s", second.Changed, first.Now, second.Now)
 	}
 }

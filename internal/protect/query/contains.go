@@ -23,7 +23,7 @@ func (c *compiler) addContains(f filter) error {
 	if len(words) == 0 || len(words) > maxWords {
 		return refusal.NoWords.In(f.argument)
 	}
-	terms := c.termsOf(f.column)
+	terms := Terms(c.query.Entity, f.column)
 	mayTypeAnyWord := c.Role.RealIDs > 0 || f.column.Form != AsText
 	if !mayTypeAnyWord && !areAllInTerms(words, terms) {
 		return refusal.NotATerm.In(f.argument, terms...)
@@ -52,9 +52,9 @@ func (c *compiler) sendTerm(listed *catalog.Filter, words []string) bool {
 	return false
 }
 
-// termsOf returns the terms of all the listed filters on a column.
-func (c *compiler) termsOf(column *Column) []string {
-	search := c.query.Entity.Search
+// Terms returns the terms of all the listed filters on a column.
+func Terms(entity *catalog.Entity, column *Column) []string {
+	search := entity.Search
 	if search == nil {
 		return nil
 	}

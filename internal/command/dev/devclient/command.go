@@ -23,9 +23,12 @@ func Command() *cobra.Command {
 		Use: "call DIR TOOL JSON", Short: "Call a tool of a running development deployment", Args: cobra.ExactArgs(3),
 		Long: "Call a tool as an MCP client would. Unless the flags say otherwise the caller is \"developer\", with the\n" +
 			"policy's first role, a purpose that it allows, and the case CASE-1.",
-		Example: `  dataprism call ./deployment get_entity_context '{"entityType": "ACCOUNT", "subjectId": "42"}'`,
+		Example: `  dataprism call ./deployment get_entity_context '{"entityType": "ACCOUNT", "subjectId": "42"}'
+  dataprism call ./deployment search_entity_data '{"entityType": "ACCOUNT", "orderBy": [{"field": "opened"}], "limit": 5}'
+  dataprism call ./deployment aggregate_entity_data '{"entityType": "ACCOUNT", "groupBy": ["plan"], "measures": ["count"]}'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, arguments := args[0], jsontext.Value(args[2])
+			dir := args[0]
+			arguments := jsontext.Value(args[2])
 			var name tool.Name
 			if err := name.UnmarshalText([]byte(args[1])); err != nil {
 				return cli.Usage("%v", err)
@@ -53,7 +56,8 @@ func Command() *cobra.Command {
 			case !reply.Refused && !asJSON:
 				return cli.PrintJSON(cmd.OutOrStdout(), jsontext.Value(reply.Text))
 			}
-			if fmt.Fprintln(cmd.OutOrStdout(), reply.Text); reply.Refused {
+			fmt.Fprintln(cmd.OutOrStdout(), reply.Text)
+			if reply.Refused {
 				return cli.ErrReported
 			}
 			return nil
