@@ -110,7 +110,13 @@ type Event struct {
 	EntityType string    `json:"entityType,omitempty"`
 	// Subject is the tag of the subject that was asked about.
 	Subject tag.Tag `json:"subject,omitempty"`
-	// Subjects are the owners of a search's hits, which are charged as subjects.
+	// Linked are the subjects that filters name by a link, on an admission or a request for approval.
+	Linked []tag.Tag `json:"linked,omitempty"`
+	// Query is set once the call's arguments have been resolved against the catalogue.
+	Query Query `json:"query,omitzero"`
+	// ScannedRecords is what a release, allowed or not, was charged for its scans.
+	ScannedRecords int64 `json:"scannedRecords,omitzero"`
+	// Subjects are the owners of a search's hits and the keys of groups, which are charged as subjects.
 	Subjects []tag.Tag `json:"subjects,omitempty"`
 	// RealIDs are keyed markers of the real ids or values that the caller tried.
 	RealIDs []string `json:"realIds,omitempty"`

@@ -23,7 +23,6 @@ var ErrInvalid = errors.New("the grant is not valid")
 
 // Each use of a key has its own label, so what was sealed for one cannot be opened as another.
 const (
-	planUse    = "dataprism-grant-plan-v1"
 	contextUse = "dataprism-grant-context-v1"
 	callKeyUse = "dataprism-call-key-v1"
 	outcomeUse = "dataprism-outcome-v1"
@@ -43,7 +42,8 @@ type Issuer struct {
 
 // Issue seals a grant, and returns it with the key that will seal its outcome.
 func (i Issuer) Issue(plan *grantv1.Plan, context *grantv1.Context) (grant []byte, callKey keys.Symmetric, err error) {
-	sealedPlan, err := sealPadded(i.Shared, plan, planUse)
+	version := versionFor(context)
+	sealedPlan, err := sealPadded(i.Shared, plan, planUses[version])
 	if err != nil {
 		return nil, keys.Symmetric{}, err
 	}
@@ -54,6 +54,7 @@ func (i Issuer) Issue(plan *grantv1.Plan, context *grantv1.Context) (grant []byt
 	g := &grantv1.Grant{
 		SealedPlan:    sealedPlan,
 		SealedContext: i.contextKey().Seal(contextBytes, string(sealedPlan)),
+		Version:       version,
 	}
 	grant, err = proto.Marshal(g)
 	if err != nil {
@@ -105,6 +106,10 @@ func OpenPlan(shared keys.Symmetric, grant []byte, now time.Time) (*grantv1.Plan
 func open(shared keys.Symmetric, grant []byte, now time.Time) (*grantv1.Grant, *grantv1.Plan, error) {
 	g := &grantv1.Grant{}
 	if err := proto.Unmarshal(grant, g); err != nil {
+		return nil, nil, ErrInvalid
+	}
+	planUse, isKnown := planUses[g.GetVersion()]
+	if !isKnown {
 		return nil, nil, ErrInvalid
 	}
 	plan := &grantv1.Plan{}

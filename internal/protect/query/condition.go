@@ -116,7 +116,7 @@ func (c *compiler) linkOperand(f filter, link string) (operand, error) {
 	if !c.canAskAbout(source, subject) {
 		return operand{}, refusal.LinkLeadsNowhere.In(f.argument)
 	}
-	read := Cost{Read: []string{c.Scope.Marker(subject)}}
+	read := Cost{Linked: []pseudonym.Subject{subject}}
 	if subject.Keyspace != source.Keyspace(subject.Type) {
 		return operand{unresolved: identityOf(subject), cost: read}, nil
 	}

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -48,18 +51,20 @@ type Query struct {
 	unsendable error
 }
 
-// Cost is what a call will be charged for, as markers that hold no value.
+// Cost is what a call will be charged for.
 type Cost struct {
-	// Tried has one for each real id or value that the caller typed.
+	// Tried has a marker, which holds no value, for each real id or value that the caller typed.
 	Tried []string
-	// Read has one for each subject that the call asks about.
-	Read []string
+	// Linked holds the subjects that filters name by a link, and Tags those that they name by a tag. Each is a read.
+	Linked []pseudonym.Subject
+	Tags   []tag.Tag
 }
 
 // Add adds another cost to c.
 func (c *Cost) Add(more Cost) {
 	c.Tried = append(c.Tried, more.Tried...)
-	c.Read = append(c.Read, more.Read...)
+	c.Linked = append(c.Linked, more.Linked...)
+	c.Tags = append(c.Tags, more.Tags...)
 }
 
 // Row is one protected record. For each of a query's Columns it holds the values that the

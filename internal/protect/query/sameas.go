@@ -45,7 +45,7 @@ func (c *compiler) addSameAs(f filter) error {
 		}
 		sameAs.Subjects = append(sameAs.Subjects, subject)
 		condition.SameAs = append(condition.SameAs, identityOf(subject))
-		c.query.Cost.Read = append(c.query.Cost.Read, c.Scope.Marker(subject))
+		c.query.Cost.Linked = append(c.query.Cost.Linked, subject)
 	}
 	c.query.SameAs = sameAs
 	c.query.Conditions = append(c.query.Conditions, condition)

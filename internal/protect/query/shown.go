@@ -92,7 +92,7 @@ func (c *compiler) shownOperand(f filter, typed string, isSent bool) (string, er
 	isOpenValue := kind == pseudonym.NoStandIn && (column.hasCase(AsItIs) || column.hasCase(AsBucket))
 	switch {
 	case isSubject, isPersona:
-		c.chargeTags(typed)
+		c.query.Cost.Tags = append(c.query.Cost.Tags, tag.Find(typed)...)
 		return typed, nil
 	case isToken, isOpenValue:
 		return typed, nil
@@ -102,13 +102,6 @@ func (c *compiler) shownOperand(f filter, typed string, isSent bool) (string, er
 		return "", refusal.NotALink.In(f.argument, asWords(column.subjectTypes())...)
 	default:
 		return "", refusal.NotAShownValue.In(f.argument)
-	}
-}
-
-// chargeTags counts each tag in an operand as a read of its subject.
-func (c *compiler) chargeTags(typed string) {
-	for _, found := range tag.Find(typed) {
-		c.query.Cost.Read = append(c.query.Cost.Read, c.Scope.Fingerprint("tag", string(found)))
 	}
 }
 
@@ -124,7 +117,7 @@ func (c *compiler) tagOfLink(f filter, link string, isSent bool) (string, error)
 		if subject.Keyspace != c.query.Entity.Source.Keyspace(entityType) && !isSent {
 			return "", refusal.LinkLeadsNowhere.In(f.argument)
 		}
-		c.query.Cost.Read = append(c.query.Cost.Read, c.Scope.Marker(subject))
+		c.query.Cost.Linked = append(c.query.Cost.Linked, subject)
 		return c.Scope.Persona(subject).Tag.Subject(), nil
 	}
 	return "", refusal.LinkNotForFilter.In(f.argument, asWords(types)...)

@@ -30,6 +30,9 @@ type Grant struct {
 	// A Context, sealed under a key that only privacy holds and bound to
 	// sealed_plan, so that the orchestrator cannot forge or alter a grant.
 	SealedContext []byte `protobuf:"bytes,2,opt,name=sealed_context,json=sealedContext,proto3" json:"sealed_context,omitempty"`
+	// Unset for version 1. Each version seals its plan under a label of its own, so
+	// that a service which would ignore part of a grant cannot open it.
+	Version       uint32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -76,6 +79,13 @@ func (x *Grant) GetSealedContext() []byte {
 		return x.SealedContext
 	}
 	return nil
+}
+
+func (x *Grant) GetVersion() uint32 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
 }
 
 // Plan is all that the orchestrator learns of a call.
@@ -513,6 +523,7 @@ type Context struct {
 	// What the cursor remembers of the pages before it, if anything.
 	CursorMark []byte `protobuf:"bytes,19,opt,name=cursor_mark,json=cursorMark,proto3" json:"cursor_mark,omitempty"`
 	// What the call asks of the protected view. The replica that protects the call compiles it again.
+	// It is unset if the plan says all that the call asks.
 	Arguments *v1.Arguments `protobuf:"bytes,20,opt,name=arguments,proto3" json:"arguments,omitempty"`
 	// When the call was admitted. Ages are counted from it.
 	AdmittedUnixMs int64 `protobuf:"varint,21,opt,name=admitted_unix_ms,json=admittedUnixMs,proto3" json:"admitted_unix_ms,omitempty"`
@@ -701,11 +712,12 @@ var File_dataprism_grant_v1_grant_proto protoreflect.FileDescriptor
 
 const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\n" +
-	"\x1edataprism/grant/v1/grant.proto\x12\x12dataprism.grant.v1\x1a\"dataprism/privacy/v1/privacy.proto\"O\n" +
+	"\x1edataprism/grant/v1/grant.proto\x12\x12dataprism.grant.v1\x1a\"dataprism/privacy/v1/privacy.proto\"i\n" +
 	"\x05Grant\x12\x1f\n" +
 	"\vsealed_plan\x18\x01 \x01(\fR\n" +
 	"sealedPlan\x12%\n" +
-	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\"\xc8\x04\n" +
+	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\x12\x18\n" +
+	"\aversion\x18\x03 \x01(\rR\aversion\"\xc8\x04\n" +
 	"\x04Plan\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1f\n" +
 	"\ventity_type\x18\x02 \x01(\tR\n" +

@@ -109,12 +109,16 @@ type Approval struct {
 	// The pseudonym of the subject asked about, if there is one.
 	Subject string   `protobuf:"bytes,11,opt,name=subject,proto3" json:"subject,omitempty"`
 	Sources []string `protobuf:"bytes,12,rep,name=sources,proto3" json:"sources,omitempty"`
-	// For a search, each filter's name and operator, without its value.
-	Filters       []string               `protobuf:"bytes,13,rep,name=filters,proto3" json:"filters,omitempty"`
-	Requested     *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=requested,proto3" json:"requested,omitempty"`
-	Expires       *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=expires,proto3" json:"expires,omitempty"`
-	Decider       *Person                `protobuf:"bytes,16,opt,name=decider,proto3" json:"decider,omitempty"`
-	Note          string                 `protobuf:"bytes,17,opt,name=note,proto3" json:"note,omitempty"`
+	// Each filter's field and operator, without its value.
+	Filters   []string               `protobuf:"bytes,13,rep,name=filters,proto3" json:"filters,omitempty"`
+	Requested *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=requested,proto3" json:"requested,omitempty"`
+	Expires   *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=expires,proto3" json:"expires,omitempty"`
+	Decider   *Person                `protobuf:"bytes,16,opt,name=decider,proto3" json:"decider,omitempty"`
+	Note      string                 `protobuf:"bytes,17,opt,name=note,proto3" json:"note,omitempty"`
+	// What else the call asks of the records, if anything.
+	Query *Query `protobuf:"bytes,18,opt,name=query,proto3" json:"query,omitempty"`
+	// The pseudonyms of the subjects that the filters name by a link.
+	Linked        []string `protobuf:"bytes,19,rep,name=linked,proto3" json:"linked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -268,6 +272,134 @@ func (x *Approval) GetNote() string {
 	return ""
 }
 
+func (x *Approval) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *Approval) GetLinked() []string {
+	if x != nil {
+		return x.Linked
+	}
+	return nil
+}
+
+// Query is what a call asks besides its filters, in the catalogue's words and with no value.
+type Query struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each is a field or a measure, and "asc" or "desc".
+	OrderBy  []string `protobuf:"bytes,1,rep,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	Fields   []string `protobuf:"bytes,2,rep,name=fields,proto3" json:"fields,omitempty"`
+	Measures []string `protobuf:"bytes,3,rep,name=measures,proto3" json:"measures,omitempty"`
+	GroupBy  []string `protobuf:"bytes,4,rep,name=group_by,json=groupBy,proto3" json:"group_by,omitempty"`
+	// Each is a measure and an operator.
+	Having []string `protobuf:"bytes,5,rep,name=having,proto3" json:"having,omitempty"`
+	// The most records or groups that the answer shows of each source.
+	Limit int64 `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Every record that a source's own filters leave is read.
+	Scan bool `protobuf:"varint,7,opt,name=scan,proto3" json:"scan,omitempty"`
+	// A search reads free text, to search it or to show it.
+	Text          bool `protobuf:"varint,8,opt,name=text,proto3" json:"text,omitempty"`
+	NoLinks       bool `protobuf:"varint,9,opt,name=no_links,json=noLinks,proto3" json:"no_links,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Query) Reset() {
+	*x = Query{}
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Query) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Query) ProtoMessage() {}
+
+func (x *Query) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Query.ProtoReflect.Descriptor instead.
+func (*Query) Descriptor() ([]byte, []int) {
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Query) GetOrderBy() []string {
+	if x != nil {
+		return x.OrderBy
+	}
+	return nil
+}
+
+func (x *Query) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *Query) GetMeasures() []string {
+	if x != nil {
+		return x.Measures
+	}
+	return nil
+}
+
+func (x *Query) GetGroupBy() []string {
+	if x != nil {
+		return x.GroupBy
+	}
+	return nil
+}
+
+func (x *Query) GetHaving() []string {
+	if x != nil {
+		return x.Having
+	}
+	return nil
+}
+
+func (x *Query) GetLimit() int64 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *Query) GetScan() bool {
+	if x != nil {
+		return x.Scan
+	}
+	return false
+}
+
+func (x *Query) GetText() bool {
+	if x != nil {
+		return x.Text
+	}
+	return false
+}
+
+func (x *Query) GetNoLinks() bool {
+	if x != nil {
+		return x.NoLinks
+	}
+	return false
+}
+
 type ListApprovalsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -276,7 +408,7 @@ type ListApprovalsRequest struct {
 
 func (x *ListApprovalsRequest) Reset() {
 	*x = ListApprovalsRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[2]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -288,7 +420,7 @@ func (x *ListApprovalsRequest) String() string {
 func (*ListApprovalsRequest) ProtoMessage() {}
 
 func (x *ListApprovalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[2]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -301,7 +433,7 @@ func (x *ListApprovalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApprovalsRequest.ProtoReflect.Descriptor instead.
 func (*ListApprovalsRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{2}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{3}
 }
 
 type ListApprovalsResponse struct {
@@ -315,7 +447,7 @@ type ListApprovalsResponse struct {
 
 func (x *ListApprovalsResponse) Reset() {
 	*x = ListApprovalsResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[3]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -327,7 +459,7 @@ func (x *ListApprovalsResponse) String() string {
 func (*ListApprovalsResponse) ProtoMessage() {}
 
 func (x *ListApprovalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[3]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -340,7 +472,7 @@ func (x *ListApprovalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApprovalsResponse.ProtoReflect.Descriptor instead.
 func (*ListApprovalsResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{3}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListApprovalsResponse) GetApprovals() []*Approval {
@@ -370,7 +502,7 @@ type DecideApprovalRequest struct {
 
 func (x *DecideApprovalRequest) Reset() {
 	*x = DecideApprovalRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[4]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -382,7 +514,7 @@ func (x *DecideApprovalRequest) String() string {
 func (*DecideApprovalRequest) ProtoMessage() {}
 
 func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[4]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -395,7 +527,7 @@ func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalRequest.ProtoReflect.Descriptor instead.
 func (*DecideApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{4}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *DecideApprovalRequest) GetPerson() *Person {
@@ -435,7 +567,7 @@ type DecideApprovalResponse struct {
 
 func (x *DecideApprovalResponse) Reset() {
 	*x = DecideApprovalResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[5]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -447,7 +579,7 @@ func (x *DecideApprovalResponse) String() string {
 func (*DecideApprovalResponse) ProtoMessage() {}
 
 func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[5]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -460,7 +592,7 @@ func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalResponse.ProtoReflect.Descriptor instead.
 func (*DecideApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{5}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *DecideApprovalResponse) GetApproval() *Approval {
@@ -482,7 +614,7 @@ type Target struct {
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[6]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +626,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[6]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +639,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{6}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Target) GetKind() string {
@@ -536,7 +668,7 @@ type PauseEntry struct {
 
 func (x *PauseEntry) Reset() {
 	*x = PauseEntry{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[7]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -548,7 +680,7 @@ func (x *PauseEntry) String() string {
 func (*PauseEntry) ProtoMessage() {}
 
 func (x *PauseEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[7]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -561,7 +693,7 @@ func (x *PauseEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEntry.ProtoReflect.Descriptor instead.
 func (*PauseEntry) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{7}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PauseEntry) GetTarget() *Target {
@@ -600,7 +732,7 @@ type ListPausesRequest struct {
 
 func (x *ListPausesRequest) Reset() {
 	*x = ListPausesRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[8]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -612,7 +744,7 @@ func (x *ListPausesRequest) String() string {
 func (*ListPausesRequest) ProtoMessage() {}
 
 func (x *ListPausesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[8]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -625,7 +757,7 @@ func (x *ListPausesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPausesRequest.ProtoReflect.Descriptor instead.
 func (*ListPausesRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{8}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{9}
 }
 
 type ListPausesResponse struct {
@@ -637,7 +769,7 @@ type ListPausesResponse struct {
 
 func (x *ListPausesResponse) Reset() {
 	*x = ListPausesResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[9]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -649,7 +781,7 @@ func (x *ListPausesResponse) String() string {
 func (*ListPausesResponse) ProtoMessage() {}
 
 func (x *ListPausesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[9]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -662,7 +794,7 @@ func (x *ListPausesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPausesResponse.ProtoReflect.Descriptor instead.
 func (*ListPausesResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{9}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ListPausesResponse) GetPauses() []*PauseEntry {
@@ -683,7 +815,7 @@ type PauseRequest struct {
 
 func (x *PauseRequest) Reset() {
 	*x = PauseRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[10]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -695,7 +827,7 @@ func (x *PauseRequest) String() string {
 func (*PauseRequest) ProtoMessage() {}
 
 func (x *PauseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[10]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -708,7 +840,7 @@ func (x *PauseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRequest.ProtoReflect.Descriptor instead.
 func (*PauseRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{10}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *PauseRequest) GetPerson() *Person {
@@ -740,7 +872,7 @@ type PauseResponse struct {
 
 func (x *PauseResponse) Reset() {
 	*x = PauseResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[11]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -752,7 +884,7 @@ func (x *PauseResponse) String() string {
 func (*PauseResponse) ProtoMessage() {}
 
 func (x *PauseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[11]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -765,7 +897,7 @@ func (x *PauseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseResponse.ProtoReflect.Descriptor instead.
 func (*PauseResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{11}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{12}
 }
 
 type ResumeRequest struct {
@@ -779,7 +911,7 @@ type ResumeRequest struct {
 
 func (x *ResumeRequest) Reset() {
 	*x = ResumeRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[12]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -791,7 +923,7 @@ func (x *ResumeRequest) String() string {
 func (*ResumeRequest) ProtoMessage() {}
 
 func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[12]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -804,7 +936,7 @@ func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{12}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ResumeRequest) GetPerson() *Person {
@@ -836,7 +968,7 @@ type ResumeResponse struct {
 
 func (x *ResumeResponse) Reset() {
 	*x = ResumeResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[13]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -848,7 +980,7 @@ func (x *ResumeResponse) String() string {
 func (*ResumeResponse) ProtoMessage() {}
 
 func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[13]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -861,7 +993,7 @@ func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeResponse.ProtoReflect.Descriptor instead.
 func (*ResumeResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{13}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{14}
 }
 
 type CloseScopeRequest struct {
@@ -875,7 +1007,7 @@ type CloseScopeRequest struct {
 
 func (x *CloseScopeRequest) Reset() {
 	*x = CloseScopeRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[14]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -887,7 +1019,7 @@ func (x *CloseScopeRequest) String() string {
 func (*CloseScopeRequest) ProtoMessage() {}
 
 func (x *CloseScopeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[14]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -900,7 +1032,7 @@ func (x *CloseScopeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseScopeRequest.ProtoReflect.Descriptor instead.
 func (*CloseScopeRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{14}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CloseScopeRequest) GetPerson() *Person {
@@ -932,7 +1064,7 @@ type CloseScopeResponse struct {
 
 func (x *CloseScopeResponse) Reset() {
 	*x = CloseScopeResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[15]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -944,7 +1076,7 @@ func (x *CloseScopeResponse) String() string {
 func (*CloseScopeResponse) ProtoMessage() {}
 
 func (x *CloseScopeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[15]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -957,7 +1089,7 @@ func (x *CloseScopeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseScopeResponse.ProtoReflect.Descriptor instead.
 func (*CloseScopeResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{15}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{16}
 }
 
 type ListScopesRequest struct {
@@ -970,7 +1102,7 @@ type ListScopesRequest struct {
 
 func (x *ListScopesRequest) Reset() {
 	*x = ListScopesRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[16]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -982,7 +1114,7 @@ func (x *ListScopesRequest) String() string {
 func (*ListScopesRequest) ProtoMessage() {}
 
 func (x *ListScopesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[16]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -995,7 +1127,7 @@ func (x *ListScopesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScopesRequest.ProtoReflect.Descriptor instead.
 func (*ListScopesRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{16}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListScopesRequest) GetScopeId() string {
@@ -1015,7 +1147,7 @@ type ListScopesResponse struct {
 
 func (x *ListScopesResponse) Reset() {
 	*x = ListScopesResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[17]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1159,7 @@ func (x *ListScopesResponse) String() string {
 func (*ListScopesResponse) ProtoMessage() {}
 
 func (x *ListScopesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[17]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1172,7 @@ func (x *ListScopesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScopesResponse.ProtoReflect.Descriptor instead.
 func (*ListScopesResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{17}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListScopesResponse) GetScopes() []*ScopeUse {
@@ -1055,22 +1187,24 @@ type ScopeUse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	ScopeId string                 `protobuf:"bytes,1,opt,name=scope_id,json=scopeId,proto3" json:"scope_id,omitempty"`
 	// One of the two is set.
-	CaseId        string                 `protobuf:"bytes,2,opt,name=case_id,json=caseId,proto3" json:"case_id,omitempty"`
-	Principal     string                 `protobuf:"bytes,3,opt,name=principal,proto3" json:"principal,omitempty"`
-	Opened        *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=opened,proto3" json:"opened,omitempty"`
-	Ends          *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=ends,proto3" json:"ends,omitempty"`
-	Closed        bool                   `protobuf:"varint,6,opt,name=closed,proto3" json:"closed,omitempty"`
-	Subjects      int64                  `protobuf:"varint,7,opt,name=subjects,proto3" json:"subjects,omitempty"`
-	SubjectsLimit int64                  `protobuf:"varint,8,opt,name=subjects_limit,json=subjectsLimit,proto3" json:"subjects_limit,omitempty"`
-	Bytes         int64                  `protobuf:"varint,9,opt,name=bytes,proto3" json:"bytes,omitempty"`
-	BytesLimit    int64                  `protobuf:"varint,10,opt,name=bytes_limit,json=bytesLimit,proto3" json:"bytes_limit,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	CaseId              string                 `protobuf:"bytes,2,opt,name=case_id,json=caseId,proto3" json:"case_id,omitempty"`
+	Principal           string                 `protobuf:"bytes,3,opt,name=principal,proto3" json:"principal,omitempty"`
+	Opened              *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=opened,proto3" json:"opened,omitempty"`
+	Ends                *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=ends,proto3" json:"ends,omitempty"`
+	Closed              bool                   `protobuf:"varint,6,opt,name=closed,proto3" json:"closed,omitempty"`
+	Subjects            int64                  `protobuf:"varint,7,opt,name=subjects,proto3" json:"subjects,omitempty"`
+	SubjectsLimit       int64                  `protobuf:"varint,8,opt,name=subjects_limit,json=subjectsLimit,proto3" json:"subjects_limit,omitempty"`
+	Bytes               int64                  `protobuf:"varint,9,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	BytesLimit          int64                  `protobuf:"varint,10,opt,name=bytes_limit,json=bytesLimit,proto3" json:"bytes_limit,omitempty"`
+	ScannedRecords      int64                  `protobuf:"varint,11,opt,name=scanned_records,json=scannedRecords,proto3" json:"scanned_records,omitempty"`
+	ScannedRecordsLimit int64                  `protobuf:"varint,12,opt,name=scanned_records_limit,json=scannedRecordsLimit,proto3" json:"scanned_records_limit,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *ScopeUse) Reset() {
 	*x = ScopeUse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[18]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1082,7 +1216,7 @@ func (x *ScopeUse) String() string {
 func (*ScopeUse) ProtoMessage() {}
 
 func (x *ScopeUse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[18]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1095,7 +1229,7 @@ func (x *ScopeUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScopeUse.ProtoReflect.Descriptor instead.
 func (*ScopeUse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{18}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ScopeUse) GetScopeId() string {
@@ -1168,6 +1302,20 @@ func (x *ScopeUse) GetBytesLimit() int64 {
 	return 0
 }
 
+func (x *ScopeUse) GetScannedRecords() int64 {
+	if x != nil {
+		return x.ScannedRecords
+	}
+	return 0
+}
+
+func (x *ScopeUse) GetScannedRecordsLimit() int64 {
+	if x != nil {
+		return x.ScannedRecordsLimit
+	}
+	return 0
+}
+
 var File_dataprism_oversight_v1_oversight_proto protoreflect.FileDescriptor
 
 const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
@@ -1177,7 +1325,7 @@ const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
 	"\x06issuer\x18\x01 \x01(\tR\x06issuer\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12\x1c\n" +
 	"\tprincipal\x18\x03 \x01(\tR\tprincipal\x12\x16\n" +
-	"\x06client\x18\x04 \x01(\tR\x06client\"\xa1\x04\n" +
+	"\x06client\x18\x04 \x01(\tR\x06client\"\xee\x04\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x126\n" +
@@ -1197,7 +1345,19 @@ const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
 	"\trequested\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\trequested\x124\n" +
 	"\aexpires\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x128\n" +
 	"\adecider\x18\x10 \x01(\v2\x1e.dataprism.oversight.v1.PersonR\adecider\x12\x12\n" +
-	"\x04note\x18\x11 \x01(\tR\x04note\"\x16\n" +
+	"\x04note\x18\x11 \x01(\tR\x04note\x123\n" +
+	"\x05query\x18\x12 \x01(\v2\x1d.dataprism.oversight.v1.QueryR\x05query\x12\x16\n" +
+	"\x06linked\x18\x13 \x03(\tR\x06linked\"\xe2\x01\n" +
+	"\x05Query\x12\x19\n" +
+	"\border_by\x18\x01 \x03(\tR\aorderBy\x12\x16\n" +
+	"\x06fields\x18\x02 \x03(\tR\x06fields\x12\x1a\n" +
+	"\bmeasures\x18\x03 \x03(\tR\bmeasures\x12\x19\n" +
+	"\bgroup_by\x18\x04 \x03(\tR\agroupBy\x12\x16\n" +
+	"\x06having\x18\x05 \x03(\tR\x06having\x12\x14\n" +
+	"\x05limit\x18\x06 \x01(\x03R\x05limit\x12\x12\n" +
+	"\x04scan\x18\a \x01(\bR\x04scan\x12\x12\n" +
+	"\x04text\x18\b \x01(\bR\x04text\x12\x19\n" +
+	"\bno_links\x18\t \x01(\bR\anoLinks\"\x16\n" +
 	"\x14ListApprovalsRequest\"u\n" +
 	"\x15ListApprovalsResponse\x12>\n" +
 	"\tapprovals\x18\x01 \x03(\v2 .dataprism.oversight.v1.ApprovalR\tapprovals\x12\x1c\n" +
@@ -1239,7 +1399,7 @@ const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
 	"\x11ListScopesRequest\x12\x19\n" +
 	"\bscope_id\x18\x01 \x01(\tR\ascopeId\"N\n" +
 	"\x12ListScopesResponse\x128\n" +
-	"\x06scopes\x18\x01 \x03(\v2 .dataprism.oversight.v1.ScopeUseR\x06scopes\"\xd2\x02\n" +
+	"\x06scopes\x18\x01 \x03(\v2 .dataprism.oversight.v1.ScopeUseR\x06scopes\"\xaf\x03\n" +
 	"\bScopeUse\x12\x19\n" +
 	"\bscope_id\x18\x01 \x01(\tR\ascopeId\x12\x17\n" +
 	"\acase_id\x18\x02 \x01(\tR\x06caseId\x12\x1c\n" +
@@ -1252,7 +1412,9 @@ const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
 	"\x05bytes\x18\t \x01(\x03R\x05bytes\x12\x1f\n" +
 	"\vbytes_limit\x18\n" +
 	" \x01(\x03R\n" +
-	"bytesLimit2\xcf\x05\n" +
+	"bytesLimit\x12'\n" +
+	"\x0fscanned_records\x18\v \x01(\x03R\x0escannedRecords\x122\n" +
+	"\x15scanned_records_limit\x18\f \x01(\x03R\x13scannedRecordsLimit2\xcf\x05\n" +
 	"\x10OversightService\x12l\n" +
 	"\rListApprovals\x12,.dataprism.oversight.v1.ListApprovalsRequest\x1a-.dataprism.oversight.v1.ListApprovalsResponse\x12o\n" +
 	"\x0eDecideApproval\x12-.dataprism.oversight.v1.DecideApprovalRequest\x1a..dataprism.oversight.v1.DecideApprovalResponse\x12c\n" +
@@ -1277,68 +1439,70 @@ func file_dataprism_oversight_v1_oversight_proto_rawDescGZIP() []byte {
 	return file_dataprism_oversight_v1_oversight_proto_rawDescData
 }
 
-var file_dataprism_oversight_v1_oversight_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_dataprism_oversight_v1_oversight_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_dataprism_oversight_v1_oversight_proto_goTypes = []any{
 	(*Person)(nil),                 // 0: dataprism.oversight.v1.Person
 	(*Approval)(nil),               // 1: dataprism.oversight.v1.Approval
-	(*ListApprovalsRequest)(nil),   // 2: dataprism.oversight.v1.ListApprovalsRequest
-	(*ListApprovalsResponse)(nil),  // 3: dataprism.oversight.v1.ListApprovalsResponse
-	(*DecideApprovalRequest)(nil),  // 4: dataprism.oversight.v1.DecideApprovalRequest
-	(*DecideApprovalResponse)(nil), // 5: dataprism.oversight.v1.DecideApprovalResponse
-	(*Target)(nil),                 // 6: dataprism.oversight.v1.Target
-	(*PauseEntry)(nil),             // 7: dataprism.oversight.v1.PauseEntry
-	(*ListPausesRequest)(nil),      // 8: dataprism.oversight.v1.ListPausesRequest
-	(*ListPausesResponse)(nil),     // 9: dataprism.oversight.v1.ListPausesResponse
-	(*PauseRequest)(nil),           // 10: dataprism.oversight.v1.PauseRequest
-	(*PauseResponse)(nil),          // 11: dataprism.oversight.v1.PauseResponse
-	(*ResumeRequest)(nil),          // 12: dataprism.oversight.v1.ResumeRequest
-	(*ResumeResponse)(nil),         // 13: dataprism.oversight.v1.ResumeResponse
-	(*CloseScopeRequest)(nil),      // 14: dataprism.oversight.v1.CloseScopeRequest
-	(*CloseScopeResponse)(nil),     // 15: dataprism.oversight.v1.CloseScopeResponse
-	(*ListScopesRequest)(nil),      // 16: dataprism.oversight.v1.ListScopesRequest
-	(*ListScopesResponse)(nil),     // 17: dataprism.oversight.v1.ListScopesResponse
-	(*ScopeUse)(nil),               // 18: dataprism.oversight.v1.ScopeUse
-	(*timestamppb.Timestamp)(nil),  // 19: google.protobuf.Timestamp
+	(*Query)(nil),                  // 2: dataprism.oversight.v1.Query
+	(*ListApprovalsRequest)(nil),   // 3: dataprism.oversight.v1.ListApprovalsRequest
+	(*ListApprovalsResponse)(nil),  // 4: dataprism.oversight.v1.ListApprovalsResponse
+	(*DecideApprovalRequest)(nil),  // 5: dataprism.oversight.v1.DecideApprovalRequest
+	(*DecideApprovalResponse)(nil), // 6: dataprism.oversight.v1.DecideApprovalResponse
+	(*Target)(nil),                 // 7: dataprism.oversight.v1.Target
+	(*PauseEntry)(nil),             // 8: dataprism.oversight.v1.PauseEntry
+	(*ListPausesRequest)(nil),      // 9: dataprism.oversight.v1.ListPausesRequest
+	(*ListPausesResponse)(nil),     // 10: dataprism.oversight.v1.ListPausesResponse
+	(*PauseRequest)(nil),           // 11: dataprism.oversight.v1.PauseRequest
+	(*PauseResponse)(nil),          // 12: dataprism.oversight.v1.PauseResponse
+	(*ResumeRequest)(nil),          // 13: dataprism.oversight.v1.ResumeRequest
+	(*ResumeResponse)(nil),         // 14: dataprism.oversight.v1.ResumeResponse
+	(*CloseScopeRequest)(nil),      // 15: dataprism.oversight.v1.CloseScopeRequest
+	(*CloseScopeResponse)(nil),     // 16: dataprism.oversight.v1.CloseScopeResponse
+	(*ListScopesRequest)(nil),      // 17: dataprism.oversight.v1.ListScopesRequest
+	(*ListScopesResponse)(nil),     // 18: dataprism.oversight.v1.ListScopesResponse
+	(*ScopeUse)(nil),               // 19: dataprism.oversight.v1.ScopeUse
+	(*timestamppb.Timestamp)(nil),  // 20: google.protobuf.Timestamp
 }
 var file_dataprism_oversight_v1_oversight_proto_depIdxs = []int32{
 	0,  // 0: dataprism.oversight.v1.Approval.caller:type_name -> dataprism.oversight.v1.Person
-	19, // 1: dataprism.oversight.v1.Approval.requested:type_name -> google.protobuf.Timestamp
-	19, // 2: dataprism.oversight.v1.Approval.expires:type_name -> google.protobuf.Timestamp
+	20, // 1: dataprism.oversight.v1.Approval.requested:type_name -> google.protobuf.Timestamp
+	20, // 2: dataprism.oversight.v1.Approval.expires:type_name -> google.protobuf.Timestamp
 	0,  // 3: dataprism.oversight.v1.Approval.decider:type_name -> dataprism.oversight.v1.Person
-	1,  // 4: dataprism.oversight.v1.ListApprovalsResponse.approvals:type_name -> dataprism.oversight.v1.Approval
-	0,  // 5: dataprism.oversight.v1.DecideApprovalRequest.person:type_name -> dataprism.oversight.v1.Person
-	1,  // 6: dataprism.oversight.v1.DecideApprovalResponse.approval:type_name -> dataprism.oversight.v1.Approval
-	6,  // 7: dataprism.oversight.v1.PauseEntry.target:type_name -> dataprism.oversight.v1.Target
-	0,  // 8: dataprism.oversight.v1.PauseEntry.person:type_name -> dataprism.oversight.v1.Person
-	19, // 9: dataprism.oversight.v1.PauseEntry.since:type_name -> google.protobuf.Timestamp
-	7,  // 10: dataprism.oversight.v1.ListPausesResponse.pauses:type_name -> dataprism.oversight.v1.PauseEntry
-	0,  // 11: dataprism.oversight.v1.PauseRequest.person:type_name -> dataprism.oversight.v1.Person
-	6,  // 12: dataprism.oversight.v1.PauseRequest.target:type_name -> dataprism.oversight.v1.Target
-	0,  // 13: dataprism.oversight.v1.ResumeRequest.person:type_name -> dataprism.oversight.v1.Person
-	6,  // 14: dataprism.oversight.v1.ResumeRequest.target:type_name -> dataprism.oversight.v1.Target
-	0,  // 15: dataprism.oversight.v1.CloseScopeRequest.person:type_name -> dataprism.oversight.v1.Person
-	18, // 16: dataprism.oversight.v1.ListScopesResponse.scopes:type_name -> dataprism.oversight.v1.ScopeUse
-	19, // 17: dataprism.oversight.v1.ScopeUse.opened:type_name -> google.protobuf.Timestamp
-	19, // 18: dataprism.oversight.v1.ScopeUse.ends:type_name -> google.protobuf.Timestamp
-	2,  // 19: dataprism.oversight.v1.OversightService.ListApprovals:input_type -> dataprism.oversight.v1.ListApprovalsRequest
-	4,  // 20: dataprism.oversight.v1.OversightService.DecideApproval:input_type -> dataprism.oversight.v1.DecideApprovalRequest
-	8,  // 21: dataprism.oversight.v1.OversightService.ListPauses:input_type -> dataprism.oversight.v1.ListPausesRequest
-	10, // 22: dataprism.oversight.v1.OversightService.Pause:input_type -> dataprism.oversight.v1.PauseRequest
-	12, // 23: dataprism.oversight.v1.OversightService.Resume:input_type -> dataprism.oversight.v1.ResumeRequest
-	14, // 24: dataprism.oversight.v1.OversightService.CloseScope:input_type -> dataprism.oversight.v1.CloseScopeRequest
-	16, // 25: dataprism.oversight.v1.OversightService.ListScopes:input_type -> dataprism.oversight.v1.ListScopesRequest
-	3,  // 26: dataprism.oversight.v1.OversightService.ListApprovals:output_type -> dataprism.oversight.v1.ListApprovalsResponse
-	5,  // 27: dataprism.oversight.v1.OversightService.DecideApproval:output_type -> dataprism.oversight.v1.DecideApprovalResponse
-	9,  // 28: dataprism.oversight.v1.OversightService.ListPauses:output_type -> dataprism.oversight.v1.ListPausesResponse
-	11, // 29: dataprism.oversight.v1.OversightService.Pause:output_type -> dataprism.oversight.v1.PauseResponse
-	13, // 30: dataprism.oversight.v1.OversightService.Resume:output_type -> dataprism.oversight.v1.ResumeResponse
-	15, // 31: dataprism.oversight.v1.OversightService.CloseScope:output_type -> dataprism.oversight.v1.CloseScopeResponse
-	17, // 32: dataprism.oversight.v1.OversightService.ListScopes:output_type -> dataprism.oversight.v1.ListScopesResponse
-	26, // [26:33] is the sub-list for method output_type
-	19, // [19:26] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	2,  // 4: dataprism.oversight.v1.Approval.query:type_name -> dataprism.oversight.v1.Query
+	1,  // 5: dataprism.oversight.v1.ListApprovalsResponse.approvals:type_name -> dataprism.oversight.v1.Approval
+	0,  // 6: dataprism.oversight.v1.DecideApprovalRequest.person:type_name -> dataprism.oversight.v1.Person
+	1,  // 7: dataprism.oversight.v1.DecideApprovalResponse.approval:type_name -> dataprism.oversight.v1.Approval
+	7,  // 8: dataprism.oversight.v1.PauseEntry.target:type_name -> dataprism.oversight.v1.Target
+	0,  // 9: dataprism.oversight.v1.PauseEntry.person:type_name -> dataprism.oversight.v1.Person
+	20, // 10: dataprism.oversight.v1.PauseEntry.since:type_name -> google.protobuf.Timestamp
+	8,  // 11: dataprism.oversight.v1.ListPausesResponse.pauses:type_name -> dataprism.oversight.v1.PauseEntry
+	0,  // 12: dataprism.oversight.v1.PauseRequest.person:type_name -> dataprism.oversight.v1.Person
+	7,  // 13: dataprism.oversight.v1.PauseRequest.target:type_name -> dataprism.oversight.v1.Target
+	0,  // 14: dataprism.oversight.v1.ResumeRequest.person:type_name -> dataprism.oversight.v1.Person
+	7,  // 15: dataprism.oversight.v1.ResumeRequest.target:type_name -> dataprism.oversight.v1.Target
+	0,  // 16: dataprism.oversight.v1.CloseScopeRequest.person:type_name -> dataprism.oversight.v1.Person
+	19, // 17: dataprism.oversight.v1.ListScopesResponse.scopes:type_name -> dataprism.oversight.v1.ScopeUse
+	20, // 18: dataprism.oversight.v1.ScopeUse.opened:type_name -> google.protobuf.Timestamp
+	20, // 19: dataprism.oversight.v1.ScopeUse.ends:type_name -> google.protobuf.Timestamp
+	3,  // 20: dataprism.oversight.v1.OversightService.ListApprovals:input_type -> dataprism.oversight.v1.ListApprovalsRequest
+	5,  // 21: dataprism.oversight.v1.OversightService.DecideApproval:input_type -> dataprism.oversight.v1.DecideApprovalRequest
+	9,  // 22: dataprism.oversight.v1.OversightService.ListPauses:input_type -> dataprism.oversight.v1.ListPausesRequest
+	11, // 23: dataprism.oversight.v1.OversightService.Pause:input_type -> dataprism.oversight.v1.PauseRequest
+	13, // 24: dataprism.oversight.v1.OversightService.Resume:input_type -> dataprism.oversight.v1.ResumeRequest
+	15, // 25: dataprism.oversight.v1.OversightService.CloseScope:input_type -> dataprism.oversight.v1.CloseScopeRequest
+	17, // 26: dataprism.oversight.v1.OversightService.ListScopes:input_type -> dataprism.oversight.v1.ListScopesRequest
+	4,  // 27: dataprism.oversight.v1.OversightService.ListApprovals:output_type -> dataprism.oversight.v1.ListApprovalsResponse
+	6,  // 28: dataprism.oversight.v1.OversightService.DecideApproval:output_type -> dataprism.oversight.v1.DecideApprovalResponse
+	10, // 29: dataprism.oversight.v1.OversightService.ListPauses:output_type -> dataprism.oversight.v1.ListPausesResponse
+	12, // 30: dataprism.oversight.v1.OversightService.Pause:output_type -> dataprism.oversight.v1.PauseResponse
+	14, // 31: dataprism.oversight.v1.OversightService.Resume:output_type -> dataprism.oversight.v1.ResumeResponse
+	16, // 32: dataprism.oversight.v1.OversightService.CloseScope:output_type -> dataprism.oversight.v1.CloseScopeResponse
+	18, // 33: dataprism.oversight.v1.OversightService.ListScopes:output_type -> dataprism.oversight.v1.ListScopesResponse
+	27, // [27:34] is the sub-list for method output_type
+	20, // [20:27] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_oversight_v1_oversight_proto_init() }
@@ -1352,7 +1516,7 @@ func file_dataprism_oversight_v1_oversight_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_oversight_v1_oversight_proto_rawDesc), len(file_dataprism_oversight_v1_oversight_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

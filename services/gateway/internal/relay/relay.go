@@ -79,6 +79,11 @@ func (r *Relay) admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privac
 // gather takes the grant to the orchestrator. The orchestrator never has the call
 // key, so whatever opens under it was written by privacy, for this call.
 func (r *Relay) gather(ctx context.Context, req *privacyv1.AdmitRequest, admission *privacyv1.Admission) ([]byte, error) {
+	if !grant.Covers(admission.GetGrant(), tool.Name(req.GetTool()), req.GetArguments()) {
+		r.Log.Warn("a replica of privacy is too old for this call's arguments; upgrade it", "call", req.GetCallId())
+		r.Deny(req, auditlog.Code(refusal.Unavailable))
+		return nil, refusal.Unavailable
+	}
 	callKey, err := keys.SymmetricFrom(admission.GetCallKey())
 	if err != nil {
 		return nil, refusal.Unavailable

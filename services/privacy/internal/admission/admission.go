@@ -8,6 +8,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/dataprism-go/dataprism/internal/model/tag"
+
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -68,13 +70,16 @@ type Decision struct {
 	Bypass bool
 	// RealIDs holds the markers under which real ids were charged.
 	RealIDs []string
+	// Linked holds the tags of the subjects that filters name by a link.
+	Linked []tag.Tag
 }
 
 // Admit returns a nil error only for a call that is permitted and paid for. It may
 // call paying, with the whole decision, while charges that seem to fit are written.
 func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.Time, paying func(*Decision)) (*Decision, error) {
 	caller := req.GetCaller()
-	d := &Decision{Call: engine.Call{ID: req.GetCallId(), Limits: g.Policy.Limits, Now: now, OmitLinks: req.GetArguments().GetOmitLinks()}}
+	args := req.GetArguments()
+	d := &Decision{Call: engine.Call{ID: req.GetCallId(), Limits: g.Policy.Limits, Now: now}}
 
 	// Who is calling, and may they use this tool?
 	rights, err := authorise(g.Policy, caller, req.GetTool())
@@ -98,20 +103,19 @@ func (g *Gate) Admit(ctx context.Context, req *privacyv1.AdmitRequest, now time.
 	}
 
 	// What is asked, and of which sources?
-	bound, err := bind(opened.scope, rights.tool, req.GetArguments())
+	if err := checkShape(rights.tool.Spec(), args); err != nil {
+		return d, err
+	}
+	bound, err := bind(opened.scope, rights.tool, args)
 	if err != nil {
 		return d, err
 	}
 	d.Call.Question = bound.question
 	d.Fingerprint = bound.call
 
-	asker, err := g.asker(&d.Call)
-	if err != nil {
-		return d, err
-	}
-	reader := interpreter{Asker: asker, label: d.Call.Label}
-	asked, err := reader.interpret(rights.tool.Spec(), req.GetArguments(), bound.question)
+	asked, err := g.interpret(&d.Call, args)
 	asked.copyTo(&d.Call)
+	d.Linked = tagsIn(opened.scope, asked.cost.Linked)
 	if err != nil {
 		return d, err
 	}

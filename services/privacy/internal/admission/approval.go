@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -71,24 +70,14 @@ func (g *Gate) requestApproval(ctx context.Context, request *state.Approval, d *
 	}
 
 	event := g.Event(auditlog.ApprovalRequest, &d.Call, d.Context(req))
+	event.Linked = d.Linked
 	event.Time = now.UTC()
 	event.Decision = auditlog.Accept
 	event.ApprovalID = request.ID
 
 	request.Call = event
 	request.Sources = d.Call.Sources
-	request.Filters = filtersWithoutValues(d.Call.Queries)
+	request.Filters = event.Query.Filters
 	request.Expires = now.Add(limits.ApprovalLifetime.Std()).UTC()
 	return g.Record(ctx, event)
-}
-
-// filtersWithoutValues tells an approver what is searched. A request is stored on the bus, so it can hold no value.
-func filtersWithoutValues(queries []*grantv1.Query) []string {
-	var filters []string
-	for _, q := range queries {
-		for _, condition := range q.GetConditions() {
-			filters = append(filters, condition.GetFilter()+" "+condition.GetOp())
-		}
-	}
-	return distinct(filters)
 }

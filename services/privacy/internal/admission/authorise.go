@@ -36,7 +36,7 @@ func authorise(pol *policy.Policy, caller *privacyv1.Caller, toolName string) (r
 		return r, refusal.ToolNotPermitted
 	}
 	if !mayUse(r.role, r.tool) {
-		return r, refusal.ToolNotListed.In("", asWords(r.role.Tools)...)
+		return r, refusal.ToolNotListed.In("", toolNames(r.role)...)
 	}
 
 	r.purpose = cmp.Or(caller.GetPurpose(), r.role.Purpose)
@@ -55,10 +55,10 @@ func mayUse(role *policy.Role, name tool.Name) bool {
 	return role != nil && slices.Contains(role.Tools, name)
 }
 
-func asWords[Word ~string](list []Word) []string {
-	words := make([]string, len(list))
-	for i, word := range list {
-		words[i] = string(word)
+func toolNames(role *policy.Role) []string {
+	names := make([]string, len(role.Tools))
+	for i, name := range role.Tools {
+		names[i] = string(name)
 	}
-	return words
+	return names
 }

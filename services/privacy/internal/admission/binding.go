@@ -17,10 +17,10 @@ import (
 // cover the whole Arguments message, so an argument that is added to it is bound
 // with no change here.
 type binding struct {
-	// question covers every argument but the three that choose a page: cursor, limit
-	// and sources. A cursor opens only under the same question, and for its own source.
+	// question covers every argument but those that choose a page: cursor, limit and, in
+	// a read, sources. A cursor opens only under the same question, and for its own source.
 	question string
-	// call covers the question and those three. An approval holds only for the same call.
+	// call covers the question and those that choose a page. An approval holds only for the same call.
 	call string
 }
 
@@ -50,7 +50,7 @@ func questionParts(name tool.Name, args *privacyv1.Arguments) ([]string, error) 
 		spelledOut.Filters = append(spelledOut.Filters, &privacyv1.Filter{Field: f.GetField(), Op: f.GetOp(), Values: f.GetValues()})
 	}
 
-	whole := withoutPage(args)
+	whole := withoutPage(name, args)
 	if proto.Equal(whole, spelledOut) {
 		return parts, nil
 	}
@@ -62,15 +62,19 @@ func questionParts(name tool.Name, args *privacyv1.Arguments) ([]string, error) 
 	return append(parts, "whole:"+string(encoded)), nil
 }
 
-func withoutPage(args *privacyv1.Arguments) *privacyv1.Arguments {
+// withoutPage keeps the sources of a search, since they decide which sources a cursor leads on to.
+func withoutPage(name tool.Name, args *privacyv1.Arguments) *privacyv1.Arguments {
 	rest := &privacyv1.Arguments{}
 	proto.Merge(rest, args)
 	rest.Cursor = ""
 	rest.Limit = 0
 	rest.Sources = nil
+	if name.Spec().Plan == tool.PlanSearch {
+		rest.Sources = distinct(args.GetSources())
+	}
 	return rest
 }
 
-func distinct(words []string) []string {
+func distinct[Word ~string](words []Word) []Word {
 	return slices.Compact(slices.Sorted(slices.Values(words)))
 }

@@ -3,7 +3,10 @@ package admission
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/dataprism-go/dataprism/internal/model/tag"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
@@ -40,6 +43,9 @@ func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest
 	}
 
 	charges := []state.Charge{realIDs}
+	if scans(call) {
+		charges = append(charges, scanBudget(call).Take(scanDeposit))
+	}
 	if call.Requested.ID != "" {
 		subject, err := g.SubjectCharges(call, caller, now, call.Requested)
 		if err != nil {
@@ -47,10 +53,52 @@ func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest
 		}
 		charges = append(charges, subject...)
 	}
-	for _, marker := range distinct(c.Read) {
+	charges = append(charges, readCharges(call, c)...)
+	return g.State.PayWhile(ctx, meanwhile, charges...)
+}
+
+// maxTypedTags limits the distinct tags that a scope's filters can name. A caller can
+// make tags up, and the ledger has to keep a total for each.
+const maxTypedTags = 20_000
+
+// readCharges counts one read of each subject that a call names, however it names them.
+//
+// A tag does not say whose it is, so every read is counted under the subject's tag. A
+// subject that is known is also counted under its marker, since that is the only count
+// which earlier releases keep. A tag is never charged as a subject: only an answer that shows one is.
+func readCharges(call *engine.Call, c query.Cost) []state.Charge {
+	known := slices.Clone(c.Linked)
+	if call.Requested.ID != "" {
+		known = append(known, call.Requested)
+	}
+	typed := distinct(tagMarkers(call.Scope, c.Tags))
+	underTags := distinct(slices.Concat(typed, tagMarkers(call.Scope, tagsIn(call.Scope, known))))
+	underMarkers := distinct(markersIn(call.Scope, known))
+
+	typedTags := state.Budget{Scope: call.Scope.ID, Kind: state.TypedTags, Limit: maxTypedTags}
+	charges := []state.Charge{typedTags.Count(typed...)}
+	for _, marker := range slices.Concat(underTags, underMarkers) {
 		charges = append(charges, readBudget(call, marker).Take(1))
 	}
-	return g.State.PayWhile(ctx, meanwhile, charges...)
+	return charges
+}
+
+// tagMarkers returns what stands for some tags on the bus.
+func tagMarkers(in *pseudonym.Scope, tags []tag.Tag) []string {
+	markers := make([]string, len(tags))
+	for i, t := range tags {
+		markers[i] = in.Fingerprint("tag", string(t))
+	}
+	return markers
+}
+
+// tagsIn returns the distinct tags of some subjects.
+func tagsIn(in *pseudonym.Scope, subjects []pseudonym.Subject) []tag.Tag {
+	var tags []tag.Tag
+	for _, subject := range subjects {
+		tags = append(tags, in.Persona(subject).Tag)
+	}
+	return distinct(tags)
 }
 
 // readBudget counts the reads of one page about a subject. A later page does not count as

@@ -1,8 +1,13 @@
 package admission
 
 import (
+	"cmp"
 	"slices"
 	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/dataprism-go/dataprism/internal/format/grant"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
@@ -23,7 +28,7 @@ func (d *Decision) Plan(now time.Time) *grantv1.Plan {
 	call := &d.Call
 	fetchUntil := now.Add(call.Limits.CallTimeout.Std())
 	var scanLimits *grantv1.ScanLimits
-	if slices.ContainsFunc(call.Queries, isScan) {
+	if scans(call) {
 		fetchUntil = now.Add(call.Limits.ScanTimeout.Std())
 		scanLimits = &grantv1.ScanLimits{
 			MaxRecords:     call.Limits.MaxScanRecords,
@@ -51,9 +56,6 @@ func (d *Decision) Plan(now time.Time) *grantv1.Plan {
 	}
 }
 
-// isScan reports whether the limits of a scan hold for a query.
-func isScan(q *grantv1.Query) bool { return q.GetScan() || q.GetNeedsText() }
-
 // Context returns the half of a grant that only privacy can read.
 func (d *Decision) Context(req *privacyv1.AdmitRequest) *grantv1.Context {
 	call := &d.Call
@@ -75,8 +77,10 @@ func (d *Decision) Context(req *privacyv1.AdmitRequest) *grantv1.Context {
 		ApprovalId:          d.ApprovalID,
 		Guidance:            call.Guidance,
 		Bypass:              d.Bypass,
-		Arguments:           req.GetArguments(),
 		AdmittedUnixMs:      call.Now.UnixMilli(),
+	}
+	if needsArguments(call, req.GetArguments()) {
+		c.Arguments = req.GetArguments()
 	}
 	// A call that was refused early has no role or no scope, and is recorded all the same.
 	if call.Role != nil {
@@ -88,10 +92,18 @@ func (d *Decision) Context(req *privacyv1.AdmitRequest) *grantv1.Context {
 	return c
 }
 
+// needsArguments reports whether a call asks more than its plan says.
+func needsArguments(call *engine.Call, args *privacyv1.Arguments) bool {
+	asksMore := func(q *query.Query) bool { return !q.IsPlain() }
+	return grant.HasNewArguments(call.Tool, args) || slices.ContainsFunc(call.Asked, asksMore)
+}
+
 // Resume rebuilds an admitted call from the two halves of its grant. Another replica
 // may have admitted it, so this one's policy has to agree. With a refusal it returns
 // as much as it had established, for the record.
 func (g *Gate) Resume(plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, error) {
+	// A grant of an earlier release does not say when it was admitted. Its deadline is soon after.
+	admitted := cmp.Or(c.GetAdmittedUnixMs(), plan.GetFetchUntilUnixMs())
 	call := &engine.Call{
 		ID:        plan.GetCallId(),
 		Tool:      tool.Name(c.GetTool()),
@@ -105,7 +117,7 @@ func (g *Gate) Resume(plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, err
 		Cursor:    pseudonym.Cursor{Source: c.GetCursorSource(), Offset: int(c.GetCursorOffset())},
 		Guidance:  c.GetGuidance(),
 		OmitLinks: c.GetArguments().GetOmitLinks(),
-		Now:       time.UnixMilli(c.GetAdmittedUnixMs()),
+		Now:       time.UnixMilli(admitted),
 	}
 	if !mayUse(call.Role, call.Tool) {
 		return call, refusal.ToolNotPermitted
@@ -130,22 +142,40 @@ func (g *Gate) Resume(plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, err
 	if err != nil {
 		return call, err
 	}
-	call.Asked, err = g.askAgain(call, c.GetArguments())
+	if c.GetArguments() == nil {
+		call.Asked, err = g.plainQueries(call)
+	} else {
+		call.Asked, err = g.compileAgain(call, c.GetArguments())
+	}
 	return call, err
 }
 
-// askAgain compiles an admitted call's arguments for the sources that its grant names.
-func (g *Gate) askAgain(call *engine.Call, args *privacyv1.Arguments) ([]*query.Query, error) {
-	asker, err := g.asker(call)
+// plainQueries returns the queries of a call that asks no more than its plan says.
+func (g *Gate) plainQueries(call *engine.Call) ([]*query.Query, error) {
+	var queries []*query.Query
+	for _, planned := range call.Queries {
+		q, ok := query.Plain(g.Catalog, call.Requested.Type, planned)
+		if !ok {
+			return nil, refusal.Unavailable
+		}
+		queries = append(queries, q)
+	}
+	return queries, nil
+}
+
+// compileAgain compiles an admitted call's arguments under this replica's policy and
+// catalogue. If those now call for other records than the orchestrator was told to
+// fetch, an answer could be a part of the truth, so the call is refused.
+func (g *Gate) compileAgain(call *engine.Call, args *privacyv1.Arguments) ([]*query.Query, error) {
+	asked, err := g.interpret(call, args)
 	if err != nil {
 		return nil, err
 	}
-	reader := interpreter{Asker: asker, label: call.Label}
-	asked, err := reader.interpret(call.Tool.Spec(), args, call.Question)
-	if err != nil {
-		return nil, err
-	}
-	if !slices.Equal(asked.sources, call.Sources) {
+	isSameQuery := func(a, b *grantv1.Query) bool { return proto.Equal(a, b) }
+	isSameFetch := asked.subject == call.Requested &&
+		slices.Equal(asked.sources, call.Sources) &&
+		slices.EqualFunc(asked.forOrchestrator(call.Tool.Spec()), call.Queries, isSameQuery)
+	if !isSameFetch {
 		return nil, refusal.Unavailable
 	}
 	return asked.queries, nil

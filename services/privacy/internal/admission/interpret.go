@@ -3,6 +3,7 @@ package admission
 import (
 	"slices"
 
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
@@ -25,32 +26,58 @@ type ask struct {
 	subject pseudonym.Subject
 	sources []string
 	// queries has one for each of the sources, unless the call is a read that asks nothing of its records.
-	queries []*query.Query
-	hits    int
-	cursor  pseudonym.Cursor
-	cost    query.Cost
+	queries   []*query.Query
+	hits      int
+	cursor    pseudonym.Cursor
+	omitLinks bool
+	cost      query.Cost
 }
 
-// take makes the sources of some queries those that are asked.
-func (a *ask) take(queries []*query.Query) {
-	a.queries = queries
+// with makes the sources of some queries those that are asked.
+func (a ask) with(queries []*query.Query) (ask, error) {
 	for _, q := range queries {
 		a.sources = append(a.sources, q.Entity.Source.Name)
 		a.cost.Add(q.Cost)
 	}
+	// A pseudonym shows one tag. Text that is made to hold many would be charged for each.
+	if len(distinct(a.cost.Tags)) > maxFilters*maxValues {
+		return ask{subject: a.subject}, refusal.NotAShownValue.In("filters")
+	}
+	a.queries = queries
+	return a, nil
+}
+
+// forOrchestrator returns the queries of a search. A read has none, since privacy alone applies its filters.
+func (a ask) forOrchestrator(spec tool.Spec) []*grantv1.Query {
+	if spec.Plan != tool.PlanSearch {
+		return nil
+	}
+	var queries []*grantv1.Query
+	for _, q := range a.queries {
+		queries = append(queries, q.ForOrchestrator())
+	}
+	return queries
 }
 
 func (a ask) copyTo(call *engine.Call) {
 	call.Requested = a.subject
 	call.Sources = a.sources
 	call.Asked = a.queries
-	if call.Tool.Spec().Plan == tool.PlanSearch {
-		for _, q := range a.queries {
-			call.Queries = append(call.Queries, q.ForOrchestrator())
-		}
-	}
+	call.Queries = a.forOrchestrator(call.Tool.Spec())
 	call.Hits = a.hits
 	call.Cursor = a.cursor
+	call.OmitLinks = a.omitLinks
+}
+
+// interpret reads the arguments of a call that has a tool, a role, a scope and a question.
+func (g *Gate) interpret(call *engine.Call, args *privacyv1.Arguments) (ask, error) {
+	handles, err := call.Scope.Handles()
+	if err != nil {
+		return ask{}, err
+	}
+	asker := query.Asker{Catalog: g.Catalog, Role: call.Role, Scope: call.Scope, Handles: handles, Now: call.Now}
+	in := interpreter{Asker: asker, label: call.Label}
+	return in.interpret(call.Tool.Spec(), args, call.Question)
 }
 
 // interpret turns the arguments into a subject or a search, its sources and a page.
@@ -81,10 +108,21 @@ func (in interpreter) interpret(spec tool.Spec, args *privacyv1.Arguments, quest
 	if err != nil {
 		return asked, err
 	}
+	asked.omitLinks = args.GetOmitLinks()
 	if args.GetCursor() == "" {
 		return asked, nil
 	}
-	return asked.atCursor(in.Handles, question, args.GetCursor())
+
+	cursor, ok := in.Handles.OpenCursor(question, args.GetCursor(), asked.sources)
+	if !ok {
+		return asked, refusal.CursorNotValid.In("cursor")
+	}
+	asked.cursor = cursor
+	// A later page of a read still fetches its other sources, for the findings and the free text.
+	if spec.Plan == tool.PlanSearch && !cursor.Mark.Onward {
+		return asked.onlySource(cursor.Source), nil
+	}
+	return asked, nil
 }
 
 // describe plans a page of the description of one type, or of all if none is given.
@@ -112,28 +150,10 @@ func (in interpreter) readableHolders(t catalog.EntityType) []*catalog.Entity {
 	return readable
 }
 
-// atCursor moves on to the page that a cursor names. A read still fetches its other
-// sources, for the findings and the free text. A search needs only the cursor's source.
-func (a ask) atCursor(handles *pseudonym.Handles, question, sealed string) (ask, error) {
-	cursor, ok := handles.OpenCursor(question, sealed, a.sources)
-	if !ok {
-		return a, refusal.CursorNotValid.In("cursor")
-	}
-	a.cursor = cursor
-	isSearch := a.subject.ID == ""
-	if isSearch && !cursor.Mark.Onward {
-		i := slices.Index(a.sources, cursor.Source)
-		a.sources = a.sources[i : i+1]
-		a.queries = a.queries[i : i+1]
-	}
-	return a, nil
-}
-
-// asker returns who makes a call that has a role and a scope.
-func (g *Gate) asker(call *engine.Call) (query.Asker, error) {
-	handles, err := call.Scope.Handles()
-	if err != nil {
-		return query.Asker{}, err
-	}
-	return query.Asker{Catalog: g.Catalog, Role: call.Role, Scope: call.Scope, Handles: handles, Now: call.Now}, nil
+// onlySource narrows a search to one of its sources.
+func (a ask) onlySource(name string) ask {
+	i := slices.Index(a.sources, name)
+	a.sources = a.sources[i : i+1]
+	a.queries = a.queries[i : i+1]
+	return a
 }

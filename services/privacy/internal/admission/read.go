@@ -34,7 +34,6 @@ func (in interpreter) read(spec tool.Spec, holders []*catalog.Entity, args *priv
 		asked.subject = in.Canonical(pseudonym.Subject{Type: entityType, ID: typed})
 		asked.cost.Tried = []string{in.Scope.Marker(asked.subject)}
 	}
-	asked.cost.Read = []string{in.Scope.Marker(asked.subject)}
 
 	var reachable []*catalog.Entity
 	for _, entity := range holders {
@@ -56,9 +55,9 @@ func (in interpreter) read(spec tool.Spec, holders []*catalog.Entity, args *priv
 	}
 	if len(queries) == 0 {
 		asked.sources = sourcesOf(chosen)
+		return asked, nil
 	}
-	asked.take(queries)
-	return asked, nil
+	return asked.with(queries)
 }
 
 // chooseSources picks the sources that the caller named, or all if it named none. A

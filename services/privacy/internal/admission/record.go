@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
@@ -24,6 +25,7 @@ func (g *Gate) Event(kind auditlog.Kind, call *engine.Call, c *grantv1.Context) 
 		Case:              c.GetCaller().GetCaseId(),
 		Tool:              call.Tool,
 		EntityType:        string(call.Requested.Type),
+		Query:             queryRecord(call),
 		Fingerprint:       c.GetArgumentFingerprint(),
 		RejectedArguments: c.GetRejectedArguments(),
 		Tier:              tool.Tier(c.GetTier()),
@@ -41,6 +43,38 @@ func (g *Gate) Event(kind auditlog.Kind, call *engine.Call, c *grantv1.Context) 
 		event.Subject = call.Scope.Persona(call.Requested).Tag
 	}
 	return event
+}
+
+// queryRecord says what a call asks of all its sources together. It reads the compiled
+// queries and never the arguments, so a word that the catalogue lacks cannot reach it.
+func queryRecord(call *engine.Call) auditlog.Query {
+	if len(call.Asked) == 0 {
+		return auditlog.Query{NoLinks: call.OmitLinks}
+	}
+	record := auditlog.Query{Limit: int64(call.Hits), NoLinks: call.OmitLinks}
+	for _, q := range call.Asked {
+		outline := q.Outline()
+		record.Filters = withNew(record.Filters, outline.Filters)
+		record.OrderBy = withNew(record.OrderBy, outline.OrderBy)
+		record.Fields = withNew(record.Fields, outline.Fields)
+		record.Measures = withNew(record.Measures, q.MeasureNames())
+		record.GroupBy = withNew(record.GroupBy, q.KeyNames())
+		record.Having = withNew(record.Having, outline.Having)
+		record.Scan = record.Scan || q.Scans
+		record.Text = record.Text || q.NeedsText()
+	}
+	slices.Sort(record.Filters)
+	return record
+}
+
+// withNew appends to a list those words that it lacks.
+func withNew(list, words []string) []string {
+	for _, word := range words {
+		if !slices.Contains(list, word) {
+			list = append(list, word)
+		}
+	}
+	return list
 }
 
 // Record returns nil once an event is durable, and otherwise a refusal.

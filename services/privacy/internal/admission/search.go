@@ -5,7 +5,6 @@ import (
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
@@ -15,9 +14,6 @@ const defaultHits = 25
 // search plans a query for each source that can answer all of the arguments.
 func (in interpreter) search(spec tool.Spec, holders []*catalog.Entity, args *privacyv1.Arguments) (ask, error) {
 	asked := ask{subject: pseudonym.Subject{Type: holders[0].Type}, hits: cmp.Or(int(args.GetLimit()), defaultHits)}
-	if asked.hits < 0 {
-		return asked, refusal.InvalidArgument
-	}
 	chosen, err := in.chooseSources(holders, args.GetSources())
 	if err != nil {
 		return asked, err
@@ -26,6 +22,5 @@ func (in interpreter) search(spec tool.Spec, holders []*catalog.Entity, args *pr
 	if err != nil {
 		return asked, err
 	}
-	asked.take(queries)
-	return asked, nil
+	return asked.with(queries)
 }

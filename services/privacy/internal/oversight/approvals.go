@@ -114,6 +114,7 @@ func showApproval(a state.Approval) *oversightv1.Approval {
 		EntityType: call.EntityType,
 		Sources:    a.Sources,
 		Filters:    a.Filters,
+		Query:      showQuery(call.Query),
 		Requested:  timestamppb.New(call.Time),
 		Expires:    timestamppb.New(a.Expires),
 		Note:       a.Note,
@@ -121,8 +122,25 @@ func showApproval(a state.Approval) *oversightv1.Approval {
 	if call.Subject != "" {
 		shown.Subject = call.Subject.Subject()
 	}
+	for _, linked := range call.Linked {
+		shown.Linked = append(shown.Linked, linked.Subject())
+	}
 	if a.Status != state.Pending {
 		shown.Decider = person(a.Decider)
 	}
 	return shown
+}
+
+func showQuery(q auditlog.Query) *oversightv1.Query {
+	return &oversightv1.Query{
+		OrderBy:  q.OrderBy,
+		Fields:   q.Fields,
+		Measures: q.Measures,
+		GroupBy:  q.GroupBy,
+		Having:   q.Having,
+		Limit:    q.Limit,
+		Scan:     q.Scan,
+		Text:     q.Text,
+		NoLinks:  q.NoLinks,
+	}
 }

@@ -58,16 +58,18 @@ func (s *Server) ListScopes(ctx context.Context, req *oversightv1.ListScopesRequ
 	res := &oversightv1.ListScopesResponse{}
 	for _, use := range uses {
 		res.Scopes = append(res.Scopes, &oversightv1.ScopeUse{
-			ScopeId:       use.ID.String(),
-			CaseId:        use.Case,
-			Principal:     use.Principal,
-			Opened:        timestamppb.New(use.Opened),
-			Ends:          timestamppb.New(use.Ends),
-			Closed:        use.Closed,
-			Subjects:      use.Subjects,
-			SubjectsLimit: limits.SubjectsPerScope,
-			Bytes:         use.Bytes,
-			BytesLimit:    int64(limits.BytesPerScope),
+			ScopeId:             use.ID.String(),
+			CaseId:              use.Case,
+			Principal:           use.Principal,
+			Opened:              timestamppb.New(use.Opened),
+			Ends:                timestamppb.New(use.Ends),
+			Closed:              use.Closed,
+			Subjects:            use.Subjects,
+			SubjectsLimit:       limits.SubjectsPerScope,
+			Bytes:               use.Bytes,
+			BytesLimit:          int64(limits.BytesPerScope),
+			ScannedRecords:      use.Scanned,
+			ScannedRecordsLimit: limits.ScannedRecordsPerScope,
 		})
 	}
 	return res, nil

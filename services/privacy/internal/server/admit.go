@@ -102,6 +102,7 @@ type acceptance struct {
 func (a *acceptance) event(d *admission.Decision) auditlog.Event {
 	event := a.gate.Event(auditlog.Admission, &d.Call, d.Context(a.request))
 	event.RealIDs = d.RealIDs
+	event.Linked = d.Linked
 	event.ScopeKeyID = d.Pin.KeyID
 	event.ScopeEnds = d.Pin.Ends
 	return event

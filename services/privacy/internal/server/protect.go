@@ -62,6 +62,9 @@ func (s *server) outcome(ctx context.Context, g *grant.Redeemed, stream privacyv
 	s.reporter.report(call, result.Sources)
 	event.Sources = result.Sources
 	event.AnswerBytes = int64(len(result.Answer))
+	if err := s.chargeScans(ctx, call, result, &event); err != nil {
+		return s.refuseRelease(ctx, event, err)
+	}
 	if err := result.Err(); err != nil {
 		return s.refuseRelease(ctx, event, err)
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
@@ -57,6 +59,18 @@ func (s *server) release(ctx context.Context, call *engine.Call, g *grant.Redeem
 		return refusal.Paused
 	}
 	return nil
+}
+
+// chargeScans charges for a call's scans, whatever came of them, and notes that in its record.
+// After an error the call has to be refused with that error, and not with the result's own.
+func (s *server) chargeScans(ctx context.Context, call *engine.Call, result engine.Result, event *auditlog.Event) error {
+	cost := admission.ScanCost(call, result)
+	if cost == 0 {
+		return nil
+	}
+	event.ScannedRecords = cost
+	s.scanned.WithLabelValues(string(call.Requested.Type)).Add(float64(cost))
+	return s.gate.PayForScans(ctx, call, cost)
 }
 
 // releaseCharges returns what an answer costs beyond its admission.

@@ -85,6 +85,7 @@ func Run(ctx context.Context, configPath string) error {
 		engine: &engine.Engine{Catalog: cat, Detector: detector},
 		memory: semaphore.NewWeighted(engineBytes), issuer: issuer, audit: audit, log: p.Log,
 		decisions: p.Counter("privacy_decisions_total", "Admissions and releases, by refusal code or OK.", "step", "code"),
+		scanned:   p.Counter("privacy_scanned_records_total", "Records that scans were charged for, those of refused calls too.", "entity"),
 		reporter:  newReporter(p),
 	}
 	if s.engine.Plugins, err = dialPlugins(p, cfg.Plugins); err != nil {

@@ -33,6 +33,7 @@ type server struct {
 
 	log       *slog.Logger
 	decisions *prometheus.CounterVec
+	scanned   *prometheus.CounterVec
 	reporter  *reporter
 }
 

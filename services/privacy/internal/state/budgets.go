@@ -22,6 +22,8 @@ const (
 	RealIDs       Kind = "realids"
 	Bytes         Kind = "bytes"
 	Approvals     Kind = "approvals"
+	Scanned       Kind = "scanned"
+	TypedTags     Kind = "tags"
 	releases      Kind = "releases"
 )
 
@@ -97,9 +99,18 @@ func (s *Store) PayWhile(ctx context.Context, meanwhile func(), charges ...Charg
 	if fitted == len(charges) {
 		return nil
 	}
+	return RefusalOf(charges[fitted])
+}
+
+// RefusalOf returns the error for a charge that did not fit.
+func RefusalOf(c Charge) error {
 	// Only a charge that Once made lapses.
-	if refused := charges[fitted]; !refused.Lapses.IsZero() {
+	if !c.Lapses.IsZero() {
 		return ErrRepeated
+	}
+	scanned := Budget{Scope: c.Account, Kind: Scanned}
+	if c.Budget == scanned.inLedger() {
+		return refusal.ScanBudget.In("")
 	}
 	return refusal.ScopeReadBudget
 }

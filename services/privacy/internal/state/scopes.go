@@ -73,7 +73,7 @@ func (s *Store) Close(ctx context.Context, id scope.ID) error {
 type Use struct {
 	ID scope.ID
 	Pin
-	Subjects, Bytes int64
+	Subjects, Bytes, Scanned int64
 }
 
 // maxLookups bounds a listing, which passes over the places of replaced messages.
@@ -104,17 +104,22 @@ func (s *Store) Uses(ctx context.Context, only *scope.ID, limit int) (uses []*Us
 		}
 		selector = bus.Selector{Seq: message.Seq - 1}
 	}
+	kinds := []Kind{Subjects, Bytes, Scanned}
 	var budgets []ledger.Budget
 	for _, use := range uses {
-		budgets = append(budgets, Budget{Scope: use.ID, Kind: Subjects}.inLedger(), Budget{Scope: use.ID, Kind: Bytes}.inLedger())
+		for _, kind := range kinds {
+			budgets = append(budgets, Budget{Scope: use.ID, Kind: kind}.inLedger())
+		}
 	}
 	totals, err := s.ledger.Totals(ctx, budgets...)
 	if err != nil {
 		return nil, unavailable(err)
 	}
 	for i, use := range uses {
-		use.Subjects = totals[2*i]
-		use.Bytes = totals[2*i+1]
+		spent := totals[i*len(kinds):]
+		use.Subjects = spent[0]
+		use.Bytes = spent[1]
+		use.Scanned = spent[2]
 	}
 	return uses, nil
 }
