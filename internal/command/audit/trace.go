@@ -99,8 +99,12 @@ func (f *traceFlags) run(cmd *cobra.Command, dir string) error {
 		}
 		return err
 	})
-	if err = errors.Join(err, out.Flush()); err == nil {
-		cmd.PrintErrf("%s found\n", plain.Count(found, "record"))
+	if err := errors.Join(err, out.Flush()); err != nil {
+		return err
 	}
-	return err
+	cmd.PrintErrf("%s found\n", plain.Count(found, "record"))
+	if f.query.Pairs != nil {
+		cmd.PrintErrln("a scan that read or counted a subject without showing them is not listed; --scope lists a scope's scans")
+	}
+	return nil
 }

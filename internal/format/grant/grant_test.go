@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+
 	"google.golang.org/protobuf/proto"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
@@ -63,6 +65,87 @@ func TestSharedKeyCannotForgeOrAlter(t *testing.T) {
 	for i, grant := range bad {
 		if _, err := privacy.Redeem(grant, deadline); !errors.Is(err, ErrInvalid) {
 			t.Errorf("grant %d: got %v", i, err)
+		}
+	}
+}
+
+// opensInFirstRelease does as a service that knows only version 1, and so ignores the version field.
+func opensInFirstRelease(t *testing.T, grant []byte) bool {
+	t.Helper()
+	g := &grantv1.Grant{}
+	if err := proto.Unmarshal(grant, g); err != nil {
+		t.Fatal(err)
+	}
+	return openPadded(privacy.Shared, g.GetSealedPlan(), "dataprism-grant-plan-v1", &grantv1.Plan{}) == nil
+}
+
+func issueWith(t *testing.T, context *grantv1.Context) []byte {
+	t.Helper()
+	grant, _, err := privacy.Issue(&grantv1.Plan{ExpiresUnixMs: deadline.UnixMilli()}, context)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return grant
+}
+
+func TestAnEarlierReleaseOpensOnlyTheGrantsThatItUnderstands(t *testing.T) {
+	cases := map[string]struct {
+		context *grantv1.Context
+		opens   bool
+	}{
+		"a plain call":        {&grantv1.Context{Role: "analyst"}, true},
+		"arguments":           {&grantv1.Context{Arguments: &privacyv1.Arguments{}}, false},
+		"a cursor with marks": {&grantv1.Context{CursorMark: []byte{1}}, false},
+	}
+	for name, c := range cases {
+		grant := issueWith(t, c.context)
+		if got := opensInFirstRelease(t, grant); got != c.opens {
+			t.Errorf("%s: opens: %t", name, got)
+		}
+		redeemed, err := privacy.Redeem(grant, deadline)
+		if err != nil || !proto.Equal(redeemed.Context, c.context) {
+			t.Errorf("%s: got %v, %v", name, redeemed, err)
+		}
+	}
+}
+
+func TestAGrantOpensOnlyUnderItsOwnVersion(t *testing.T) {
+	g := &grantv1.Grant{}
+	if err := proto.Unmarshal(issueWith(t, &grantv1.Context{Arguments: &privacyv1.Arguments{}}), g); err != nil {
+		t.Fatal(err)
+	}
+	for _, version := range []uint32{0, 1, 3} {
+		g.Version = version
+		relabelled, _ := proto.Marshal(g)
+		if _, err := OpenPlan(privacy.Shared, relabelled, deadline); !errors.Is(err, ErrInvalid) {
+			t.Errorf("version %d: got %v", version, err)
+		}
+	}
+}
+
+func TestAGrantOfVersion1CoversOnlyTheArgumentsOfThatVersion(t *testing.T) {
+	filters := []*privacyv1.Filter{{Field: "kind", Op: "eq", Values: []string{"a"}}}
+	sources := []string{"crm"}
+	cases := []struct {
+		tool    tool.Name
+		args    *privacyv1.Arguments
+		covered bool
+	}{
+		{tool.GetEntityContext, &privacyv1.Arguments{EntityType: "A", SubjectId: "1", Sources: sources, Cursor: "c"}, true},
+		{tool.SearchEntityData, &privacyv1.Arguments{EntityType: "A", Filters: filters, Limit: 3, Cursor: "c"}, true},
+		{tool.GetEntityContext, &privacyv1.Arguments{SubjectId: "1", Filters: filters}, false},
+		{tool.GetEntityContext, &privacyv1.Arguments{SubjectId: "1", Fields: []string{"kind"}}, false},
+		{tool.GetEntityContext, &privacyv1.Arguments{SubjectId: "1", OmitLinks: true}, false},
+		{tool.SearchEntityData, &privacyv1.Arguments{Filters: filters, Sources: sources}, false},
+		{tool.SearchEntityData, &privacyv1.Arguments{Filters: filters, OrderBy: []*privacyv1.Order{{}}}, false},
+		{tool.AggregateEntityData, &privacyv1.Arguments{Measures: []string{"count"}}, false},
+	}
+	for _, c := range cases {
+		if got := Covers(issueWith(t, &grantv1.Context{}), c.tool, c.args); got != c.covered {
+			t.Errorf("%s %v: covered by version 1: %t", c.tool, c.args, got)
+		}
+		if !Covers(issueWith(t, &grantv1.Context{Arguments: c.args}), c.tool, c.args) {
+			t.Errorf("%s %v: not covered by version 2", c.tool, c.args)
 		}
 	}
 }

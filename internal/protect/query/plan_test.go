@@ -46,7 +46,7 @@ func TestWhatASourceIsSentAndWhatThatCosts(t *testing.T) {
 		{args: where("memo", catalog.Contains, "Ann money")},
 	} {
 		q := a.mustPlan(t, "open", tool.SearchEntityData, c.args)
-		if sent(q) != c.want || len(q.Cost.Tried) != c.tried || len(q.Cost.Read) != c.read {
+		if sent(q) != c.want || len(q.Cost.Tried) != c.tried || len(q.Cost.Linked)+len(q.Cost.Tags) != c.read {
 			t.Errorf("%v sends %q and costs %v; want %q, %d and %d", c.args, sent(q), q.Cost, c.want, c.tried, c.read)
 		}
 	}

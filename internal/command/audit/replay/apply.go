@@ -55,13 +55,20 @@ func (s *State) charge(e *auditlog.Event) {
 	}
 	sc := s.scope(e.Scope, e)
 	if e.Kind == auditlog.Release {
-		sc.Answers, sc.Bytes = sc.Answers+1, sc.Bytes+e.AnswerBytes
+		sc.Answers++
+		sc.Bytes += e.AnswerBytes
+		sc.ScannedRecords += e.ScannedRecords
 		s.allowed[e.CallID] = e.CallID != ""
 	} else if e.Subject != "" {
 		if !e.LaterPage {
 			sc.Reads[e.Subject]++
 		}
 		s.chargeSubject(sc, e, e.Subject)
+	}
+	for _, linked := range e.Linked {
+		if linked != e.Subject && !e.LaterPage {
+			sc.Reads[linked]++
+		}
 	}
 	for _, owner := range e.Subjects {
 		s.chargeSubject(sc, e, owner)
@@ -117,6 +124,7 @@ func (s *State) refuse(e *auditlog.Event) {
 	}
 	if !s.allowed[e.CallID] {
 		sc.RefusedBytes += e.AnswerBytes
+		sc.ScannedRecords += e.ScannedRecords
 	}
 }
 

@@ -44,6 +44,9 @@ func (sc *Scope) print(out io.Writer, id string) {
 	}
 	fmt.Fprintf(out, "scope %s subjects=%d reads=%d realIds=%d answers=%d bytes=%d refused=%d",
 		plain.Word(id), sc.Subjects, reads, len(sc.realIDs), sc.Answers, sc.Bytes, sc.Refused)
+	if sc.ScannedRecords > 0 {
+		fmt.Fprintf(out, " scanned=%d", sc.ScannedRecords)
+	}
 	if sc.Case != "" {
 		fmt.Fprintf(out, " case=%s", plain.Word(sc.Case))
 	}

@@ -104,3 +104,13 @@ func TestALaterPageIsNotAnotherRead(t *testing.T) {
 		t.Errorf("got %d reads", got)
 	}
 }
+
+func TestScansAreCountedOnceWhetherAllowedOrRefused(t *testing.T) {
+	state := replayed(t, `{"event":"admission","decision":"ACCEPT","tool":"aggregate_entity_data","scope":"s","callId":"a","linked":["L"]}
+{"event":"release","decision":"ALLOW","scope":"s","callId":"a","scannedRecords":100}
+{"event":"release","decision":"DENY","code":"PAUSED","scope":"s","callId":"a","scannedRecords":100}
+{"event":"release","decision":"DENY","code":"TOO_MANY_RECORDS","scope":"s","callId":"b","scannedRecords":20}`)
+	if got := state.Scopes["s"]; got.ScannedRecords != 120 || got.Reads["L"] != 1 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -32,7 +32,7 @@ type State struct {
 
 	days     map[dayKey]*Day
 	bypassed map[string]bool
-	// allowed holds the calls whose bytes an ALLOW has counted.
+	// allowed holds the calls whose bytes and scans an ALLOW has counted.
 	allowed map[string]bool
 	lifted  map[auditlog.Target]lifted
 }
@@ -52,6 +52,8 @@ type Scope struct {
 	RealIDs map[string]int `json:"realIds"`
 	Answers int64          `json:"answers"`
 	Bytes   int64          `json:"bytes"`
+	// ScannedRecords counts those of refused calls too.
+	ScannedRecords int64 `json:"scannedRecords"`
 	// Refused counts calls that were refused at or after a charge, which is never
 	// refunded, and RefusedBytes those of their answers that are not in Bytes. The
 	// record does not say which of a call's charges had been made.

@@ -27,6 +27,12 @@ func Summary(index int64, e *auditlog.Event) string {
 	add("case=", e.Case)
 	add("tool=", string(e.Tool))
 	add("subject=", string(e.Subject))
+	for _, clause := range e.Query.Clauses() {
+		add(clause.Name+"=", strings.Join(clause.Words, ","))
+	}
+	if e.ScannedRecords > 0 {
+		parts = append(parts, fmt.Sprintf("scanned=%d", e.ScannedRecords))
+	}
 	add("approval=", e.ApprovalID)
 	add("target=", strings.TrimSuffix(string(e.Target.Kind)+":"+e.Target.Name, ":"))
 	if e.Bypass {

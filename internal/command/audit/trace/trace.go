@@ -79,12 +79,17 @@ func (q Query) matches(e *auditlog.Event) bool {
 	is := func(want, got string, target auditlog.TargetKind) bool {
 		return want == "" || want == got || e.Target == auditlog.Target{Kind: target, Name: want}
 	}
-	named := func(t tag.Tag) bool { return q.Pairs[Pair{e.Scope, t}] || q.Pairs[Pair{Tag: t}] }
 	return (q.CallID == "" || q.CallID == e.CallID || q.CallID == e.CorrelationID) &&
 		(q.Case == "" || q.inCase(e)) && (q.ApprovalID == "" || q.ApprovalID == e.ApprovalID) &&
 		is(q.Principal, e.Principal, auditlog.TargetPrincipal) && is(q.Scope, e.Scope, auditlog.TargetScope) &&
-		(q.Pairs == nil || named(e.Subject) || slices.ContainsFunc(e.Tags, named) || slices.ContainsFunc(e.Subjects, named)) &&
+		(q.Pairs == nil || q.isNamedIn(e)) &&
 		!e.Time.Before(q.Since) && (q.Until.IsZero() || e.Time.Before(q.Until))
+}
+
+// isNamedIn reports whether a call asked about one of the pairs, or its answer showed one.
+func (q Query) isNamedIn(e *auditlog.Event) bool {
+	isSought := func(t tag.Tag) bool { return q.Pairs[Pair{e.Scope, t}] || q.Pairs[Pair{Tag: t}] }
+	return isSought(e.Subject) || slices.ContainsFunc(slices.Concat(e.Linked, e.Tags, e.Subjects), isSought)
 }
 
 // inCase takes in acts that name only a scope, but no call: a principal's scope

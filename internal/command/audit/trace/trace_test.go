@@ -18,6 +18,7 @@ const records = `{"event":"approval.approve","approvalId":"a","principal":"bob"}
 {"event":"scope.close","target":{"kind":"scope","name":"s"}}
 {"event":"reident.purge","scope":"s"}
 {"event":"release","case":"D","scope":"s"}
+{"event":"admission","tool":"aggregate_entity_data","scope":"t","linked":["L"]}
 `
 
 func TestOversightAndSearchesAreTraced(t *testing.T) {
@@ -34,15 +35,25 @@ func TestOversightAndSearchesAreTraced(t *testing.T) {
 		{Query{Scope: "s"}, []int64{0, 2, 4, 5, 6}},
 		{Query{Case: "C"}, []int64{0, 2, 4, 5}},
 		{Query{Pairs: map[Pair]bool{{"s", "T"}: true}}, []int64{0, 2}},
+		{Query{Pairs: map[Pair]bool{{"t", "L"}: true}}, []int64{7}},
 		{Query{Pairs: map[Pair]bool{{"elsewhere", "T"}: true}}, nil},
 	} {
 		var got []int64
-		err := c.query.Find(t.Context(), log, 7, func(line segments.Line, _ *auditlog.Event) error {
+		err := c.query.Find(t.Context(), log, 8, func(line segments.Line, _ *auditlog.Event) error {
 			got = append(got, line.Index)
 			return nil
 		})
 		if err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%+v: got %v, %v", c.query, got, err)
 		}
+	}
+}
+
+func TestASummarySaysWhatAnAggregateAsked(t *testing.T) {
+	query := auditlog.Query{Filters: []string{"status eq"}, Measures: []string{"count", "sum(fee)"}, GroupBy: []string{"month(at)"}, Limit: 5, Scan: true}
+	got := Summary(3, &auditlog.Event{Kind: auditlog.Release, Query: query, ScannedRecords: 70})
+	const want = `3 0001-01-01T00:00:00Z release filters="status eq" measures=count,sum(fee) groupBy=month(at) limit=5 scan=yes scanned=70`
+	if got != want {
+		t.Errorf("got %s", got)
 	}
 }

@@ -53,11 +53,14 @@ func (g *Gate) useApproval(ctx context.Context, d *Decision, req *privacyv1.Admi
 	}
 }
 
-// approvalKey stands for all that an approver agrees to. It covers the sources, so
-// that one which is added to the catalogue is not read under an earlier approval.
+// approvalKey stands for all that an approver agrees to. It covers the sources, and whether
+// they are scanned, so that a change to the catalogue does not widen an earlier approval.
 func approvalKey(d *Decision, caller *privacyv1.Caller) string {
 	parts := []string{"approval", d.Fingerprint, caller.GetPrincipal(), caller.GetClient(), d.Call.Role.Name, d.Purpose}
 	parts = append(parts, d.Call.Sources...)
+	if scans(&d.Call) {
+		parts = append(parts, "with a scan") // no source's name has a space
+	}
 	return d.Call.Scope.Fingerprint(parts...)
 }
 

@@ -37,22 +37,42 @@ func TestGoldenBindings(t *testing.T) {
 
 // This follows the message's descriptor, so it covers an argument as soon as one is added.
 func TestEveryArgumentIsBound(t *testing.T) {
-	choosesPage := []protoreflect.Name{"cursor", "limit", "sources"}
-	empty := bound(t, tool.SearchEntityData, &privacyv1.Arguments{})
+	choosesPage := map[tool.Name][]protoreflect.Name{
+		tool.GetEntityContext: {"cursor", "limit", "sources"},
+		tool.SearchEntityData: {"cursor", "limit"},
+	}
 	fields := (&privacyv1.Arguments{}).ProtoReflect().Descriptor().Fields()
-	for i := range fields.Len() {
-		field := fields.Get(i)
-		args := &privacyv1.Arguments{}
-		populate(args.ProtoReflect(), field)
-		got := bound(t, tool.SearchEntityData, args)
+	for name, ofPage := range choosesPage {
+		empty := bound(t, name, &privacyv1.Arguments{})
+		for i := range fields.Len() {
+			field := fields.Get(i)
+			args := &privacyv1.Arguments{}
+			populate(args.ProtoReflect(), field)
+			got := bound(t, name, args)
 
-		if got.call == empty.call {
-			t.Errorf("an approval does not bind %s", field.Name())
+			if got.call == empty.call {
+				t.Errorf("%s: an approval does not bind %s", name, field.Name())
+			}
+			bindsCursor := got.question != empty.question
+			if bindsCursor == slices.Contains(ofPage, field.Name()) {
+				t.Errorf("%s: %s is bound into cursors: %t", name, field.Name(), bindsCursor)
+			}
 		}
-		bindsCursor := got.question != empty.question
-		if bindsCursor == slices.Contains(choosesPage, field.Name()) {
-			t.Errorf("%s: bound into cursors: %t", field.Name(), bindsCursor)
-		}
+	}
+}
+
+// The other arguments are bound by their encoding, which an upgrade of protobuf must not change.
+func TestGoldenBindingOfAnAggregate(t *testing.T) {
+	got := bound(t, tool.AggregateEntityData, &privacyv1.Arguments{
+		EntityType: "PAYMENT",
+		Sources:    []string{"b", "a"},
+		Measures:   []string{"count"},
+		GroupBy:    []string{"status"},
+		Having:     []*privacyv1.Filter{{Field: "count", Op: "gte", Values: []string{"3"}}},
+		OrderBy:    []*privacyv1.Order{{Field: "count", Descending: true}},
+	})
+	if want := (binding{question: "fbf6c7a794e7146e4ee1b55739ac98f3", call: "75fcf3083f3a8709778d638204165370"}); got != want {
+		t.Errorf("got %+v", got)
 	}
 }
 

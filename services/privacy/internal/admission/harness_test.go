@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/encoding/prototext"
+
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
@@ -57,11 +59,13 @@ version: 1
 purposes: [fraud]
 limits: {%s}
 roles:
-  analyst:  {tools: &all [get_entity_context, search_entity_data, describe_entity_model], sources: '*', profile: default, scope: case, purpose: fraud, show_source_names: true}
+  analyst:  {tools: &all [get_entity_context, search_entity_data, describe_entity_model, aggregate_entity_data], sources: '*', profile: default, scope: case, purpose: fraud, show_source_names: true}
   reader:   {tools: [get_entity_context], sources: [crm], profile: default, scope: principal}
   follower: {tools: *all, sources: '*', profile: default, scope: case, purpose: fraud, real_ids: 0}
   guesser:  {tools: *all, sources: '*', profile: default, scope: case, purpose: fraud, real_ids: 2}
   junior:   {tools: *all, sources: '*', profile: default, scope: case, purpose: fraud, show_source_names: true, approval_from: T2}
+  senior:   {tools: *all, sources: '*', profile: default, scope: case, purpose: fraud, show_source_names: true, approval_from: T3}
+  auditor:  {tools: [compare_entity_sources], sources: '*', profile: default, scope: case, purpose: fraud}
   oncall:   {tools: *all, sources: '*', profile: default, scope: case, purpose: fraud, approval_from: T2, break_glass: true}
 `
 
@@ -98,8 +102,8 @@ func (m *memoryState) Open(_ context.Context, id scope.ID, _ *state.Switches, pr
 	return m.pins[id], nil
 }
 
-func (m *memoryState) Pay(_ context.Context, charges ...state.Charge) error {
-	if m.failing == "Pay" {
+func (m *memoryState) Pay(ctx context.Context, charges ...state.Charge) error {
+	if m.failing == "Pay" || ctx.Err() != nil {
 		return refusal.BudgetUnavailable
 	}
 	for _, c := range charges {
@@ -110,7 +114,10 @@ func (m *memoryState) Pay(_ context.Context, charges ...state.Charge) error {
 			}
 		}
 		if amount > 0 && m.totals[c.Budget]+amount > c.Limit {
-			return refusal.ScopeReadBudget
+			if c.Overdraws {
+				m.totals[c.Budget] = max(m.totals[c.Budget], c.Limit)
+			}
+			return state.RefusalOf(c)
 		}
 		m.totals[c.Budget] += amount
 		for _, key := range c.Members {
@@ -183,10 +190,52 @@ func testKey(t *testing.T, fill byte) keys.Symmetric {
 
 func newWorld(t *testing.T, limits string) *world {
 	t.Helper()
-	cat, err := catalog.Parse(
+	return worldOf(t, limits,
 		catalog.File{Path: "crm", Data: fmt.Appendf(nil, testSource, "crm", "", "ORDER")},
 		catalog.File{Path: "vault", Data: fmt.Appendf(nil, testSource, "vault", "tier: T2", "SAFE")},
 	)
+}
+
+const scannedSource = `
+version: 1
+source: %s
+%s
+connector: {rest: {base_url: 'https://source.test'}}
+entities:
+  PERSON:
+    get: /people/{id}
+    fields:
+      id: {id: PERSON, owner: true}
+  PAYMENT:
+    get: /payments/{id}
+    search:
+      path: /payments
+      scan: true
+      filters:
+        payer: {field: payer_id, param: payer, ops: [eq, in]}
+        phone: {field: phone, param: phone, ops: [eq, in], pivot: true}
+        state: {field: status, param: status}
+    fields:
+      id: {id: PAYMENT}
+      payer_id: {ref: PERSON, owner: true}
+      phone: {class: CONTACT, namespace: PHONE, action: tokenize}
+      status: {safe: closed set}
+      fee: {safe: a tariff}
+      memo: {text: true}
+`
+
+// newScanWorld has the sources cards and wires, which are open to scans. The tier of wires is T3.
+func newScanWorld(t *testing.T, limits string) *world {
+	t.Helper()
+	return worldOf(t, limits,
+		catalog.File{Path: "cards", Data: fmt.Appendf(nil, scannedSource, "cards", "")},
+		catalog.File{Path: "wires", Data: fmt.Appendf(nil, scannedSource, "wires", "tier: T3")},
+	)
+}
+
+func worldOf(t *testing.T, limits string, sources ...catalog.File) *world {
+	t.Helper()
+	cat, err := catalog.Parse(sources...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -217,6 +266,17 @@ func get(role, id string, sources ...string) *privacyv1.AdmitRequest {
 func search(role, field, op string, values ...string) *privacyv1.AdmitRequest {
 	filters := []*privacyv1.Filter{{Field: field, Op: op, Values: values}}
 	return request(role, tool.SearchEntityData, &privacyv1.Arguments{EntityType: "PERSON", Filters: filters})
+}
+
+// payments returns a request about payments, with arguments in the text format of protobuf.
+func (w *world) payments(role string, name tool.Name, arguments string) *privacyv1.AdmitRequest {
+	w.t.Helper()
+	args := &privacyv1.Arguments{}
+	if err := prototext.Unmarshal([]byte(arguments), args); err != nil {
+		w.t.Fatal(err)
+	}
+	args.EntityType = "PAYMENT"
+	return request(role, name, args)
 }
 
 // want admits a request, and fails the test unless it is refused with the code, or admitted if that is empty.

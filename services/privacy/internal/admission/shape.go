@@ -18,8 +18,8 @@ const (
 	maxValues   = 50
 	maxHits     = 200
 	maxOrders   = 4
-	maxFields   = 50
-	maxMeasures = 8
+	maxFields   = 100
+	maxMeasures = 10
 	maxKeys     = 3
 	// maxArgumentBytes is more than the longest arguments that the schemas allow.
 	maxArgumentBytes = 1 << 20

@@ -22,8 +22,11 @@ type Approval struct {
 	Subject    string         `json:"subject,omitempty"`
 	Sources    []string       `json:"sources"`
 	Filters    []string       `json:"filters"`
-	Requested  time.Time      `json:"requested"`
-	Expires    time.Time      `json:"expires"`
+	// Query repeats the filters, with all else that the call asks. Linked are the subjects that they name by a link.
+	Query     auditlog.Query `json:"query,omitzero"`
+	Linked    []string       `json:"linked,omitempty"`
+	Requested time.Time      `json:"requested"`
+	Expires   time.Time      `json:"expires"`
 }
 
 // Approvals is the queue, the oldest first.
@@ -48,16 +51,18 @@ type Pause struct {
 
 // ScopeUse is what a scope has spent.
 type ScopeUse struct {
-	Scope         string    `json:"scopeId"`
-	Case          string    `json:"caseId,omitempty"`
-	Principal     string    `json:"principal,omitempty"`
-	Opened        time.Time `json:"opened"`
-	Ends          time.Time `json:"ends"`
-	Closed        bool      `json:"closed"`
-	Subjects      int64     `json:"subjects"`
-	SubjectsLimit int64     `json:"subjectsLimit"`
-	Bytes         int64     `json:"bytes"`
-	BytesLimit    int64     `json:"bytesLimit"`
+	Scope               string    `json:"scopeId"`
+	Case                string    `json:"caseId,omitempty"`
+	Principal           string    `json:"principal,omitempty"`
+	Opened              time.Time `json:"opened"`
+	Ends                time.Time `json:"ends"`
+	Closed              bool      `json:"closed"`
+	Subjects            int64     `json:"subjects"`
+	SubjectsLimit       int64     `json:"subjectsLimit"`
+	Bytes               int64     `json:"bytes"`
+	BytesLimit          int64     `json:"bytesLimit"`
+	ScannedRecords      int64     `json:"scannedRecords"`
+	ScannedRecordsLimit int64     `json:"scannedRecordsLimit"`
 }
 
 func actorOf(p *oversightv1.Person) auditlog.Actor {
@@ -68,8 +73,24 @@ func approvalOf(a *oversightv1.Approval) Approval {
 	return Approval{
 		ID: a.GetId(), Status: a.GetStatus(), Caller: actorOf(a.GetCaller()), Role: a.GetRole(), Purpose: a.GetPurpose(),
 		Case: a.GetCaseId(), Scope: a.GetScopeId(), Tool: a.GetTool(), Tier: a.GetTier(), EntityType: a.GetEntityType(),
-		Subject: a.GetSubject(), Sources: a.GetSources(), Filters: a.GetFilters(),
+		Subject: a.GetSubject(), Sources: a.GetSources(), Filters: a.GetFilters(), Query: queryOf(a), Linked: a.GetLinked(),
 		Requested: a.GetRequested().AsTime(), Expires: a.GetExpires().AsTime(),
+	}
+}
+
+func queryOf(a *oversightv1.Approval) auditlog.Query {
+	q := a.GetQuery()
+	return auditlog.Query{
+		Filters:  a.GetFilters(),
+		Fields:   q.GetFields(),
+		Measures: q.GetMeasures(),
+		GroupBy:  q.GetGroupBy(),
+		Having:   q.GetHaving(),
+		OrderBy:  q.GetOrderBy(),
+		Limit:    q.GetLimit(),
+		Scan:     q.GetScan(),
+		Text:     q.GetText(),
+		NoLinks:  q.GetNoLinks(),
 	}
 }
 
@@ -81,6 +102,7 @@ func scopeUseOf(s *oversightv1.ScopeUse) ScopeUse {
 	return ScopeUse{
 		Scope: s.GetScopeId(), Case: s.GetCaseId(), Principal: s.GetPrincipal(), Opened: s.GetOpened().AsTime(), Ends: s.GetEnds().AsTime(),
 		Closed: s.GetClosed(), Subjects: s.GetSubjects(), SubjectsLimit: s.GetSubjectsLimit(), Bytes: s.GetBytes(), BytesLimit: s.GetBytesLimit(),
+		ScannedRecords: s.GetScannedRecords(), ScannedRecordsLimit: s.GetScannedRecordsLimit(),
 	}
 }
 

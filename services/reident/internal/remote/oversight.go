@@ -70,12 +70,26 @@ func order(path string) act {
 func showApprovals(t *table, queue oversight.Approvals) {
 	t.row("ID", "WHO", "WHY", "CASE", "TOOL", "ABOUT", "SOURCES", "WHEN")
 	for _, a := range queue.Approvals {
-		t.row(a.ID, a.Caller.Principal, a.Purpose, cmp.Or(a.Case, "-"), a.Tool,
-			a.EntityType+" "+cmp.Or(a.Subject, strings.Join(a.Filters, ", ")), strings.Join(a.Sources, ","), when(a.Requested))
+		t.row(a.ID, a.Caller.Principal, a.Purpose, cmp.Or(a.Case, "-"), a.Tool, about(a), strings.Join(a.Sources, ","), when(a.Requested))
 	}
 	if queue.Truncated {
 		t.row("and more")
 	}
+}
+
+// about says what a call asks.
+func about(a oversight.Approval) string {
+	var parts []string
+	if a.Subject != "" {
+		parts = append(parts, a.Subject)
+	}
+	for _, clause := range a.Query.Clauses() {
+		parts = append(parts, clause.Name+": "+strings.Join(clause.Words, ", "))
+	}
+	if len(a.Linked) > 0 {
+		parts = append(parts, "linked: "+strings.Join(a.Linked, ", "))
+	}
+	return a.EntityType + " " + strings.Join(parts, "; ")
 }
 
 func showPauses(t *table, pauses []oversight.Pause) {
@@ -86,12 +100,15 @@ func showPauses(t *table, pauses []oversight.Pause) {
 }
 
 func showScopes(t *table, scopes []oversight.ScopeUse) {
-	t.row("SCOPE", "OF", "SUBJECTS", "BYTES", "ENDS")
+	t.row("SCOPE", "OF", "SUBJECTS", "BYTES", "ENDS", "SCANNED")
 	for _, s := range scopes {
 		ends := when(s.Ends)
 		if s.Closed {
 			ends = "closed"
 		}
-		t.row(s.Scope, cmp.Or(s.Case, s.Principal), fmt.Sprintf("%d/%d", s.Subjects, s.SubjectsLimit), fmt.Sprintf("%d/%d", s.Bytes, s.BytesLimit), ends)
+		t.row(s.Scope, cmp.Or(s.Case, s.Principal), outOf(s.Subjects, s.SubjectsLimit), outOf(s.Bytes, s.BytesLimit), ends,
+			outOf(s.ScannedRecords, s.ScannedRecordsLimit))
 	}
 }
+
+func outOf(spent, limit int64) string { return fmt.Sprintf("%d/%d", spent, limit) }

@@ -1,0 +1,152 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
+	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+)
+
+func (w *world) admitCount() *Decision {
+	w.t.Helper()
+	return w.want(admitted, w.payments("analyst", tool.AggregateEntityData, `measures: "count"`))
+}
+
+func (w *world) scanned(d *Decision) int64 {
+	return w.state.totals[scanBudget(&d.Call).Take(0).Budget]
+}
+
+func TestAScopeThatHasSpentItsScansIsRefusedAtAdmission(t *testing.T) {
+	w := newScanWorld(t, "scanned_records_per_scope: 200")
+	for range 2 {
+		if err := w.gate.PayForScans(t.Context(), &w.admitCount().Call, 100); err != nil {
+			t.Fatal(err)
+		}
+	}
+	req := w.payments("analyst", tool.SearchEntityData, "")
+	_, err := w.gate.Admit(t.Context(), req, w.now, func(*Decision) {})
+	if refusal.AdviceIn(err).Mistake != refusal.ScanBudget {
+		t.Errorf("got %v", err)
+	}
+
+	w.want(admitted, w.payments("analyst", tool.GetEntityContext, `subject_id: "1" fields: "fee"`))
+	req.Caller.CaseId = "C-2"
+	w.want(admitted, req)
+}
+
+func TestOfScansThatRunAtOnceOnlyThoseThatFitAreReleased(t *testing.T) {
+	w := newScanWorld(t, "scanned_records_per_scope: 250")
+	var running []*Decision
+	for range 5 {
+		running = append(running, w.admitCount())
+	}
+	released := 0
+	for _, d := range running {
+		err := w.gate.PayForScans(t.Context(), &d.Call, 100)
+		if err == nil {
+			released++
+		} else if refusal.AdviceIn(err).Mistake != refusal.ScanBudget {
+			t.Errorf("got %v", err)
+		}
+	}
+	if spent := w.scanned(running[0]); released != 2 || spent != 250 {
+		t.Errorf("%d scans were released, for %d", released, spent)
+	}
+}
+
+func TestAnAbandonedScanIsCharged(t *testing.T) {
+	w := newScanWorld(t, "")
+	d := w.admitCount()
+	hungUp, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	if err := w.gate.PayForScans(hungUp, &d.Call, 70); err != nil || w.scanned(d) != 70 {
+		t.Errorf("got %v, and a charge of %d", err, w.scanned(d))
+	}
+}
+
+func TestWhatAScanCosts(t *testing.T) {
+	refusedFor := func(reason source.Reason) []auditlog.SourceRecord {
+		return []auditlog.SourceRecord{{Outcome: source.Outcome{Reason: reason}}}
+	}
+	call := &newScanWorld(t, "max_scan_records: 500, max_text_scan_records: 50").admitCount().Call
+	cases := map[string]struct {
+		result engine.Result
+		want   int64
+	}{
+		"an answer":        {engine.Result{Scanned: 70}, 70},
+		"no record":        {engine.Result{}, 1},
+		"another refusal":  {engine.Result{Scanned: 70, Mistake: refusal.TooManyGroups}, 70},
+		"too large":        {engine.Result{Scanned: 70, Sources: refusedFor(source.ScanTooLarge)}, 500},
+		"too much text":    {engine.Result{Sources: refusedFor(source.TextScanTooLarge)}, 50},
+		"beyond the limit": {engine.Result{Scanned: 600, Sources: refusedFor(source.ScanTooLarge)}, 600},
+	}
+	for name, c := range cases {
+		if got := ScanCost(call, c.result); got != c.want {
+			t.Errorf("%s costs %d, want %d", name, got, c.want)
+		}
+	}
+
+	plain := newWorld(t, "").want(admitted, search("analyst", "plan", "eq", "gold"))
+	if got := ScanCost(&plain.Call, engine.Result{Scanned: 70}); got != 0 {
+		t.Errorf("a search that is no scan costs %d", got)
+	}
+}
+
+func TestASubjectHasOneBudgetOfReadsHoweverAFilterNamesIt(t *testing.T) {
+	w := newScanWorld(t, "reads_per_subject: 3")
+	first := w.want(admitted, get("analyst", "1"))
+	pseudonym := first.Call.Scope.Persona(first.Call.Requested).Tag.Subject()
+	byTag := w.payments("analyst", tool.SearchEntityData, fmt.Sprintf(`filters {field: "payer" op: "eq" values: %q}`, pseudonym))
+	following := w.payments("analyst", tool.SearchEntityData, fmt.Sprintf(`filters {field: "phone" op: "same_as" values: %q}`, w.link(first, "1")))
+
+	w.want(admitted, byTag)
+	w.want(admitted, following)
+	w.want(refusal.ScopeReadBudget, byTag)
+	w.want(refusal.ScopeReadBudget, following)
+	w.want(refusal.ScopeReadBudget, get("analyst", "1"))
+	w.want(admitted, get("analyst", "2"))
+}
+
+func TestReadsThatAnEarlierReleaseCountedStillCount(t *testing.T) {
+	w := newWorld(t, "reads_per_subject: 3")
+	call := w.want(admitted, get("analyst", "1")).Call
+	released := state.Budget{Scope: call.Scope.ID, Kind: "reads", Marker: call.Scope.Marker(call.Requested), Limit: 3}
+	if err := w.state.Pay(t.Context(), released.Take(2)); err != nil {
+		t.Fatal(err)
+	}
+	w.want(refusal.ScopeReadBudget, get("analyst", "1"))
+}
+
+// madeUpTags returns a filter with 50 tags that are different for each number.
+func madeUpTags(number int) string {
+	filter := `filters {field: "payer" op: "in"`
+	for i := range 50 {
+		filter += fmt.Sprintf(" values: %q", tag.Tag(fmt.Sprintf("A%06dA%02d", number, i)).Subject())
+	}
+	return filter + "} "
+}
+
+func TestTagsCostNoSubjectAndNoRealIDButCannotBeMadeUpForEver(t *testing.T) {
+	w := newScanWorld(t, "subjects_per_scope: 1, calls_per_minute: 10000")
+	for i := range maxTypedTags / 50 {
+		w.want(admitted, w.payments("follower", tool.SearchEntityData, madeUpTags(i)))
+	}
+	w.want(refusal.ScopeReadBudget, w.payments("follower", tool.SearchEntityData, madeUpTags(maxTypedTags)))
+	w.want(admitted, w.payments("follower", tool.SearchEntityData, madeUpTags(0)))
+	w.want(admitted, get("analyst", "1"))
+}
+
+func TestTheTiersOfAggregatesAndOfReadsWithFilters(t *testing.T) {
+	w := newScanWorld(t, "")
+	w.want(admitted, w.payments("junior", tool.GetEntityContext, `subject_id: "1" sources: "cards" filters {field: "fee" op: "gt" values: "1"}`))
+	w.want(refusal.ApprovalRequired, w.payments("junior", tool.AggregateEntityData, `measures: "count" sources: "cards"`))
+	w.want(admitted, w.payments("senior", tool.AggregateEntityData, `measures: "count" sources: "cards"`))
+	w.want(refusal.ApprovalRequired, w.payments("senior", tool.AggregateEntityData, `measures: "count"`))
+}
