@@ -31,7 +31,7 @@ func requestCommands() []*cobra.Command {
 				q.Pseudonym = args[0]
 				return nil
 			}),
-		asking("exposure ENTITY_TYPE SUBJECT_ID", "Ask who has been shown a person, which leaves out scans that only read them; an id of - is read from standard input", "/exposures", cobra.ExactArgs(2), readSubject),
+		asking("exposure ENTITY_TYPE SUBJECT_ID", "Ask who has seen a person in an answer, and not just scanned them; an id of - is read from standard input", "/exposures", cobra.ExactArgs(2), readSubject),
 		asking("purge", "Ask that a scope's pseudonyms be made irreversible", "/purges", cobra.NoArgs,
 			func(*client, *foureyes.Question, []string) error { return nil }),
 		command("requests [ID]", "List the requests that you may see, or one", cobra.MaximumNArgs(1), func(c *client, args []string) error {
