@@ -71,5 +71,8 @@ func (c *checker) proposals(e *Entity) {
 		case p.Has("search") || p.Has("fields") || p.Has("optional"):
 			c.faults.Add(entry.At, "proposals.%s is decided, and its other keys do nothing here; move them into the entity, or remove them", entry.Key)
 		}
+		if p.Search != nil && p.Search.Paging != nil && p.Search.Paging.Has("todo") {
+			c.faults.Add(entry.At, "the paging of proposals.%s is not reviewed yet; if you accept the search, catalog review asks how its list continues", entry.Key)
+		}
 	}
 }

@@ -16,7 +16,7 @@ var onlyWith = []struct{ inputs, flags []string }{
 	{[]string{"sample"}, []string{"resource", "keys-are-data", "keys-are-names"}},
 	{[]string{"openapi"}, []string{"path", "param", "list", "accept-owner-rules"}},
 	{[]string{"table"}, []string{"postgres-env", "postgres-file"}},
-	{[]string{"sample", "openapi"}, []string{"records", "base-url", "get", "bearer-file", "no-auth"}},
+	{[]string{"sample", "openapi"}, []string{"records", "base-url", "get", "search", "bearer-file", "no-auth"}},
 	{[]string{"openapi", "table"}, []string{"key"}},
 }
 
@@ -26,7 +26,8 @@ func draftCommand() *cobra.Command {
 		Use:   "draft --source S --entity E (--sample FILE | --openapi FILE --path P | --table T)",
 		Short: "Print a catalogue file whose every field is a todo with a suggested rule",
 		Long: "Print a catalogue file whose every field is a todo, with a suggested rule and the reason for it.\n" +
-			"No value of a sample is written out, nothing is fetched from a URL, and no row of a table is read.",
+			"A search, a scan, pivots, one_of and about are proposed as todos too, and have no effect until a review accepts them.\n" +
+			"Of a sample's values only harmless words of a fixed list are written out, nothing is fetched from a URL, and no row of a table is read.",
 		Example: `  dataprism catalog draft --source crm --entity ACCOUNT --sample reply.json \
       --base-url https://crm.internal --get '/accounts/{id}' > deployment/catalog/crm.yaml
   dataprism catalog draft --source crm --entity ACCOUNT --openapi crm.yaml --path '/accounts/{accountId}'
@@ -58,8 +59,11 @@ func draftCommand() *cobra.Command {
 	flags.StringSliceVar(&d.records, "records", nil, "the keys that lead to the records, such as data,items, or . for none (default: sought)")
 	flags.StringVar(&d.baseURL, "base-url", "", "the API's address (default: the description's, or an environment variable)")
 	flags.StringVar(&d.get, "get", "", "the path that fetches one subject, with {id} for the id")
+	flags.StringVar(&d.search, "search", "", "the path that lists all the records, for the proposed search (default: told from get)")
 	flags.StringVar(&d.bearerFile, "bearer-file", "", "the file in the orchestrator's folder that will hold the API's token")
 	flags.BoolVar(&d.noAuth, "no-auth", false, "leave out the credentials that the description asks for")
+	flags.StringVar(&d.update, "update", "", "add what is new to this catalogue file, keeping its decisions, and print no draft")
+	cmd.MarkFlagsMutuallyExclusive("update", "list")
 	cmd.MarkFlagsMutuallyExclusive("postgres-env", "postgres-file")
 	cmd.MarkFlagsMutuallyExclusive("bearer-file", "no-auth")
 	return cmd

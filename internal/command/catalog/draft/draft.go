@@ -36,6 +36,8 @@ type drafter struct {
 	records                       []string
 	key, baseURL, get, bearerFile string
 	noAuth                        bool
+
+	search, update string
 }
 
 func (d *drafter) run(cmd *cobra.Command) error {
@@ -55,20 +57,24 @@ func (d *drafter) run(cmd *cobra.Command) error {
 	if err != nil || d.list {
 		return err
 	}
+	if d.update != "" {
+		return d.updateFile(cmd, o)
+	}
 	p := &page{acceptOwners: d.acceptOwners, baseURL: d.baseURL}
 	if err := p.write(d.source, d.entity, o); err != nil {
 		return err
-	} else if d.acceptOwners && len(p.faults) > 0 {
-		return errors.New(strings.Join(p.faults, "\n"))
+	}
+	if err := p.reportFaults(cmd); err != nil {
+		return err
 	}
 	if _, err := io.WriteString(cmd.OutOrStdout(), p.String()); err != nil {
 		return err
 	}
-	for _, fault := range p.faults {
-		cmd.PrintErrln("Warning:", fault)
-	}
 	for _, note := range slices.Concat(o.records.Remarks, o.chores) {
 		cmd.PrintErrln(ruletext.Printable(note))
+	}
+	if p.proposed > 0 {
+		cmd.PrintErrf("%s would let agents learn more. A review asks about those after the fields.\n", plain.Count(p.proposed, "proposal"))
 	}
 	cmd.PrintErrf("%s to review. Save the draft in DIR/catalog/, and run: dataprism catalog review DIR\n", plain.Count(p.todos, "field"))
 	return nil
@@ -106,17 +112,21 @@ func (d *drafter) checkFlags(cmd *cobra.Command) error {
 
 // checkSettings has the catalogue judge the flags that go into the draft as they are.
 func (d *drafter) checkSettings() error {
-	flags := []string{"source", "base-url", "entity", "get"}
+	flags := []string{"source", "base-url", "entity", "get", "search"}
 	or := func(value, fallback string) string {
 		if value == "" {
 			return fallback
 		}
 		return ruletext.Quote(value)
 	}
+	search := d.search
+	if d.openapi != "" { // there it names a path of the description, whose parameters --param fills in
+		search = strings.NewReplacer("{", "", "}", "").Replace(search)
+	}
 	// Each flag has a line of its own.
 	_, err := catalog.Parse(catalog.File{Data: fmt.Appendf(nil,
-		"{version: 1, source: %s,\n connector: {rest: {base_url: %s}},\n entities: {%s: {fields: {},\n get: %s}}}",
-		or(d.source, ""), or(d.baseURL, `"${URL}"`), or(d.entity, ""), or(d.get, `"/{id}"`))})
+		"{version: 1, source: %s,\n connector: {rest: {base_url: %s}},\n entities: {%s: {fields: {},\n get: %s,\n search: {scan: true, path: %s}}}}",
+		or(d.source, ""), or(d.baseURL, `"${URL}"`), or(d.entity, ""), or(d.get, `"/{id}"`), or(search, "/"))})
 	if faults, ok := errors.AsType[yamlconf.Faults](err); ok {
 		return cli.Usage("--%s: %s", flags[min(faults[0].Line, len(flags))-1], faults[0].Message)
 	}
@@ -176,7 +186,11 @@ func (d *drafter) fromSample(cmd *cobra.Command) (*origin, error) {
 	if err != nil {
 		return nil, about("sample", d.sample, err)
 	}
-	return o, d.rest(o, &openapi.Operation{})
+	if err := d.rest(o, &openapi.Operation{}); err != nil {
+		return nil, err
+	}
+	d.listSample(o)
+	return o, nil
 }
 
 func (d *drafter) fromDescription(cmd *cobra.Command) (*origin, error) {
@@ -208,5 +222,8 @@ func (d *drafter) fromDescription(cmd *cobra.Command) (*origin, error) {
 	if err != nil {
 		return nil, about("openapi", d.openapi, err)
 	}
-	return o, d.rest(o, op)
+	if err := d.rest(o, op); err != nil {
+		return nil, err
+	}
+	return o, d.listDescribed(o, description, op)
 }

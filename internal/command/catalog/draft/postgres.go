@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/base/secret"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/propose"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/shape"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/table"
@@ -40,11 +41,13 @@ func (d *drafter) fromTable(ctx context.Context) (*origin, error) {
 	o := &origin{
 		records: t.Records, lookup: shape.Lookup{Key: key.Name, Collection: key.References}, kind: "postgres",
 		settings: []string{"url: " + ruletext.Quote("${"+variable+"}")},
-		get:      ruletext.Quote(t.Select(key.Name)),
+		get:      ruletext.Readable(t.Select(key.Name)),
 		chores:   []string{fmt.Sprintf("Set %s for the orchestrator, with a user who may only select.", variable)},
 	}
-	if plain := t.Select(key.Name); ruletext.Printable(plain) == plain { // easier to read than with escaped quotes
-		o.get = "'" + strings.ReplaceAll(plain, "'", "''") + "'"
+	o.listing = &propose.Listing{
+		Kind: propose.Table,
+		Keys: []string{"query: " + ruletext.Readable(t.SelectAll())},
+		Why:  "it selects every row of the table; add a WHERE if agents may see only some",
 	}
 	switch {
 	case key.Primary && key.References == "":

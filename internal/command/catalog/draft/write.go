@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/propose"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/shape"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/suggest"
@@ -22,6 +25,8 @@ type origin struct {
 	get      string
 	// pagingRule says how a list continues. If that is not known, pagingTodo is the hint of a todo.
 	pagingRule, pagingTodo string
+	// listing is nil if it is not known how the source lists all its records.
+	listing *propose.Listing
 	// chores say what is left for the user to supply.
 	chores []string
 }
@@ -32,7 +37,8 @@ type page struct {
 	acceptOwners bool
 	// baseURL is the one that the user gave, if any.
 	baseURL string
-	todos   int
+	// todos counts those of fields and paging, and proposed the proposals.
+	todos, proposed int
 	// faults are those of the owners' rules.
 	faults []string
 }
@@ -45,6 +51,10 @@ func (p *page) comment(depth int, text string) { p.line(depth, "# %s", ruletext.
 
 func (p *page) write(source, entity string, o *origin) error {
 	r, advice := o.records, suggest.For(entity, o.records, o.lookup)
+	proposals, note := propose.For(advice.Fields, o.listing, &catalog.Entity{})
+	if note != "" {
+		o.chores = append(o.chores, note)
+	}
 	p.comment(0, "Drafted by dataprism catalog draft. A todo is a suggestion, and dataprism catalog review settles each.")
 	for _, chore := range o.chores {
 		p.comment(0, chore)
@@ -78,7 +88,35 @@ func (p *page) write(source, entity string, o *origin) error {
 		p.todos++
 		p.line(2, "paging: {todo: %s}", ruletext.Quote(o.pagingTodo))
 	}
+	// A draft whose owners have settled every field can be served with no review, and proposals would stop that.
+	if p.todos > 0 {
+		p.proposals(2, proposals)
+	} else if len(proposals) > 0 {
+		o.chores = append(o.chores, "No field needs a review, so nothing is proposed. For proposals, save the draft and draft again with --update.")
+	}
 	return p.check()
+}
+
+func (p *page) proposals(depth int, proposals []propose.Proposal) {
+	if len(proposals) == 0 {
+		return
+	}
+	p.line(depth, "proposals: # none has any effect here; a review copies those that it accepts into the entity")
+	for _, proposal := range proposals {
+		p.line(depth+1, "%s: {todo: %s, %s}", ruletext.Quote(proposal.Name), ruletext.Quote(proposal.Why), proposal.Keys)
+	}
+	p.proposed = len(proposals)
+}
+
+// reportFaults warns of the owners' rules that are not valid. If their rules were to be accepted, those are an error.
+func (p *page) reportFaults(cmd *cobra.Command) error {
+	if p.acceptOwners && len(p.faults) > 0 {
+		return errors.New(strings.Join(p.faults, "\n"))
+	}
+	for _, fault := range p.faults {
+		cmd.PrintErrln("Warning:", fault)
+	}
+	return nil
 }
 
 func (p *page) fields(depth int, fields []*suggest.Field, prefix string) {

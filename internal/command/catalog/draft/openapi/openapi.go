@@ -64,8 +64,10 @@ type Parameter struct {
 	Name, In string
 	Required bool
 	// Fixed is the default, or the only value that is allowed.
-	Fixed   string
-	minimum string
+	Fixed string
+	// TakesList is set if it takes several values with commas between them.
+	TakesList bool
+	minimum   string
 }
 
 // Lowest returns the parameter's default or else its minimum, or "".
@@ -148,6 +150,9 @@ func (d *Description) parameter(declared *node) Parameter {
 		Fixed:   cmp.Or(schema.get("default").text(), schema.get("const").text()),
 		minimum: schema.get("minimum").text(),
 	}
+	_, isArray := formOf(schema)
+	isForm := cmp.Or(declared.get("style").text(), "form") == "form"
+	p.TakesList = isArray && isForm && strings.EqualFold(declared.get("explode").text(), "false")
 	if allowed := schema.get("enum").items(); len(allowed) == 1 {
 		p.Fixed = allowed[0].text()
 	}

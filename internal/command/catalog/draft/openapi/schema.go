@@ -112,6 +112,7 @@ func (u union) describe(f *shape.Field) {
 		form, repeated := formOf(part)
 		f.Form, f.Repeated = f.Form|form, f.Repeated || repeated
 		f.Description += " " + part.get("title").text() + " " + part.get("description").text()
+		f.Comment = cmp.Or(f.Comment, part.get("description").text())
 		f.Declared |= declared(part.get("format").text())
 		allowed := slices.Concat(part.get("enum").items(), part.get("const").each(), part.get("x-extensible-enum").items())
 		listed, open = listed || len(allowed) > 0, open || len(allowed) == 0 && form&(shape.String|shape.Number) != 0 && !composed(part)
@@ -128,10 +129,31 @@ func (u union) describe(f *shape.Field) {
 		}
 	}
 	f.Title, f.Aliases, f.Values, f.Enumerated = u.title, u.aliases, tally.Values, listed && !open
+	if f.Enumerated {
+		f.Listed = u.listed()
+	}
 	if u.broken != nil {
 		f.Opaque = u.broken.Error()
 	}
 	u.ownersRule(f)
+}
+
+// listed returns the values of an enumeration, or nil if its owners say that they may add more.
+func (u union) listed() []string {
+	var values []string
+	seen := map[string]bool{"": true} // null has no text
+	for _, part := range u.parts {
+		if part.get("x-extensible-enum") != nil || part.get("x-ms-enum", "modelAsString").isTrue() {
+			return nil
+		}
+		for _, value := range slices.Concat(part.get("enum").items(), part.get("const").each()) {
+			if !seen[value.text()] {
+				values = append(values, value.text())
+			}
+			seen[value.text()] = true
+		}
+	}
+	return values
 }
 
 // labels returns what an enumeration's codes stand for, from the extensions that code generators read.

@@ -3,6 +3,7 @@
 package review
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,15 +14,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
-	"github.com/dataprism-go/dataprism/internal/command/catalog/draft/ruletext"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/connector/restconf"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 )
 
 type options struct {
-	rules              []string
-	protective, owners bool
+	rules                         []string
+	protective, owners, proposals bool
 }
 
 // Command returns catalog review.
@@ -30,7 +30,8 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "review FILE|DIR", Short: "Accept or change the suggestion of each todo", Args: cobra.ExactArgs(1),
 		Long: "Ask about each todo of a catalogue file, or of a deployment's catalogue, and save each answer at once.\n" +
-			"Nothing becomes safe without a typed reason. The answers, one a line:\n\n" + help,
+			"Nothing becomes safe without a typed reason. The answers, one a line:\n\n" + help +
+			"\nThen it asks about a draft's proposals, such as a scan. If the answers end after the last field, those are declined.\n\n" + proposalHelp,
 		Example: "  dataprism catalog review ./deployment\n" +
 			"  dataprism catalog review crm.yaml --accept-protective --rule 'status=safe closed set' < /dev/null",
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
@@ -38,6 +39,7 @@ func Command() *cobra.Command {
 	cmd.Flags().StringArrayVar(&o.rules, "rule", nil, "FIELD=ANSWER: settle one todo without being asked; may be repeated")
 	cmd.Flags().BoolVar(&o.protective, "accept-protective", false, "accept every suggestion that passes nothing unchanged")
 	cmd.Flags().BoolVar(&o.owners, "accept-owner-rules", false, "accept the rules that an API's owners wrote in x-dataprism, with their reasons")
+	cmd.Flags().BoolVar(&o.proposals, "accept-proposals", false, "accept every proposed search, filter, scan, pivot, token, one_of and about that fits the reviewed fields")
 	return cmd
 }
 
@@ -47,16 +49,7 @@ func (o *options) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	before := countTodos(files)
-	if err = o.settleByFlags(files); err == nil {
-		t := newTerminal(cmd.InOrStdin(), cmd.ErrOrStderr())
-		for _, f := range files {
-			if err == nil && len(f.todos) > 0 {
-				if err = (&session{terminal: t, file: f}).run(cmd.Context()); err != nil {
-					err = fmt.Errorf("%s: %w", f.path, err)
-				}
-			}
-		}
-	}
+	err = o.review(cmd.Context(), newTerminal(cmd.InOrStdin(), cmd.ErrOrStderr()), files)
 	left := countTodos(files)
 	if err == nil || errors.Is(err, errQuit) || errors.Is(err, errInterrupted) || left < before {
 		fmt.Fprintf(cmd.OutOrStdout(), "%d reviewed, %d left\n", before-left, left)
@@ -67,14 +60,71 @@ func (o *options) run(cmd *cobra.Command, path string) error {
 	case err != nil && !errors.Is(err, errQuit):
 		return err
 	case left > 0:
+		for _, f := range files {
+			if hasTodos(f) && hasProposals(f) {
+				cmd.PrintErrf("%s: its proposals wait until its other todos are settled.\n", f.path)
+			}
+		}
 		return nil
 	}
 	return conclude(cmd, files)
 }
 
+// review settles the fields of all files before any proposal, since proposals build on the fields' rules.
+func (o *options) review(ctx context.Context, t *terminal, files []*file) error {
+	hadTodos := slices.ContainsFunc(files, hasTodos)
+	verdicts, err := o.settleByFlags(files)
+	if err != nil {
+		return err
+	}
+	askTodos := func(s *session) error { return s.run(ctx) }
+	if err := inEach(t, files, hasTodos, askTodos); err != nil {
+		return err
+	}
+	settledLastField := hadTodos && !slices.ContainsFunc(files, hasTodos)
+
+	ready := slices.DeleteFunc(slices.Clone(files), hasTodos)
+	if o.proposals || len(verdicts) > 0 {
+		byFlags := func(s *session) error {
+			return s.decide(func(p *proposal) (verdict, error) { return o.verdictOn(s.file, p, verdicts), nil })
+		}
+		if err := inEach(t, ready, hasProposals, byFlags); err != nil {
+			return err
+		}
+	}
+	err = inEach(t, ready, hasProposals, func(s *session) error { return s.askProposals(ctx) })
+	// A script that answers only for fields gets a catalogue that can be served, and that shows nothing more.
+	if errors.Is(err, errNoAnswers) && settledLastField {
+		return declineUnanswered(t, files)
+	}
+	if err != nil {
+		return err
+	}
+	return inEach(t, ready, hasTodos, askTodos) // an accepted search can bring a todo for its paging
+}
+
+// inEach runs a session for each file that needs one.
+func inEach(t *terminal, files []*file, needs func(*file) bool, run func(*session) error) error {
+	for _, f := range files {
+		if !needs(f) {
+			continue
+		}
+		if err := run(&session{terminal: t, file: f}); err != nil {
+			return fmt.Errorf("%s: %w", f.path, err)
+		}
+	}
+	return nil
+}
+
+func hasTodos(f *file) bool     { return len(f.todos) > 0 }
+func hasProposals(f *file) bool { return len(f.proposals) > 0 }
+
 func countTodos(files []*file) (n int) {
 	for _, f := range files {
 		n += len(f.todos)
+		for _, p := range f.proposals {
+			n += p.todos()
+		}
 	}
 	return n
 }
@@ -112,57 +162,6 @@ func catalogFiles(dir string) (paths []string, err error) {
 		}
 	}
 	return paths, err
-}
-
-// settleByFlags checks every --rule before it saves anything.
-func (o *options) settleByFlags(files []*file) error {
-	decided := map[*file]map[*todo]*ruletext.Rule{}
-	for _, f := range files {
-		decided[f] = accepted(f.todos, func(t *todo) bool { return o.protective && protects(t) || o.owners && byOwners(t) })
-	}
-	for _, flag := range o.rules {
-		f, t, answer, err := find(files, flag)
-		if err != nil {
-			return err
-		}
-		if decided[f][t], err = t.parse(answer); err == nil {
-			err = f.objection(t, decided[f][t])
-		}
-		if err != nil {
-			return cli.Usage("--rule for %s: %v", ruletext.Printable(t.paths[0]), err)
-		}
-	}
-	for _, f := range files {
-		if err := f.settle(decided[f]); err != nil {
-			return fmt.Errorf("%s: %w", f.path, err)
-		}
-	}
-	return nil
-}
-
-// find returns the one todo that FIELD=ANSWER names, with or without its entity.
-func find(files []*file, flag string) (in *file, found *todo, answer string, err error) {
-	for _, f := range files {
-		for _, t := range f.todos {
-			for _, path := range t.paths {
-				_, short, _ := strings.Cut(path, ".")
-				rest, ok := strings.CutPrefix(flag, path+"=")
-				if !ok {
-					rest, ok = strings.CutPrefix(flag, short+"=")
-				}
-				if ok && found != nil && found != t {
-					return nil, nil, "", cli.Usage("--rule for %s fits several todos; write ENTITY.FIELD, or review one file", ruletext.Printable(short))
-				} else if ok {
-					in, found, answer = f, t, strings.TrimSpace(rest)
-				}
-			}
-		}
-	}
-	if found == nil {
-		field, _, _ := strings.Cut(flag, "=")
-		return nil, nil, "", cli.Usage("--rule takes FIELD=ANSWER, and no todo is at %q; join the keys of a nested field with dots", field)
-	}
-	return in, found, answer, nil
 }
 
 // conclude says what still stands between reviewed files and a running source.

@@ -27,7 +27,7 @@ type todo struct {
 	// suggestion is nil if the hint makes none. note is the rest of the hint.
 	suggestion *ruletext.Rule
 	note       string
-	// isPaging is set if the todo is an entity's paging, and not a field's rule.
+	// isPaging is set if the todo is the paging of an entity or its search, and not a field's rule.
 	isPaging bool
 
 	rule *yaml.Node
@@ -40,6 +40,9 @@ type document struct {
 	source
 	root  *yaml.Node
 	todos []*todo
+	// proposals are asked about after the todos.
+	proposals []*proposal
+	hints     hints
 }
 
 // hints keeps parsed hints, since a file is parsed again after each answer.
@@ -50,7 +53,7 @@ func parseDocument(text string, known hints) (*document, error) {
 	if err := yaml.Unmarshal([]byte(text), &parsed); err != nil || len(parsed.Content) == 0 {
 		return nil, errors.New("it is not valid YAML")
 	}
-	w := walk{document: &document{source: newSource(text), root: parsed.Content[0]}, known: known, byRule: map[*yaml.Node]*todo{}}
+	w := walk{document: &document{source: newSource(text), root: parsed.Content[0], hints: known}, byRule: map[*yaml.Node]*todo{}}
 	w.walker.Report = func(problem yamlnode.Problem, _ *yaml.Node) {
 		if problem == yamlnode.MergeOfItself {
 			w.endless = true
@@ -58,6 +61,7 @@ func parseDocument(text string, known hints) (*document, error) {
 	}
 	for _, entity := range w.entries(yamlnode.Get(w.root, "entities")) {
 		w.rule(entity.Value, entity.Key.Value, 0)
+		w.findProposals(entity)
 	}
 	if w.tooFar() {
 		return nil, errors.New("it nests or expands too far; look for an alias that refers to itself")
@@ -67,7 +71,6 @@ func parseDocument(text string, known hints) (*document, error) {
 
 type walk struct {
 	*document
-	known  hints
 	byRule map[*yaml.Node]*todo
 	walker yamlnode.Walker
 	// endless is set once aliases have led round in a circle, or deeper than any real file goes.
@@ -105,6 +108,10 @@ func (w *walk) rule(n *yaml.Node, path string, depth int) {
 			w.rule(e.Value, path+".*", depth+1)
 		case "paging":
 			w.paging(e.Value, path+".paging")
+		case "search":
+			if depth == 0 {
+				w.paging(yamlnode.Get(e.Value, "paging"), path+".search.paging")
+			}
 		case "todo":
 			if depth > 0 {
 				w.found(e.In, e.Index, e.Value.Value, path)
@@ -130,10 +137,10 @@ func (w *walk) found(rule *yaml.Node, key int, hint, path string) {
 		t.paths = append(t.paths, path)
 		return
 	}
-	t, ok := w.known[hint]
+	t, ok := w.hints[hint]
 	if !ok {
 		t.suggestion, t.note = ruletext.ParseHint(hint, ruletext.Parse)
-		w.known[hint] = t
+		w.hints[hint] = t
 	}
 	if t.suggestion == nil && len(rule.Content) > 2 { // as in {class: PII, todo: ask legal}
 		rest := yaml.Node{Kind: yaml.MappingNode, Content: slices.Delete(slices.Clone(rule.Content), key, key+2)}
@@ -155,7 +162,12 @@ func (d *document) with(rules map[*todo]*ruletext.Rule) string {
 	for t, rule := range rules {
 		splices = append(splices, d.splices(t, rule)...)
 	}
-	slices.SortFunc(splices, func(a, b splice) int { return cmp.Or(a.from-b.from, b.to-a.to) })
+	return d.spliced(splices)
+}
+
+// spliced returns the text with these changes. Insertions at one place keep their order.
+func (d *document) spliced(splices []splice) string {
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.from-b.from, b.to-a.to) })
 	var out strings.Builder
 	at := 0
 	for _, s := range splices {
@@ -196,12 +208,26 @@ func (d *document) splices(t *todo, rule *ruletext.Rule) (all []splice) {
 	return all
 }
 
-// spelling writes out what a document means, with these rules in place of their
-// todos. Two documents that are spelt the same differ only in layout and comments.
-func (d *document) spelling(rules map[*todo]*ruletext.Rule) string {
+// settled returns the document with these rules in place of their todos, once
+// it has seen that the new text means exactly that.
+func (d *document) settled(rules map[*todo]*ruletext.Rule) (*document, error) {
+	contents := map[*yaml.Node][]*yaml.Node{}
 	for t, rule := range rules {
-		defer func(content []*yaml.Node) { t.rule.Content = content }(t.rule.Content)
-		t.rule.Content = rule.Node().Content
+		contents[t.rule] = rule.Node().Content
+	}
+	next, err := parseDocument(d.with(rules), d.hints)
+	if err != nil || next.spelling(nil) != d.spelling(contents) {
+		return nil, errLayout
+	}
+	return next, nil
+}
+
+// spelling writes out what a document means, with new content in some of its mappings.
+// Two documents that are spelt the same differ only in layout and comments.
+func (d *document) spelling(contents map[*yaml.Node][]*yaml.Node) string {
+	for mapping, content := range contents {
+		defer func(original []*yaml.Node) { mapping.Content = original }(mapping.Content)
+		mapping.Content = content
 	}
 	return ruletext.Flow(d.root)
 }

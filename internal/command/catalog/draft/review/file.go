@@ -31,7 +31,6 @@ type file struct {
 	onDisk []byte
 	// encoding is the one that the file was saved in, and is saved in again.
 	encoding encoding.Encoding
-	hints    hints
 }
 
 func open(path string) (*file, error) {
@@ -39,12 +38,12 @@ func open(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: path, onDisk: data, encoding: textenc.Of(data), hints: hints{}}
+	f := &file{path: path, onDisk: data, encoding: textenc.Of(data)}
 	text, err := textenc.Decode(data, f.encoding)
 	if err != nil || !utf8.Valid(text) {
 		return nil, fmt.Errorf("%s: it is not valid UTF-8; save it as that", path)
 	}
-	if f.document, err = parseDocument(string(text), f.hints); err != nil {
+	if f.document, err = parseDocument(string(text), hints{}); err != nil {
 		// The catalogue's own reader knows the line and the remedy.
 		if faults := yamlconf.Decode(path, data, &catalog.Source{}); len(faults) > 0 {
 			return nil, faults.Err()
@@ -54,15 +53,23 @@ func open(path string) (*file, error) {
 	return f, nil
 }
 
-// settle saves the file with these rules in place of their todos, once it has
-// seen that the new text means exactly that.
+// settle saves the file with these rules in place of their todos.
 func (f *file) settle(rules map[*todo]*ruletext.Rule) error {
 	if len(rules) == 0 {
 		return nil
 	}
-	next, err := parseDocument(f.with(rules), f.hints)
-	if err != nil || next.spelling(nil) != f.spelling(rules) {
-		return errLayout
+	next, err := f.settled(rules)
+	if err != nil {
+		return err
+	}
+	return f.save(next)
+}
+
+// decline saves the file with these proposals declined.
+func (f *file) decline(proposals ...*proposal) error {
+	next, err := f.declining(proposals...)
+	if err != nil {
+		return err
 	}
 	return f.save(next)
 }

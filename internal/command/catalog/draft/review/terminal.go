@@ -15,6 +15,7 @@ import (
 
 var (
 	errQuit        = errors.New("quit")
+	errNoAnswers   = fmt.Errorf("%w, since the answers ended", errQuit)
 	errInterrupted = errors.New("interrupted")
 )
 
@@ -38,7 +39,7 @@ func newTerminal(in io.Reader, out io.Writer) *terminal {
 
 func (t *terminal) say(format string, args ...any) { fmt.Fprintf(t.out, format, args...) }
 
-// ask returns the next line. The end of the input is errQuit.
+// ask returns the next line. The end of the input is errNoAnswers.
 func (t *terminal) ask(ctx context.Context, prompt string) (string, error) {
 	t.say("%s", prompt)
 	scanned := make(chan bool, 1)
@@ -59,7 +60,7 @@ func (t *terminal) ask(ctx context.Context, prompt string) (string, error) {
 	case t.lines.Err() != nil:
 		return "", t.lines.Err()
 	case !more:
-		return "", errQuit
+		return "", errNoAnswers
 	case !utf8.ValidString(line) || strings.ContainsRune(line, 0):
 		return "", errors.New("the answers must be UTF-8")
 	default:

@@ -20,6 +20,14 @@ func Quote(text string) string {
 	return strconv.Quote(strings.ToValidUTF8(text, "\uFFFD"))
 }
 
+// Readable spells text as Quote does, but in single quotes where that spares it escaped double ones.
+func Readable(text string) string {
+	if strings.Contains(text, `"`) && Printable(text) == text {
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	}
+	return Quote(text)
+}
+
 // List spells a YAML list.
 func List(items []string) string {
 	quoted := make([]string, len(items))

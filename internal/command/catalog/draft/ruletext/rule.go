@@ -38,6 +38,12 @@ func ParsePaging(text string) (*Rule, error) {
 	return r, nil
 }
 
+// Decided returns what stands in the place of a proposal once a review has decided it.
+func Decided(decision string) *Rule {
+	pair := []*yaml.Node{{Kind: yaml.ScalarNode, Value: "decided"}, {Kind: yaml.ScalarNode, Value: decision}}
+	return &Rule{node: &yaml.Node{Kind: yaml.MappingNode, Content: pair}}
+}
+
 func parseMapping(text string) (*Rule, error) {
 	if len(text) > MaxSize {
 		return nil, errors.New("a rule can have 64 KiB at most")
@@ -145,11 +151,12 @@ func (r *Rule) WithReason(reason string) (*Rule, error) {
 }
 
 // Pairs returns each "key: value" of the rule.
-func (r *Rule) Pairs() []string { return pairs(r.node) }
+func (r *Rule) Pairs() []string { return Pairs(r.node) }
 
 func (r *Rule) String() string { return Flow(r.node) }
 
-func pairs(mapping *yaml.Node) (all []string) {
+// Pairs returns each "key: value" of a mapping.
+func Pairs(mapping *yaml.Node) (all []string) {
 	for e := range yamlnode.Written(mapping) {
 		all = append(all, Quote(e.Key.Value)+": "+Flow(e.Value))
 	}
@@ -160,7 +167,7 @@ func pairs(mapping *yaml.Node) (all []string) {
 func Flow(n *yaml.Node) string {
 	switch {
 	case n.Kind == yaml.MappingNode:
-		return "{" + strings.Join(pairs(n), ", ") + "}"
+		return "{" + strings.Join(Pairs(n), ", ") + "}"
 	case n.Kind == yaml.SequenceNode:
 		items := make([]string, len(n.Content))
 		for i, item := range n.Content {
@@ -174,7 +181,7 @@ func Flow(n *yaml.Node) string {
 	case n.ShortTag() == "!!int":
 		return n.Value
 	}
-	return Quote(n.Value)
+	return Readable(n.Value)
 }
 
 // Node returns the rule's mapping, which is not to be changed.

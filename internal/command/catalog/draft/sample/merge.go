@@ -47,6 +47,7 @@ func (m *merger) field(name string, values []*jsontree.Node, top bool) *shape.Fi
 	if f.Values = tally.Values; f.Form == 0 {
 		f.Form = blankForm(values)
 	}
+	f.Listed = closedSet(values)
 	m.members(f, objects, top)
 	return f
 }

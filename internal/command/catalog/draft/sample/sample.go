@@ -1,5 +1,6 @@
 // Package sample learns the shape of a source's records from a saved reply.
-// Nothing that it returns holds a value, or a key that it takes for data.
+// Nothing that it returns holds a key that it takes for data, or a value that
+// is not made of the word list's harmless words.
 package sample
 
 import (

@@ -1,5 +1,6 @@
 // Package shape describes the fields of a source's records, whether that was
-// learnt from a sample, an API description or a table. It holds no value.
+// learnt from a sample, an API description or a table. It holds no value of a
+// record, other than the harmless words of a closed set.
 package shape
 
 // Form is a set of the JSON types that a field can have. Arrays are transparent,
@@ -37,10 +38,16 @@ type Field struct {
 	Aliases []string
 	// Description is read for evidence and never written out, as it can hold examples.
 	Description string
+	// Comment is the field's own description. Whoever wrote it is not trusted.
+	Comment string
 	// Declared is what the field's format or column type says that it holds.
 	Declared Mark
 	// Enumerated is set if the field is declared to take only listed values.
 	Enumerated bool
+	// Listed holds those values, if all are known. For a sample it holds what looks like a closed set of harmless words.
+	Listed []string
+	// Indexed is set if an index of a table starts with the column.
+	Indexed bool
 	// Primary is set on a table's key, and References names what a foreign key points at.
 	Primary    bool
 	References string

@@ -73,7 +73,7 @@ func (s *suggester) advise(f *shape.Field, at place) advice {
 		return a
 	}
 	// From the strongest evidence to the weakest.
-	for _, step := range []func(leaf) (advice, bool){s.bySibling, s.byValues, s.byName, s.byPlace, s.byDescription, s.ordinary, passes} {
+	for _, step := range []func(leaf) (advice, bool){s.bySibling, byTrace, s.byValues, s.byName, s.byPlace, s.byDescription, s.ordinary, passes} {
 		if a, ok := step(l); ok {
 			if f.Form == 0 {
 				a.reason += "; its type is not known"
@@ -157,7 +157,7 @@ func (s *suggester) byValues(l leaf) (advice, bool) {
 	case l.is(shape.NationalID):
 		return classed(catalog.GovernmentIdentifier, "", l.shownBy(shape.NationalID)+"a national identifier"), true
 	case l.is(shape.IP):
-		return classed(catalog.PII, "", l.shownBy(shape.IP)+"a network address"), true
+		return traced(catalog.PII, ipAddress, l.shownBy(shape.IP)+"a network address"), true
 	case l.is(shape.URL):
 		return dropped("a link", l.shownBy(shape.URL)+"a link, which can hold an id or a token").private(), true
 	}

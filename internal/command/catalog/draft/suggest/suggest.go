@@ -17,6 +17,8 @@ type Field struct {
 	Name         string
 	Rule, Reason string
 	Fields       []*Field
+	// Shape is what the suggestion was made from.
+	Shape *shape.Field
 	// Keyed is set if Fields describes each value of an object whose keys are data.
 	Keyed  bool
 	Remark string
@@ -119,7 +121,7 @@ func (s *suggester) holdsPersonal(f *shape.Field, at place) bool {
 }
 
 func (s *suggester) field(f *shape.Field, at place) *Field {
-	out := &Field{Name: f.Name, Remark: f.Remark}
+	out := &Field{Name: f.Name, Shape: f, Remark: f.Remark}
 	var owners *ruletext.Rule
 	if f.OwnersRule != "" {
 		if owners, out.OwnersFault = ruletext.Parse(f.OwnersRule); out.OwnersFault == nil {

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -44,7 +46,11 @@ SELECT DISTINCT ON (a.attnum) a.attname, t.typname, t.typcategory::text, u.repea
   ARRAY(SELECT enumlabel::text FROM pg_catalog.pg_enum WHERE enumtypid = t.oid),
   EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = a.attrelid AND contype = 'p' AND conkey = ARRAY[a.attnum]),
   coalesce((SELECT r.relname::text FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class r ON r.oid = k.confrelid
-    WHERE k.conrelid = a.attrelid AND k.contype = 'f' AND k.conkey = ARRAY[a.attnum] ORDER BY k.conparentid, k.conname LIMIT 1), '')
+    WHERE k.conrelid = a.attrelid AND k.contype = 'f' AND k.conkey = ARRAY[a.attnum] ORDER BY k.conparentid, k.conname LIMIT 1), ''),
+  EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = a.attrelid AND indkey[0] = a.attnum AND indisvalid AND indpred IS NULL),
+  ARRAY(SELECT pg_catalog.pg_get_expr(conbin, conrelid) FROM pg_catalog.pg_constraint WHERE contype = 'c' AND convalidated AND (
+    conrelid = a.attrelid AND conkey = ARRAY[a.attnum] OR contypid IN (SELECT oid FROM unwrapped WHERE attnum = a.attnum)) ORDER BY conname),
+  a.atttypmod - 4
 FROM unwrapped u JOIN pg_catalog.pg_attribute a ON a.attrelid = $1 AND a.attnum = u.attnum JOIN pg_catalog.pg_type t ON t.oid = u.oid
 ORDER BY a.attnum, u.depth DESC`
 
@@ -55,6 +61,23 @@ type column struct {
 	Labels               []string
 	Primary              bool
 	References           string
+	Indexed              bool
+	// Checks are the conditions on this column alone, and on its domains.
+	Checks []string
+	// Width is the length to which a char(n) is padded.
+	Width int
+}
+
+// listed returns the values of the column's enum type, or those that a CHECK allows.
+func (c column) listed() []string {
+	isPadded := func(value string) bool { return c.Type == "bpchar" && utf8.RuneCountInString(value) != c.Width }
+	for _, check := range c.Checks {
+		values := allowedBy(check, c.Name)
+		if values != nil && !slices.ContainsFunc(values, isPadded) {
+			return values
+		}
+	}
+	return c.Labels
 }
 
 // Read describes the table of that name, which may start with its schema.
@@ -107,9 +130,10 @@ func Read(ctx context.Context, dsn secret.Text, name string) (*Table, error) {
 
 // field describes a column as row_to_json writes it.
 func (c column) field() *shape.Field {
+	listed := c.listed()
 	f := &shape.Field{
-		Name: c.Name, Form: shape.String, Repeated: c.Repeated, Description: c.Comment,
-		Enumerated: len(c.Labels) > 0, Primary: c.Primary, References: c.References,
+		Name: c.Name, Form: shape.String, Repeated: c.Repeated, Description: c.Comment, Comment: c.Comment,
+		Enumerated: len(listed) > 0, Listed: listed, Primary: c.Primary, References: c.References, Indexed: c.Indexed,
 		Declared: map[string]shape.Mark{
 			"uuid": shape.UUID, "bytea": shape.Binary, "xml": shape.Markup, "money": shape.Amount, "macaddr": shape.IP, "inet": shape.IP, "cidr": shape.IP,
 			"date": shape.Date, "timestamp": shape.Date, "timestamptz": shape.Date,
@@ -126,22 +150,26 @@ func (c column) field() *shape.Field {
 		f.Opaque = "it is a search index, which repeats the words of other columns"
 	}
 	var tally shape.Tally
-	for _, label := range c.Labels {
+	for _, label := range slices.Concat(c.Labels, listed) {
 		tally.Add(label)
 	}
 	f.Values = tally.Values
 	return f
 }
 
-// Select returns the statement that fetches the rows whose key is $1. It names
-// its columns, so that one added later is not fetched unclassified.
+// Select returns the statement that fetches the rows whose key is $1.
 func (t *Table) Select(key string) string {
+	return fmt.Sprintf("%s WHERE %s = $1", t.SelectAll(), pgx.Identifier{key}.Sanitize())
+}
+
+// SelectAll returns the statement that fetches every row. It names its
+// columns, so that one added later is not fetched unclassified.
+func (t *Table) SelectAll() string {
 	var columns []string
 	for _, f := range t.Records.Root.Fields {
 		columns = append(columns, pgx.Identifier{f.Name}.Sanitize())
 	}
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s = $1",
-		strings.Join(columns, ", "), pgx.Identifier{t.Schema, t.Name}.Sanitize(), pgx.Identifier{key}.Sanitize())
+	return fmt.Sprintf("SELECT %s FROM %s", strings.Join(columns, ", "), pgx.Identifier{t.Schema, t.Name}.Sanitize())
 }
 
 // explain reads only an error's SQLSTATE: its text names the user, the host and the database.
