@@ -1,5 +1,6 @@
 // Package fanout asks all of a call's sources at once, each within its own
-// deadline and all within the call's, and gives every one a status.
+// deadline and all within the call's, and gives every one a status. The records
+// of a scan are passed on as they arrive.
 package fanout
 
 import (
@@ -44,7 +45,7 @@ type Fanout struct {
 	maxSources int
 }
 
-// target is one source asked about one subject.
+// target is one source asked about one subject. In a search it has no subject.
 type target struct {
 	entity       *catalog.Entity
 	keyspace, id string
@@ -57,6 +58,8 @@ type fetch struct {
 	// panicked is set if any goroutine that worked for this fetch has panicked. That can
 	// happen after done is closed, while the owners of its free text are identified.
 	panicked atomic.Bool
+	// isSent is set once the outbox has sent the fetch's reply. The outbox's lock guards it.
+	isSent bool
 
 	// The fetch's own goroutine writes the rest. Others may read it once done is closed.
 	outcome   source.Outcome
@@ -68,39 +71,70 @@ type fetch struct {
 	resolutions []*privacyv1.Resolution
 }
 
-// call is one Gather in progress.
+// task is what a fetch does. It runs in the fetch's own goroutine.
+type task func(context.Context, *fetch) source.Outcome
+
+// call is one Stream in progress.
 type call struct {
 	fanout *Fanout
 	plan   *grantv1.Plan
+	outbox *outbox
 	// fetchTime is all the time that the call has for fetching.
 	fetchTime time.Duration
 	running   sync.WaitGroup
-	// owners counts the further subjects whose identity has been asked for.
+	// owners counts the further subjects whose identity a read has asked for.
 	owners atomic.Int32
+	// scans is nil unless the plan has the limits of a scan.
+	scans *scanBudget
 
-	mu          sync.Mutex
-	fetches     map[target]*fetch
+	mu sync.Mutex
+	// reads holds the fetches of one subject's records, so that none is made twice.
+	reads       map[target]*fetch
 	bytesLeft   int64
 	recordsLeft int64
 }
 
-// Gather returns a reply for each source of the plan, then those that were
-// needed only for a key or an identity. No fetch outlives it.
-func (f *Fanout) Gather(ctx context.Context, plan *grantv1.Plan) []*privacyv1.SourceReply {
+// Stream fetches what a plan names, and gives send the replies in the order that
+// privacyv1.Stage describes. It never calls send twice at once, and a scan reads no
+// further while send blocks. If send fails, all fetching stops and Stream returns that
+// error. No fetch outlives it.
+func (f *Fanout) Stream(ctx context.Context, plan *grantv1.Plan, send func(*privacyv1.SourceReply) error) error {
 	until := time.UnixMilli(plan.GetFetchUntilUnixMs())
 	ctx, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	c := &call{
 		fanout:      f,
 		plan:        plan,
+		outbox:      &outbox{deliver: send, stopCall: stop},
 		fetchTime:   time.Until(until),
-		fetches:     map[target]*fetch{},
+		scans:       newScanBudget(plan.GetScanLimits()),
+		reads:       map[target]*fetch{},
 		bytesLeft:   plan.GetMaxCallBytes(),
 		recordsLeft: plan.GetMaxRecords(),
 	}
 	planned := c.startPlanned(ctx)
 	c.running.Wait()
-	return replies(planned, c.fetches)
+
+	// A search's identities come before its sources' last replies. A read's follow them.
+	if c.isSearch() {
+		c.sendIdentities()
+	}
+	c.outbox.sendOnce(planned, (*fetch).reply)
+	c.sendIdentities()
+	return c.outbox.failure()
+}
+
+// Gather returns all the replies that Stream sends. It holds them in memory, so it is not for large scans.
+func (f *Fanout) Gather(ctx context.Context, plan *grantv1.Plan) []*privacyv1.SourceReply {
+	var replies []*privacyv1.SourceReply
+	collect := func(reply *privacyv1.SourceReply) error {
+		replies = append(replies, reply)
+		return nil
+	}
+	_ = f.Stream(ctx, plan, collect) // its only errors are those of collect
+	return replies
 }
 
 // startPlanned returns a fetch for each source of the plan, in the plan's order.
@@ -117,10 +151,13 @@ func (c *call) startPlanned(ctx context.Context) []*fetch {
 			planned = append(planned, skipped)
 			continue
 		}
-		job := c.start(ctx, target{entity: entity, keyspace: c.plan.GetKeyspace(), id: c.plan.GetSubjectId()})
+		if c.isSearch() {
+			planned = append(planned, c.start(ctx, target{entity: entity}, c.search))
+			continue
+		}
+		job := c.startRead(ctx, target{entity: entity, keyspace: c.plan.GetKeyspace(), id: c.plan.GetSubjectId()})
 		planned = append(planned, job)
-		showsText := entity.HasText && c.plan.GetNeedsIdentity() && !c.isSearch()
-		if showsText {
+		if entity.HasText && c.plan.GetNeedsIdentity() {
 			c.spawn(job, func() { c.identify(ctx, job) })
 		}
 	}
@@ -129,20 +166,24 @@ func (c *call) startPlanned(ctx context.Context) []*fetch {
 
 func (c *call) isSearch() bool { return len(c.plan.GetQueries()) > 0 }
 
-// start begins a target's fetch, unless it has begun already.
-func (c *call) start(ctx context.Context, t target) *fetch {
+// startRead begins to fetch a subject's records, unless that has begun already.
+func (c *call) startRead(ctx context.Context, t target) *fetch {
 	// During a rollout, privacy may have admitted the call under a catalogue without the form.
 	t.id = c.fanout.catalog.IDForm(t.entity.Type, t.keyspace).Canonical(t.id)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if job, begun := c.fetches[t]; begun {
-		return job
+	if c.reads[t] == nil {
+		c.reads[t] = c.start(ctx, t, c.read)
 	}
+	return c.reads[t]
+}
+
+// start begins a fetch.
+func (c *call) start(ctx context.Context, t target, work task) *fetch {
 	// The outcome stays a failure unless run gets as far as replacing it.
 	job := &fetch{target: t, done: make(chan struct{}), outcome: source.OutcomeOf(source.Internal)}
-	c.fetches[t] = job
-	c.spawn(job, func() { c.run(ctx, job) })
+	c.spawn(job, func() { c.run(ctx, job, work) })
 	return job
 }
 

@@ -2,18 +2,21 @@ package fanout
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/base/secret"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
 // run does a fetch, and reports it to the trace, the metrics and the log.
-func (c *call) run(ctx context.Context, job *fetch) {
+func (c *call) run(ctx context.Context, job *fetch, work task) {
 	defer close(job.done)
 	name := job.entity.Source.Name
 	ctx, span := telemetry.Step(ctx, "fetch")
@@ -24,7 +27,7 @@ func (c *call) run(ctx context.Context, job *fetch) {
 	}()
 
 	began := time.Now()
-	job.outcome = c.fetch(ctx, job)
+	job.outcome = c.attempt(ctx, job, work)
 	c.fanout.Observe(name, job.outcome, time.Since(began))
 	if !isConclusive(job.outcome) {
 		c.fanout.Log.Warn("a source gave no records",
@@ -37,46 +40,78 @@ func isConclusive(outcome source.Outcome) bool {
 	return outcome.Status == source.Answered || outcome.Status == source.NoData
 }
 
-// fetch asks the source. It gives job the records only if the outcome is Answered.
-func (c *call) fetch(ctx context.Context, job *fetch) source.Outcome {
-	name := job.entity.Source.Name
-	if slices.Contains(c.plan.GetPausedSources(), name) {
+// attempt does the work of a fetch, unless its source is paused. Every fetch passes through here.
+func (c *call) attempt(ctx context.Context, job *fetch, work task) source.Outcome {
+	if slices.Contains(c.plan.GetPausedSources(), job.entity.Source.Name) {
 		return source.OutcomeOf(source.Paused)
 	}
-	requests, err := c.requests(ctx, job)
+	outcome := work(ctx, job)
+	wasStopped := !isConclusive(outcome) && errors.Is(context.Cause(ctx), errStopped)
+	if wasStopped {
+		return source.Outcome{Status: source.Refused} // the metrics must not blame the source
+	}
+	return outcome
+}
+
+// read fetches one subject's records, under each of the source's keys for it.
+func (c *call) read(ctx context.Context, job *fetch) source.Outcome {
+	keys, err := c.resolve(ctx, job.target)
 	if err != nil {
 		return source.OutcomeOf(err)
 	}
-	if len(requests) == 0 {
-		return source.Outcome{Status: source.NoData}
+	if job.entity.KeyFrom != nil {
+		job.keys = keys
 	}
+	result, outcome := c.ask(ctx, job, c.maxSourceBytes(), c.gets(job.entity, keys)...)
+	if outcome.Status != source.Answered {
+		return outcome
+	}
+	if c.scans != nil {
+		return job.keep(result, c.scans.spendOnIdentity)
+	}
+	return job.keep(result, c.spend)
+}
 
+// gets returns a request for the records under each key.
+func (c *call) gets(entity *catalog.Entity, keys []string) []driver.Request {
+	requests := make([]driver.Request, len(keys))
+	for i, key := range keys {
+		requests[i] = driver.Request{Entity: entity, ID: secret.New(key), MaxRecords: int(c.plan.GetMaxRecords())}
+	}
+	return requests
+}
+
+func (c *call) maxSourceBytes() int64 {
+	return min(c.plan.GetMaxSourceBytes(), c.plan.GetMaxCallBytes())
+}
+
+// ask makes some requests of job's source, within one timeout. The outcome is Answered even if they find nothing.
+func (c *call) ask(ctx context.Context, job *fetch, maxBytes int64, requests ...driver.Request) (driver.Result, source.Outcome) {
+	if len(requests) == 0 {
+		return driver.Result{}, source.Outcome{Status: source.Answered}
+	}
+	name := job.entity.Source.Name
 	src := c.fanout.sources[name]
-	maxBytes := min(c.plan.GetMaxSourceBytes(), c.plan.GetMaxCallBytes())
-	from := hitsOnly{
+	hits := hitsOnly{
 		Driver:     src.driver,
 		maxRecords: int(c.plan.GetMaxRecords()),
 		log:        func(message string) { c.fanout.Log.Warn(message, "call", c.plan.GetCallId(), "source", name) },
 	}
 	var result driver.Result
-	outcome := src.guard.Do(ctx, c.fetchTime, func(ctx context.Context) (err error) {
-		hits := from
+	outcome := c.guarded(ctx, src.guard, func(ctx context.Context) (err error) {
 		result, err = fetchAll(ctx, spelled{hits}, requests, maxBytes)
 		return err
 	})
-	if outcome.Status != source.Answered {
-		return outcome
+	return result, outcome
+}
+
+// guarded runs work behind a guard. A call that scans can need an identity for each of
+// its records, so its fetches share the turns of scans and leave the rest to other calls.
+func (c *call) guarded(ctx context.Context, g *guard.Guard, work func(context.Context) error) source.Outcome {
+	if c.scans != nil {
+		return g.DoInBulk(ctx, c.fetchTime, work)
 	}
-	if len(result.Records) == 0 && !result.Truncated {
-		return source.Outcome{Status: source.NoData}
-	}
-	fitted := c.spend(result.Records)
-	if !fitted {
-		return source.Outcome{Status: source.SkippedOverLimit}
-	}
-	job.records = result.Records
-	job.truncated = result.Truncated
-	return outcome
+	return g.Do(ctx, c.fetchTime, work)
 }
 
 // fetchAll makes one source's requests in turn. They share its limits, so each
@@ -96,37 +131,30 @@ func fetchAll(ctx context.Context, from driver.Driver, requests []driver.Request
 	return all, nil
 }
 
-// requests returns the source's search, or a request for each of its keys for the subject.
-func (c *call) requests(ctx context.Context, job *fetch) ([]driver.Request, error) {
-	// Within a search, a fetch that has an id is there to give another source its key.
-	if c.isSearch() && job.id == "" {
-		return c.search(ctx, job)
+// keep gives job a source's records, if spend answers that the call has room for them. A source
+// is taken whole or not at all, so that a part is never mistaken for the whole.
+func (job *fetch) keep(result driver.Result, spend func([]*jsontree.Node) source.Outcome) source.Outcome {
+	if len(result.Records) == 0 && !result.Truncated {
+		return source.Outcome{Status: source.NoData}
 	}
-	keys, err := c.resolve(ctx, job.target)
-	if err != nil {
-		return nil, err
+	outcome := spend(result.Records)
+	if outcome.Status == source.Answered {
+		job.records = result.Records
+		job.truncated = result.Truncated
 	}
-	if job.entity.KeyFrom != nil {
-		job.keys = keys
-	}
-	requests := make([]driver.Request, len(keys))
-	for i, key := range keys {
-		requests[i] = driver.Request{Entity: job.entity, ID: secret.New(key), MaxRecords: int(c.plan.GetMaxRecords())}
-	}
-	return requests, nil
+	return outcome
 }
 
-// spend takes a source's records from what the call may fetch, if they fit. A source
-// is taken whole or not at all, so that a part is never mistaken for the whole.
-func (c *call) spend(records []*jsontree.Node) (fitted bool) {
+// spend takes records from what the call may fetch outside its scans, if they fit.
+func (c *call) spend(records []*jsontree.Node) source.Outcome {
 	bytes := size(records)
 	count := int64(len(records))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if count > c.recordsLeft || bytes > c.bytesLeft {
-		return false
+		return source.Outcome{Status: source.SkippedOverLimit}
 	}
 	c.bytesLeft -= bytes
 	c.recordsLeft -= count
-	return true
+	return source.Outcome{Status: source.Answered}
 }

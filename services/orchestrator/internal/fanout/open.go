@@ -73,7 +73,7 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driv
 	return f
 }
 
-// Close drops every connection. No Gather may be running.
+// Close drops every connection. No Stream may be running.
 func (f *Fanout) Close() {
 	for _, src := range f.sources {
 		src.driver.Close()

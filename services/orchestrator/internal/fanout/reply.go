@@ -1,35 +1,10 @@
 package fanout
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
-
-// replies returns those of the planned fetches, and then those of the rest. The rest
-// can be about other subjects than the plan's, so each says whom it is about.
-func replies(planned []*fetch, all map[target]*fetch) []*privacyv1.SourceReply {
-	list := make([]*privacyv1.SourceReply, 0, len(all))
-	rest := maps.Clone(all)
-	for _, job := range planned {
-		list = append(list, job.reply())
-		delete(rest, job.target)
-	}
-	for _, job := range slices.SortedFunc(maps.Values(rest), bySourceAndID) {
-		reply := job.reply()
-		reply.Identity = &privacyv1.Identity{EntityType: string(job.entity.Type), Keyspace: job.keyspace, Id: job.id}
-		list = append(list, reply)
-	}
-	return list
-}
-
-func bySourceAndID(a, b *fetch) int {
-	return cmp.Or(cmp.Compare(a.entity.Source.Name, b.entity.Source.Name), cmp.Compare(a.id, b.id))
-}
 
 // reply carries records only for a source that answered.
 func (job *fetch) reply() *privacyv1.SourceReply {
@@ -51,6 +26,25 @@ func (job *fetch) reply() *privacyv1.SourceReply {
 	return reply
 }
 
+// identityReply is the reply of a fetch that was needed only for a key or an identity.
+// It can be about another subject than the plan's, so it says whom it is about.
+func (job *fetch) identityReply() *privacyv1.SourceReply {
+	reply := job.reply()
+	reply.Identity = &privacyv1.Identity{EntityType: string(job.entity.Type), Keyspace: job.keyspace, Id: job.id}
+	return reply
+}
+
+// stagedReply carries seeds or a batch, ahead of the source's last reply.
+func (job *fetch) stagedReply(stage privacyv1.Stage, array []byte) *privacyv1.SourceReply {
+	return &privacyv1.SourceReply{
+		Source:      job.entity.Source.Name,
+		Status:      string(source.Answered),
+		Stage:       stage,
+		Records:     array,
+		Resolutions: job.resolutions,
+	}
+}
+
 func jsonArray(records []*jsontree.Node) []byte {
 	array := make([]byte, 0, size(records)+1)
 	array = append(array, '[')
@@ -63,10 +57,12 @@ func jsonArray(records []*jsontree.Node) []byte {
 	return append(array, ']')
 }
 
-// size counts the records' bytes, with one separator for each.
 func size(records []*jsontree.Node) (n int64) {
 	for _, record := range records {
-		n += int64(len(record.Text)) + 1
+		n += sizeOf(record)
 	}
 	return n
 }
+
+// sizeOf counts a record's bytes, and one for its separator.
+func sizeOf(record *jsontree.Node) int64 { return int64(len(record.Text)) + 1 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -29,13 +30,32 @@ func (c *call) resolve(ctx context.Context, t target) ([]string, error) {
 		return c.askResolver(ctx, t)
 	}
 	holder := c.fanout.catalog.Entity(key.From, t.entity.Type)
-	from := c.start(ctx, target{entity: holder, keyspace: t.keyspace, id: t.id})
+	from := c.startRead(ctx, target{entity: holder, keyspace: t.keyspace, id: t.id})
 	<-from.done // the catalogue has no cycles, and every fetch has a deadline
 	// Some keys could be missing, and their records would then be missing unnoticed.
 	if !isConclusive(from.outcome) || from.truncated {
 		return nil, source.KeyUnresolved
 	}
 	return from.keysAt(key.Field, t.entity.Source.IDForm(t.entity.Type))
+}
+
+// resolveNamed returns the keys by which the source of a search knows a subject that the
+// search names. If they are the source's own, it notes them in job for privacy.
+func (c *call) resolveNamed(ctx context.Context, job *fetch, t catalog.EntityType, subject *privacyv1.Identity) ([]string, error) {
+	src := job.entity.Source
+	if subject.GetKeyspace() == src.Keyspace(t) {
+		return []string{src.IDForm(t).Canonical(subject.GetId())}, nil
+	}
+	entity := src.Entity(t)
+	if entity == nil {
+		return nil, source.InvalidFilter
+	}
+	keys, err := c.resolve(ctx, target{entity: entity, keyspace: subject.GetKeyspace(), id: subject.GetId()})
+	if err != nil {
+		return nil, err
+	}
+	job.resolutions = append(job.resolutions, &privacyv1.Resolution{Subject: subject, Keys: keys})
+	return keys, nil
 }
 
 // keysAt returns the distinct keys that the subject's own records hold in a field.
@@ -75,7 +95,7 @@ func (c *call) askResolver(ctx context.Context, t target) ([]string, error) {
 	}
 	resolver := c.fanout.resolvers[t.entity]
 	var keys []string
-	outcome := resolver.guard.Do(ctx, c.fetchTime, func(ctx context.Context) (err error) {
+	outcome := c.guarded(ctx, resolver.guard, func(ctx context.Context) (err error) {
 		spellings := c.fanout.catalog.IDForm(t.entity.Type, t.keyspace).Spell(t.id, "")
 		keys, err = resolver.keysOf(ctx, t.entity, spellings)
 		return err

@@ -7,55 +7,70 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
-	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
-// search returns a source's one request, or none if it can have no hit.
-func (c *call) search(ctx context.Context, job *fetch) ([]driver.Request, error) {
-	i := slices.IndexFunc(c.plan.GetQueries(), func(q *grantv1.Query) bool { return q.GetSource() == job.entity.Source.Name })
-	canSearch := i >= 0 && c.plan.GetSearchRecords() > 0 && job.entity.Search != nil
-	if !canSearch {
-		return nil, source.InvalidFilter
+// search answers the plan's query of one source.
+func (c *call) search(ctx context.Context, job *fetch) source.Outcome {
+	query, err := c.queryOf(job.entity)
+	if err != nil {
+		return source.OutcomeOf(err)
 	}
-	query := proto.CloneOf(c.plan.GetQueries()[i]) // resolving changes its conditions
 	for _, condition := range query.GetConditions() {
 		if len(condition.GetUnresolved()) == 0 {
 			continue
 		}
 		if err := c.resolveCondition(ctx, job, condition); err != nil {
-			return nil, err
+			return source.OutcomeOf(err)
 		}
 		if len(condition.GetValues()) == 0 {
-			return nil, nil // the source knows none of the subjects
+			return source.Outcome{Status: source.NoData} // the source knows none of the subjects
 		}
+	}
+	if slices.ContainsFunc(query.GetConditions(), isSameAs) {
+		return c.follow(ctx, job, query)
 	}
 	search, err := driver.NewSearch(job.entity, query.GetConditions())
 	if err != nil {
-		return nil, err
+		return source.OutcomeOf(err)
 	}
-	hits := min(c.plan.GetSearchRecords(), c.plan.GetMaxRecords())
-	return []driver.Request{{Entity: job.entity, Search: search, MaxRecords: int(hits)}}, nil
+	return c.find(ctx, job, query, []*driver.Search{search})
+}
+
+// queryOf returns a copy of an entity's query, since resolving changes its conditions. This
+// process's own catalogue has to allow the query, whatever privacy's does.
+func (c *call) queryOf(entity *catalog.Entity) (*grantv1.Query, error) {
+	i := slices.IndexFunc(c.plan.GetQueries(), func(q *grantv1.Query) bool { return q.GetSource() == entity.Source.Name })
+	if i < 0 || entity.Search == nil {
+		return nil, source.InvalidFilter
+	}
+	query := c.plan.GetQueries()[i]
+	needsScanLimits := query.GetScan() || query.GetNeedsText()
+	switch {
+	case needsScanLimits && c.scans == nil:
+		return nil, source.InvalidFilter
+	case query.GetScan() && !entity.Search.Scan:
+		return nil, source.InvalidFilter
+	case !query.GetScan() && c.plan.GetSearchRecords() <= 0:
+		return nil, source.InvalidFilter
+	default:
+		return proto.CloneOf(query), nil
+	}
 }
 
 // resolveCondition adds the source's own keys for the subjects that it knows by another.
 func (c *call) resolveCondition(ctx context.Context, job *fetch, condition *grantv1.Condition) error {
 	filter := job.entity.Search.Filter(condition.GetFilter())
-	if filter == nil {
-		return source.InvalidFilter
-	}
-	entity := job.entity.Source.Entity(filter.Rule.Type())
-	if entity == nil {
+	if filter == nil || !filter.Rule.Identifies() {
 		return source.InvalidFilter
 	}
 	for _, subject := range condition.GetUnresolved() {
-		keys, err := c.resolve(ctx, target{entity: entity, keyspace: subject.GetKeyspace(), id: subject.GetId()})
+		keys, err := c.resolveNamed(ctx, job, filter.Rule.Type(), subject)
 		if err != nil {
 			return err
 		}
-		job.resolutions = append(job.resolutions, &privacyv1.Resolution{Subject: subject, Keys: keys})
 		for _, key := range keys {
 			condition.Values = append(condition.Values, filter.Rule.Prefix+key)
 		}
@@ -65,4 +80,48 @@ func (c *call) resolveCondition(ctx context.Context, job *fetch, condition *gran
 		condition.Op = string(catalog.In)
 	}
 	return nil
+}
+
+// find fetches the records that any of some searches finds.
+func (c *call) find(ctx context.Context, job *fetch, query *grantv1.Query, searches []*driver.Search) source.Outcome {
+	if query.GetScan() {
+		return c.scan(ctx, job, query, searches)
+	}
+	outcome := c.firstHits(ctx, job, searches)
+	if outcome.Status != source.Answered || !query.GetNeedsText() {
+		return outcome
+	}
+	owners := map[subject]bool{}
+	for _, hit := range job.records {
+		if err := c.noteOwners(job, hit, owners); err != nil {
+			return source.OutcomeOf(err)
+		}
+	}
+	if err := c.identifyOwners(ctx, owners); err != nil {
+		return source.OutcomeOf(err)
+	}
+	return outcome
+}
+
+// firstHits gives job as many hits as the plan asks for. It makes the searches in turn, and stops
+// at the first that is cut. The hits of one page are so the beginning of those of the next.
+func (c *call) firstHits(ctx context.Context, job *fetch, searches []*driver.Search) source.Outcome {
+	// Each search is asked for all of them, since some of its hits may be repeats.
+	wanted := int(min(c.plan.GetSearchRecords(), c.plan.GetMaxRecords()))
+	repeats := newRepeats(len(searches))
+	var all driver.Result
+	for i, search := range searches {
+		request := driver.Request{Entity: job.entity, Search: search, MaxRecords: wanted}
+		result, outcome := c.ask(ctx, job, c.maxSourceBytes()-size(all.Records), request)
+		if outcome.Status != source.Answered {
+			return outcome
+		}
+		all.Records = append(all.Records, repeats.without(i, result.Records)...)
+		all.Truncated = result.Truncated || len(all.Records) > wanted
+		if all.Truncated {
+			break
+		}
+	}
+	all.Records = all.Records[:min(len(all.Records), wanted)]
+	return job.keep(all, c.spend)
 }

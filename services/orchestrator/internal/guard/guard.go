@@ -39,15 +39,19 @@ type Guard struct {
 	breaker *gobreaker.TwoStepCircuitBreaker[struct{}]
 	// own bounds the fetches from this source, and all bounds those from every source.
 	own, all *semaphore.Weighted
+	// bulk bounds how many of the source's turns go to scans and to the fetches that serve them.
+	bulk *semaphore.Weighted
 }
 
 // New returns a guard that shares all with the others, and tells changed when
 // its breaker opens or closes.
 func New(limits connector.Limits, all *semaphore.Weighted, changed func(open bool)) *Guard {
 	failures := cmp.Or(limits.Breaker.Failures, defaultFailures)
+	concurrency := int64(cmp.Or(limits.MaxConcurrent, defaultConcurrency))
 	return &Guard{
 		timeout: cmp.Or(limits.Timeout.Std(), defaultTimeout),
-		own:     semaphore.NewWeighted(int64(cmp.Or(limits.MaxConcurrent, defaultConcurrency))),
+		own:     semaphore.NewWeighted(concurrency),
+		bulk:    semaphore.NewWeighted(max(concurrency/2, 1)),
 		all:     all,
 		breaker: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
 			Timeout:     cmp.Or(limits.Breaker.OpenFor.Std(), defaultOpenFor),
@@ -81,15 +85,10 @@ func (g *Guard) Do(ctx context.Context, callTime time.Duration, work func(contex
 
 	ctx, cancel := context.WithTimeout(ctx, g.timeout)
 	defer cancel()
-	// The source's own turn comes first, so that its queue holds no turn that others need.
-	if err := g.own.Acquire(ctx, 1); err != nil {
+	if err := g.takeTurn(ctx); err != nil {
 		return source.Outcome{Status: source.SkippedOverLimit}
 	}
-	defer g.own.Release(1)
-	if err := g.all.Acquire(ctx, 1); err != nil {
-		return source.Outcome{Status: source.SkippedOverLimit}
-	}
-	defer g.all.Release(1)
+	defer g.endTurn()
 
 	deadline, _ := ctx.Deadline()
 	// A source that got its turn late is not to blame if it runs out of time.
@@ -104,8 +103,7 @@ func (g *Guard) Do(ctx context.Context, callTime time.Duration, work func(contex
 	if callerLeft {
 		return source.Outcome{Status: source.TimedOut}
 	}
-	ranOutOfTime := errors.Is(err, context.DeadlineExceeded) || !time.Now().Before(deadline)
-	if ranOutOfTime {
+	if ranOutOfTime(ctx, err) {
 		if hasFairTime {
 			health = errUnhealthy
 		}
@@ -116,4 +114,27 @@ func (g *Guard) Do(ctx context.Context, callTime time.Duration, work func(contex
 		health = errUnhealthy
 	}
 	return outcome
+}
+
+// takeTurn waits for the source's own turn first, so that its queue holds no turn that others need.
+func (g *Guard) takeTurn(ctx context.Context) error {
+	if err := g.own.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	if err := g.all.Acquire(ctx, 1); err != nil {
+		g.own.Release(1)
+		return err
+	}
+	return nil
+}
+
+func (g *Guard) endTurn() {
+	g.all.Release(1)
+	g.own.Release(1)
+}
+
+// ranOutOfTime reports whether work that ended in err did so because of its deadline.
+func ranOutOfTime(ctx context.Context, err error) bool {
+	deadline, _ := ctx.Deadline()
+	return errors.Is(err, context.DeadlineExceeded) || !time.Now().Before(deadline)
 }

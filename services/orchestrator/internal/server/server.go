@@ -4,9 +4,6 @@ package server
 
 import (
 	"context"
-	"errors"
-	"io"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -20,9 +17,6 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/grant"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/fanout"
 )
-
-// chunkSize keeps each message well within gRPC's limit.
-const chunkSize = 1 << 20
 
 type server struct {
 	orchestratorv1.UnimplementedOrchestratorServiceServer
@@ -43,43 +37,10 @@ func (s *server) Gather(ctx context.Context, req *orchestratorv1.GatherRequest) 
 	ctx, cancel := context.WithDeadline(ctx, time.UnixMilli(plan.GetExpiresUnixMs()))
 	defer cancel()
 
-	replies := s.fanout.Load().Gather(ctx, plan)
-	protected, err := s.protect(ctx, streamParts(req.GetGrant(), replies))
+	out := &relay{privacy: s.privacy, sealedGrant: req.GetGrant()}
+	protected, err := out.protect(ctx, s.fanout.Load(), plan)
 	if err != nil {
 		return nil, status.Error(status.Code(err), "privacy did not answer")
 	}
 	return &orchestratorv1.GatherResponse{SealedOutcome: protected.GetSealedOutcome()}, nil
-}
-
-// streamParts returns the messages for privacy: the grant, and then each reply. Records
-// beyond a reply's first chunk are cut from it, and follow it in messages of their own.
-func streamParts(sealedGrant []byte, replies []*privacyv1.SourceReply) []*privacyv1.ProtectRequest {
-	parts := []*privacyv1.ProtectRequest{{Part: &privacyv1.ProtectRequest_Grant{Grant: sealedGrant}}}
-	for _, reply := range replies {
-		records := reply.GetRecords()
-		split := min(len(records), chunkSize)
-		reply.Records = records[:split]
-		parts = append(parts, &privacyv1.ProtectRequest{Part: &privacyv1.ProtectRequest_Reply{Reply: reply}})
-		for chunk := range slices.Chunk(records[split:], chunkSize) {
-			parts = append(parts, &privacyv1.ProtectRequest{Part: &privacyv1.ProtectRequest_MoreRecords{MoreRecords: chunk}})
-		}
-	}
-	return parts
-}
-
-func (s *server) protect(ctx context.Context, parts []*privacyv1.ProtectRequest) (*privacyv1.ProtectResponse, error) {
-	stream, err := s.privacy.Protect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, part := range parts {
-		err := stream.Send(part)
-		if errors.Is(err, io.EOF) {
-			break // privacy has answered early, and CloseAndRecv returns that answer
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return stream.CloseAndRecv()
 }
