@@ -63,6 +63,7 @@ func TestGateway(t *testing.T) {
 			"compare_entity_sources": {"entityType": "CUSTOMER", "subjectId": "1002"},
 			"search_entity_data":     {"entityType": "CUSTOMER", "filters": []stack.Args{{"field": "plan", "op": "eq", "value": "gold"}}},
 			"describe_entity_model":  {},
+			"aggregate_entity_data":  {"entityType": "CUSTOMER", "groupBy": []string{"plan"}, "measures": []string{"count"}},
 		}
 		if len(listed.Result.Tools) != len(calls) {
 			t.Fatalf("tools: %+v", listed)
