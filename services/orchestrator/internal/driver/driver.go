@@ -34,9 +34,10 @@ type Request struct {
 	// MaxRecords is where a search is cut, and where a subject's records are refused.
 	MaxRecords int
 	MaxBytes   int64
-	// IsScan and Keys are set only in the request that a Scan makes of a Reader.
-	IsScan bool
-	Keys   []string
+	// IsScan, Keys and progress are set only in the request that a Scan makes of a Reader.
+	IsScan   bool
+	Keys     []string
+	progress func()
 }
 
 // Result is what a source holds.

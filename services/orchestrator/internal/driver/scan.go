@@ -27,6 +27,9 @@ type Scan struct {
 	// MaxRecords and MaxBytes are where the scan is refused.
 	MaxRecords int
 	MaxBytes   int64
+	// Progress may be nil. It is called whenever the source has sent a record or a page,
+	// since a slow source can take long to fill a batch.
+	Progress func()
 }
 
 // Batch takes the next records of a scan, in the source's order. They are valid only until it returns.
@@ -41,9 +44,17 @@ func (s Scan) Stream(ctx context.Context, read Reader, each Batch) error {
 		MaxBytes:   s.MaxBytes,
 		IsScan:     true,
 		Keys:       s.neededKeys(),
+		progress:   s.Progress,
 	}
 	b := batcher{each: each, recordsLeft: s.MaxRecords}
-	more, err := read(ctx, req, b.keep)
+	more, err := read(ctx, req, func(record *jsontree.Node) error {
+		req.NoteProgress()
+		return b.keep(record)
+	})
+	// The last records are handed on even after an error, because a refused scan is charged for them.
+	if err := b.flush(); err != nil {
+		return err
+	}
 	switch {
 	case b.err != nil: // a reader may have turned it into a reason of the source's
 		return b.err
@@ -54,7 +65,15 @@ func (s Scan) Stream(ctx context.Context, read Reader, each Batch) error {
 	case more:
 		return source.ScanTooLarge
 	}
-	return b.flush()
+	return nil
+}
+
+// NoteProgress tells a scan that its source is still answering. A Reader has to call it
+// only if it can read on for long without a record to keep.
+func (r Request) NoteProgress() {
+	if r.progress != nil {
+		r.progress()
+	}
 }
 
 // neededKeys adds to Keys those by which a record is tested again once it is fetched.

@@ -8,6 +8,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
+	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
 // scanner is one source's scan in progress.
@@ -36,7 +37,7 @@ func (c *call) scan(ctx context.Context, job *fetch, query *grantv1.Query, searc
 		owners:   map[subject]bool{},
 	}
 	c.sendIdentities() // those that gave the source's keys
-	outcome := c.fanout.sources[job.entity.Source.Name].guard.Scan(ctx, s.read, s.take)
+	outcome := c.fanout.sources[job.entity.Source.Name].guard.Scan(ctx, s.read)
 	if outcome.Status == source.Answered && query.GetNeedsText() {
 		if err := c.identifyOwners(ctx, s.owners); err != nil {
 			outcome = source.OutcomeOf(err)
@@ -55,11 +56,16 @@ func (c *call) scan(ctx context.Context, job *fetch, query *grantv1.Query, searc
 }
 
 // read scans the source with each search in turn.
-func (s *scanner) read(ctx context.Context, each driver.Batch) error {
+func (s *scanner) read(ctx context.Context, watchdog *guard.Watchdog) error {
 	entity := s.job.entity
 	from := spelled{s.call.fanout.sources[entity.Source.Name].driver}
 	limits := s.call.scans.limits
-	scan := driver.Scan{Entity: entity, MaxRecords: int(limits.GetMaxRecords()), MaxBytes: limits.GetMaxBytes()}
+	scan := driver.Scan{
+		Entity:     entity,
+		MaxRecords: int(limits.GetMaxRecords()),
+		MaxBytes:   limits.GetMaxBytes(),
+		Progress:   watchdog.Reset,
+	}
 	repeats := newRepeats(len(s.searches))
 	// Only whole records tell a repeat from another record that has the same values.
 	if repeats == nil {
@@ -67,14 +73,15 @@ func (s *scanner) read(ctx context.Context, each driver.Batch) error {
 	}
 	for i, search := range s.searches {
 		scan.Search = search
-		err := from.Scan(ctx, scan, func(records []*jsontree.Node) error { return each(repeats.without(i, records)) })
+		err := from.Scan(ctx, scan, func(records []*jsontree.Node) error {
+			watchdog.Pause() // take waits for privacy
+			defer watchdog.Reset()
+			return s.take(repeats.without(i, records))
+		})
 		if err != nil {
 			return err
 		}
-		// The guard has to see that the source is answering, even where a search finds nothing.
-		if err := each(nil); err != nil {
-			return err
-		}
+		watchdog.Reset() // the source has answered, even if it found nothing
 	}
 	return nil
 }

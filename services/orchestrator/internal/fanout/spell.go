@@ -34,7 +34,7 @@ func (s spelled) Fetch(ctx context.Context, req driver.Request) (driver.Result, 
 func (s spelled) Scan(ctx context.Context, scan driver.Scan, each driver.Batch) error {
 	found := false
 	noting := func(records []*jsontree.Node) error {
-		found = found || len(records) > 0
+		found = true
 		return each(records)
 	}
 	for i, attempt := range spellingsOf(driver.Request{Entity: scan.Entity, Search: scan.Search}) {

@@ -7,9 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 )
 
 // errStalled ends a scan whose source has sent nothing for a whole timeout.
@@ -25,13 +23,31 @@ func (g *Guard) DoInBulk(ctx context.Context, callTime time.Duration, work func(
 	return g.Do(ctx, callTime, work)
 }
 
-// Scan runs a scan if the limits let it, passes its batches to take, and gives Answered if it
-// returns nil. The scan may last until the deadline of ctx, and is then refused as too large.
-// The guard's timeout limits only each wait for a batch, which may be an empty one.
+// Watchdog ends a scan whose source sends nothing for as long as its timeout.
+// It is for use by the scan's own goroutine.
+type Watchdog struct {
+	timer   *time.Timer
+	timeout time.Duration
+	// answered tells the breaker that the source is well.
+	answered func()
+}
+
+// Reset notes that the source has sent something, and starts the timeout again.
+func (w *Watchdog) Reset() {
+	w.timer.Reset(w.timeout)
+	w.answered()
+}
+
+// Pause stops the timeout until the next Reset, for a wait that is not the source's fault.
+func (w *Watchdog) Pause() { w.timer.Stop() }
+
+// Scan runs work if the limits let it, and gives Answered if that returns nil. It may
+// last until the deadline of ctx, and is then refused as too large. The guard's timeout
+// limits only the source's silences.
 //
 // The breaker learns only whether the source began to answer. What happens later can be due
 // to the size of the scan, and one caller must not be able to shut a source for all.
-func (g *Guard) Scan(ctx context.Context, scan func(context.Context, driver.Batch) error, take driver.Batch) source.Outcome {
+func (g *Guard) Scan(ctx context.Context, work func(context.Context, *Watchdog) error) source.Outcome {
 	if err := g.bulk.Acquire(ctx, 1); err != nil {
 		return source.Outcome{Status: source.SkippedOverLimit}
 	}
@@ -40,10 +56,9 @@ func (g *Guard) Scan(ctx context.Context, scan func(context.Context, driver.Batc
 	if err != nil {
 		return source.Outcome{Status: source.CircuitOpen}
 	}
-	health := errUnknown
-	// The first batch reports at once, or a scan that is the breaker's trial would keep other calls out.
-	reportOnce := sync.OnceFunc(func() { report(health) })
-	defer reportOnce()
+	var once sync.Once
+	tellBreaker := func(health error) { once.Do(func() { report(health) }) }
+	defer tellBreaker(errUnknown)
 	if err := g.takeTurn(ctx); err != nil {
 		return source.Outcome{Status: source.SkippedOverLimit}
 	}
@@ -51,23 +66,18 @@ func (g *Guard) Scan(ctx context.Context, scan func(context.Context, driver.Batc
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(g.timeout, func() { cancel(errStalled) })
-	defer watchdog.Stop()
-	err = scan(ctx, func(records []*jsontree.Node) error {
-		// Time spent waiting for privacy is not the source's.
-		watchdog.Stop()
-		defer watchdog.Reset(g.timeout)
-		health = nil
-		reportOnce()
-		return take(records)
-	})
+	watchdog := &Watchdog{
+		timer:   time.AfterFunc(g.timeout, func() { cancel(errStalled) }),
+		timeout: g.timeout,
+		// If the scan is the breaker's one trial, other calls must not have to wait for its end.
+		answered: func() { tellBreaker(nil) },
+	}
+	defer watchdog.Pause()
 
-	outcome := outcomeOfScan(ctx, err)
+	outcome := outcomeOfScan(ctx, work(ctx, watchdog))
 	hasStalled := errors.Is(context.Cause(ctx), errStalled)
-	if outcome.Status == source.Answered {
-		health = nil
-	} else if hasStalled || slices.Contains(unhealthy, outcome.Reason) {
-		health = errUnhealthy
+	if hasStalled || slices.Contains(unhealthy, outcome.Reason) {
+		tellBreaker(errUnhealthy)
 	}
 	return outcome
 }

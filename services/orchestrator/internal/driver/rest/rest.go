@@ -69,6 +69,7 @@ func (c *Driver) read(ctx context.Context, req driver.Request, keep driver.Keep)
 		if err != nil {
 			return false, err
 		}
+		req.NoteProgress() // the entity's where may keep none of a page
 		for _, record := range p.Records {
 			hasRecords = true
 			if err := keep(record); err != nil {
