@@ -79,21 +79,25 @@ func (d *direct) call(ctx context.Context, _ string, about workload.Person) erro
 func mcpClient(url string, s shape, check func(s shape, reply []byte, about workload.Person) bool) client {
 	c := newHTTPClient()
 	return func(ctx context.Context, token string, about workload.Person) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(
-			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+toolName+`","arguments":{"entityType":"`+s.Entity+`","subjectId":"`+about.Subject()+`"}}}`))
-		if err != nil {
-			return err
-		}
-		req.Header = http.Header{
-			"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"},
-			"Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
-		}
-		reply, err := exchange(c, req)
+		reply, err := callTool(ctx, c, url, token, toolName, `{"entityType":"`+s.Entity+`","subjectId":"`+about.Subject()+`"}`)
 		if err == nil && !check(s, reply, about) {
 			err = fmt.Errorf("a wrong answer: %.600s", reply)
 		}
 		return err
 	}
+}
+
+func callTool(ctx context.Context, c *http.Client, url, token, tool, arguments string) ([]byte, error) {
+	body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + arguments + `}}`
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header = http.Header{
+		"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"},
+		"Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
+	}
+	return exchange(c, req)
 }
 
 // isProtected accepts an answer from every source, about the right person, with

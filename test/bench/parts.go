@@ -18,7 +18,10 @@ type part struct {
 	measure func(context.Context, *site) ([]row, error)
 }
 
-var parts = []part{{"calls", measureCalls}, {"slow-disk", measureSlowDisk}, {"fan-out", measureFanOut}, {"engine", measureEngine}, {"soak", measureSoak}}
+var parts = []part{
+	{"calls", measureCalls}, {"slow-disk", measureSlowDisk}, {"fan-out", measureFanOut},
+	{"engine", measureEngine}, {"scan", measureScan}, {"soak", measureSoak},
+}
 
 func measureCalls(ctx context.Context, s *site) ([]row, error) {
 	if err := s.up(ctx, business()); err != nil {

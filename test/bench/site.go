@@ -55,18 +55,32 @@ func (s *site) up(ctx context.Context, shapes ...shape) error {
 		return err
 	}
 	s.sources = "http://" + address
+	files := map[string][]byte{"policy.yaml": []byte(benchPolicy)}
+	for _, shape := range shapes {
+		for _, source := range shape.Sources {
+			files["catalog/"+source.Name+".yaml"] = source.holds.File(source.Name, s.sources+source.Path, shape.Entity)
+		}
+	}
+	return s.upWith(ctx, files)
+}
+
+// upWith starts a deployment that has some files, with more variables in its environment.
+func (s *site) upWith(ctx context.Context, files map[string][]byte, env ...string) error {
 	if _, err := s.run(ctx, "init", s.dir, "--empty", "--free-ports"); err != nil {
 		return err
 	}
-	err = errors.Join(os.WriteFile(filepath.Join(s.dir, "policy.yaml"), []byte(benchPolicy), 0o600), s.signTokens())
-	for _, shape := range shapes {
-		for _, source := range shape.Sources {
-			file := source.holds.File(source.Name, s.sources+source.Path, shape.Entity)
-			err = errors.Join(err, os.WriteFile(filepath.Join(s.dir, "catalog", source.Name+".yaml"), file, 0o600))
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(s.dir, name), content, 0o600); err != nil {
+			return err
 		}
 	}
+	if err := s.signTokens(); err != nil {
+		return err
+	}
+	up := exec.Command(s.binary, "up", s.dir)
+	up.Env = append(os.Environ(), env...)
 	began := time.Now()
-	if err = errors.Join(err, s.start(exec.Command(s.binary, "up", s.dir))); err != nil {
+	if err := s.start(up); err != nil {
 		return err
 	}
 	defer func() { s.startUp = time.Since(began) }()

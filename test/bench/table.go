@@ -23,7 +23,13 @@ func p50s(measure, against string, both [2]sample) row {
 	return row{measure, milliseconds(both[0].p50), milliseconds(both[1].p50) + " " + against, both[0].p50.Seconds() / both[1].p50.Seconds()}
 }
 
-func milliseconds(d time.Duration) string { return fmt.Sprintf("%.3g ms", d.Seconds()*1000) }
+func milliseconds(d time.Duration) string {
+	ms := d.Seconds() * 1000
+	if ms >= 100 { // three significant digits would give 1000 an exponent
+		return fmt.Sprintf("%.0f ms", ms)
+	}
+	return fmt.Sprintf("%.3g ms", ms)
+}
 
 // largest returns the row for the service with the most megabytes.
 func largest(measure string, megabytes map[string]float64) row {
