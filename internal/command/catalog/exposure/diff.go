@@ -2,6 +2,7 @@ package exposure
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -100,13 +101,27 @@ func Diff(before, after Setup) (Result, error) {
 	return Result{more.sorted(), less.sorted()}, nil
 }
 
-// assumedPolicy has one role, with every source and every tool.
+// searchingActions are those under which, between them, every filter can be used.
+var searchingActions = []catalog.Action{catalog.Pass, catalog.Tokenize}
+
+// assumedPolicy has one role, with every source and every tool. It also has a profile for each of
+// searchingActions, under that action's name, which does that to every class.
 func assumedPolicy() string {
-	var tools []string
+	var tools, profiles []string
 	for _, name := range tool.Names() {
 		tools = append(tools, string(name))
 	}
-	return `{version: 1, purposes: [any], roles: {"` + AnyRole + `": {sources: "*", tools: [` + strings.Join(tools, ", ") + `]}}}`
+	for _, action := range searchingActions {
+		var entries []string
+		for _, class := range catalog.Classes() {
+			if class != catalog.Credential || action != catalog.Pass {
+				entries = append(entries, fmt.Sprintf("%s: %s", class, action))
+			}
+		}
+		profiles = append(profiles, fmt.Sprintf("%s: {actions: {%s}}", action, strings.Join(entries, ", ")))
+	}
+	return fmt.Sprintf(`{version: 1, purposes: [any], roles: {%q: {sources: "*", tools: [%s]}}, profiles: {%s}}`,
+		AnyRole, strings.Join(tools, ", "), strings.Join(profiles, ", "))
 }
 
 // side is one setup as one role has it.

@@ -257,10 +257,10 @@ func TestATokenWithTwoRolesCanGainByTheirOrder(t *testing.T) {
 	}
 }
 
-func TestARoleThatOnlySearchesGetsNoText(t *testing.T) {
+func TestARoleThatOnlySearchesCanNameText(t *testing.T) {
 	searching := edit(t, "[get_entity_context, search_entity_data]", "[search_entity_data]")
-	withText := strings.Replace(searching, "score: {drop: not needed}", "score: {values: {safe: x}}", 1)
-	if got := summary(diff(t, setupOf(t, searching), setupOf(t, withText)).More); got != "bank score.(keys) [narrow]; bank score.* [narrow]" {
+	withText := strings.Replace(searching, "score: {drop: not needed}", "score: {text: true}", 1)
+	if got := summary(diff(t, setupOf(t, searching), setupOf(t, withText)).More); got != "bank score [narrow wide]" {
 		t.Error(got)
 	}
 }
@@ -295,7 +295,8 @@ func TestNoKeyIsAddedWithoutBeingJudged(t *testing.T) {
 	profiles, _ := reflect.TypeFor[policy.Policy]().FieldByName("Changes")
 	for of, judged := range map[reflect.Type]string{
 		reflect.TypeFor[catalog.Source]():     "version source description tier region date_order connector ids entities",
-		reflect.TypeFor[catalog.Rule]():       "id ref prefix owner class namespace subject action compare safe text drop fields values by cases else todo",
+		reflect.TypeFor[catalog.Rule]():       "id ref prefix owner class namespace subject action compare safe text drop fields values by cases else todo one_of about",
+		reflect.TypeFor[catalog.Filter]():     "field param ops separator required reason pivot normalized terms",
 		reflect.TypeFor[policy.Policy]():      "version purposes roles limits profiles detectors",
 		reflect.TypeFor[policy.Role]():        "tools sources profile scope purpose show_source_names real_ids approval_from break_glass",
 		reflect.TypeFor[policy.Detectors]():   "regions patterns words",

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -23,13 +24,14 @@ var (
 		"{drop: x}", "{safe: x}", "{text: true}", "{ref: OTHER}", "{class: PII}", "{class: CREDENTIAL}", "{class: [PHI, FINANCIAL]}",
 		"{class: PII, namespace: PERSON_NAME, subject: id}", "{class: PII, namespace: DATE, subject: id}", "{class: PII, namespace: BIRTH_DATE, subject: id}",
 		"{class: FINANCIAL, namespace: FINANCIAL_VALUE}", "{class: FINANCIAL, action: hash}", "{class: PHI, action: remove}",
-		"{fields: {inner: {safe: x}}}", "{fields: {inner: {class: PII}}}", "{values: {class: PHI}}", "{values: {text: true}}",
+		"{safe: x, one_of: [zorblatt]}", "{safe: x, one_of: [other]}", "{fields: {inner: {safe: x}}}", "{fields: {inner: {class: PII}}}", "{values: {class: PHI}}", "{values: {text: true}}",
 		"{by: kind, cases: {a: {safe: x}}, else: {drop: x}}", "{by: kind, cases: {b: {class: PII}}, else: {safe: x}}",
 		"{by: kind, cases: {a: {class: PHI}, b: {fields: {inner: {text: true}}}}, else: {class: PII}}",
 	}
 	someProfiles = []string{
 		"", "extends: strict,", "text: withhold,", "actions: {PII: pass},", "actions: {PHI: pass, FINANCIAL: pass},", "actions: {PII: shift},",
 		"actions: {PII: generalize, PHI: synthesize},", "actions: {PII: remove, FINANCIAL: tokenize},",
+		"actions: {PII: generalize}, buckets: {DATE: {unit: day}, BIRTH_DATE: {ages: [18]}},", "actions: {PII: generalize}, buckets: {DATE: {unit: month}},",
 	}
 	someValues = []string{"zorblatt", "1984-06-02", "73519.25"}
 	// someShapes are members of a record, around a value. The last ones are absent or empty.
@@ -53,6 +55,7 @@ func protect(t *testing.T, detector *detect.Detector, s Setup, record string) (s
 	call := &engine.Call{
 		Tool: tool.GetEntityContext, Requested: pseudonym.Subject{Type: "PERSON", ID: "1"}, Sources: []string{"s"},
 		Scope: pseudonym.NewScope(keys.NewSymmetric(), scope.ID{}), Role: s.Policy.RoleFor("r"), Limits: s.Policy.Limits,
+		Now: time.Date(2026, time.December, 24, 0, 0, 0, 0, time.UTC),
 	}
 	reply := engine.Reply{Source: "s", Outcome: source.Outcome{Status: source.Answered}, Records: []byte("[" + record + "]")}
 	result := (&engine.Engine{Catalog: s.Catalog, Detector: detector}).Protect(t.Context(), call, []engine.Reply{reply})
@@ -123,7 +126,7 @@ func TestAFieldThatIsCalledHiddenNeverShows(t *testing.T) {
 			view := View{Catalog: setup.Catalog, Role: setup.Policy.RoleFor("r")}
 			field := setup.Catalog.Entity("s", "PERSON").Root.Rule("field")
 			isLeaf := field.Kind == catalog.KindClass || field.Kind == catalog.KindDrop
-			if !isLeaf || view.Treat(field, ByRead).Level != Hidden {
+			if !isLeaf || view.Treat(field, true).Level != Hidden {
 				continue
 			}
 			hidden++

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/internal/model/policy"
 )
 
 // walk goes through two descriptions of a record side by side, and meets every
@@ -16,8 +15,9 @@ import (
 type walk struct {
 	*comparison
 	// entity names the places.
-	entity        *catalog.Entity
-	before, after Reach
+	entity *catalog.Entity
+	// before and after say whether the role gets the entity on each side.
+	before, after bool
 	field, when   string
 }
 
@@ -76,7 +76,8 @@ func (w walk) members(was, now *catalog.Rule, look judge) {
 	}
 	under := func(key string) walk {
 		inner := w
-		if inner.before, inner.after, inner.field = w.before.Within(was), w.after.Within(now), key; w.field != "" {
+		inner.field = key
+		if w.field != "" {
 			inner.field = w.field + "." + key
 		}
 		return inner
@@ -101,7 +102,7 @@ func (w walk) members(was, now *catalog.Rule, look judge) {
 
 // shown notes a field of which the role gets more.
 func (w walk) shown(was, now *catalog.Rule) {
-	if now == nil || w.after == Unreached {
+	if now == nil {
 		return
 	}
 	before, after := w.was.view.Treat(was, w.before), w.now.view.Treat(now, w.after)
@@ -163,17 +164,6 @@ func mayGain(was, now *catalog.Rule) (why string, more bool) {
 		more = !within(was.Classes, now.Classes) || was.Namespace != now.Namespace || now.Action < was.Action
 	}
 	return "a profile could show more of it; compare with the policy to be sure", more
-}
-
-// splits reports whether after has a boundary that before lacks.
-func splits(before, after policy.Buckets) bool {
-	if after.Years > 0 {
-		return before.Years == 0 || after.Years%before.Years != 0
-	}
-	return slices.ContainsFunc(after.Edges, func(edge policy.Edge) bool {
-		_, known := slices.BinarySearchFunc(before.Edges, edge, func(a, b policy.Edge) int { return a.Value.Cmp(b.Value) })
-		return !known
-	})
 }
 
 func tokenSpace(rule *catalog.Rule) catalog.Namespace {

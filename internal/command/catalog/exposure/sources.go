@@ -8,8 +8,8 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
-	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 )
 
 const otherRecords = "changed, so other records may come back"
@@ -42,17 +42,21 @@ func (c *comparison) tier(was, now *catalog.Source) {
 }
 
 func (c *comparison) entity(was, now *catalog.Entity, hadSource bool) {
-	w := walk{comparison: c, entity: now, before: c.was.view.Reach(was), after: c.now.view.Reach(now)}
+	w := walk{comparison: c, entity: now, before: c.was.view.Reaches(was), after: c.now.view.Reaches(now)}
 	if was == nil && hadSource {
 		c.note(w.place(KindSource, ""), now.Pos, "out of reach", "within reach", "")
 	}
-	if w.after == Unreached {
+	c.meaning(was, now)
+	if !w.after {
 		return
 	}
-	if w.before != Unreached {
+	if w.before {
 		c.records(was, now)
 	}
 	c.search(was, now)
+	if c.guessing {
+		c.searchUnderAnyProfile(was, now)
+	}
 	w.records(was, now, walk.shown)
 }
 
@@ -117,45 +121,19 @@ func (c *comparison) records(was, now *catalog.Entity) {
 	if was.Owner != nil && whose(was.Owner) != whose(now.Owner) {
 		c.note(place("owner"), now.Key("fields"), whose(was.Owner), whose(now.Owner), "budgets are charged by the owner, and ids are checked against it")
 	}
-	if order := now.Source.DateOrder; order != "" && order != was.Source.DateOrder && slices.ContainsFunc(now.Rules, func(r *catalog.Rule) bool {
-		level := c.now.view.Treat(r, ByRead).Level
-		return level == Shifted || level == Scrubbed && c.now.view.shiftsText(now)
-	}) {
+	order := now.Source.DateOrder
+	if order != "" && order != was.Source.DateOrder && c.now.view.readsDays(now) {
 		c.note(Place{Kind: KindRecords, Source: now.Source.Name, Setting: "date_order"}, now.Source.Key("date_order"), orNone(string(was.Source.DateOrder)), string(order),
-			"dates that could not be read, and were redacted, are now shifted")
+			"dates that could not be read, and were redacted, are now shifted or cut to a unit")
 	}
 }
 
-func (c *comparison) search(was, now *catalog.Entity) {
-	before, after := c.was.view.Searches(was), c.now.view.Searches(now)
-	place := func(setting string) Place {
-		return Place{Kind: KindSearch, Source: now.Source.Name, Entity: now.Type, Setting: setting}
-	}
-	for _, s := range after {
-		i := slices.IndexFunc(before, func(old Search) bool { return old.Name == s.Name })
-		if i < 0 {
-			c.note(place("filter "+s.Name), s.Pos, "cannot be searched", s.String(), "")
-			continue
-		}
-		switch old := before[i]; {
-		case !within(s.Way.Ops, old.Way.Ops), s.Way.Takes != old.Way.Takes && old.Way.Takes != searchable.AnyValue:
-			c.note(place("filter "+s.Name), s.Pos, old.String(), s.String(), "")
-		case len(differing(old.Filter, s.Filter, "ops", "required", "reason")) > 0,
-			slices.ContainsFunc(s.Way.Ops, func(op catalog.Op) bool { return old.Template(op) != s.Template(op) }):
-			c.note(place("filter "+s.Name), s.Pos, "", "", otherRecords)
-		}
-	}
-	if len(before) == 0 || len(after) == 0 {
-		return
-	}
-	for _, old := range before {
-		if filter := now.Search.Filter(old.Name); old.Required && (filter == nil || !filter.Required) {
-			c.note(place("need for the filter "+old.Name), now.Key("search"), "required", "not required", "")
-		}
-	}
-	for _, key := range differing(was.Search, now.Search, "filters") {
-		c.note(place("search "+key), now.Search.Key(key), "", "", otherRecords)
-	}
+// readsDays reports whether what the role gets of an entity depends on which number of a date is its day.
+func (v View) readsDays(e *catalog.Entity) bool {
+	return slices.ContainsFunc(e.Rules, func(rule *catalog.Rule) bool {
+		shown := v.treatDates(e, rule)
+		return shown.Level == Shifted || shown.Buckets.Unit != policy.NoUnit
+	})
 }
 
 func within[T comparable](some, all []T) bool {

@@ -8,6 +8,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/plain"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
 )
 
 // text notes what is no longer taken out of free text that the role had already.
@@ -22,10 +23,7 @@ func (c *comparison) text() {
 			if !c.was.view.seesText(was) || !c.now.view.seesText(now) {
 				continue
 			}
-			if c.was.view.shiftsText(was) && !c.now.view.shiftsText(now) {
-				c.note(Place{Kind: KindText, Source: source.Name, Entity: now.Type, Setting: "dates in free text"}, now.Pos, "shifted", "unchanged",
-					"they are shifted only while some field about the subject is")
-			}
+			c.datesInText(was, now)
 			for _, informant := range c.now.view.identities(now) {
 				c.spared(informant)
 			}
@@ -44,7 +42,7 @@ func (c *comparison) text() {
 }
 
 func (v View) seesText(e *catalog.Entity) bool {
-	return v.Reach(e) == ByRead && e.HasText && !v.Role.Profile.WithholdText
+	return v.Reaches(e) && e.HasText && !v.Role.Profile.WithholdText
 }
 
 // typesOf returns the types of subject that an anchor can lead to.
@@ -57,9 +55,12 @@ func typesOf(anchor *catalog.Anchor) (types []catalog.EntityType) {
 	return types
 }
 
+// ownerTypes returns the types of subject that an entity's records are asked for by, or are about.
+func ownerTypes(e *catalog.Entity) []catalog.EntityType { return append(typesOf(e.Owner), e.Type) }
+
 // identities returns the identity sources of those whom an entity's text is about.
 func (v View) identities(e *catalog.Entity) (found []*catalog.Entity) {
-	types := append(typesOf(e.Owner), e.Type)
+	types := ownerTypes(e)
 	for _, rule := range e.Rules {
 		if rule.Kind == catalog.KindText || rule.Kind == catalog.KindValues {
 			types = append(types, typesOf(rule.Anchor)...)
@@ -76,9 +77,50 @@ func (v View) identities(e *catalog.Entity) (found []*catalog.Entity) {
 	return found
 }
 
+// datesInText notes that the dates which no field holds show more in an entity's text.
+func (c *comparison) datesInText(was, now *catalog.Entity) {
+	before := c.was.view.DatesInText(was)
+	after := c.now.view.DatesInText(now)
+	var why string
+	switch {
+	case before.Level == Passed, before.Level == after.Level && after.Buckets.Unit >= before.Buckets.Unit:
+		return
+	case before.Level == Shifted:
+		why = "they are shifted only while some field about the subject is"
+	case after.Level == Shifted:
+		why = "a shifted date keeps intervals, and its time of day"
+	default:
+		why = "they follow the unit of DATE"
+	}
+	words := func(t Treatment) string { return strings.TrimSuffix(t.String(), " date") }
+	c.note(Place{Kind: KindText, Source: now.Source.Name, Entity: now.Type, Setting: "dates in free text"}, now.Pos, words(before), words(after), why)
+}
+
+// DatesInText returns what the role gets of a date that only an entity's text holds.
+func (v View) DatesInText(e *catalog.Entity) Treatment {
+	unit := v.Role.Profile.TextUnit()
+	switch {
+	case v.shiftsText(e):
+		return Treatment{Level: Shifted}
+	case unit != policy.NoUnit:
+		return Treatment{Level: Bucket, Buckets: policy.Buckets{Unit: unit}}
+	default:
+		return Treatment{Level: Passed}
+	}
+}
+
+// treatDates is Treat for a field of a reached entity, but of free text it returns what becomes of its dates.
+func (v View) treatDates(e *catalog.Entity, rule *catalog.Rule) Treatment {
+	shown := v.Treat(rule, true)
+	if shown.Level == Scrubbed {
+		return v.DatesInText(e)
+	}
+	return shown
+}
+
 // shiftsText reports whether dates in an entity's text are shifted.
 func (v View) shiftsText(e *catalog.Entity) bool {
-	return slices.ContainsFunc(append(typesOf(e.Owner), e.Type), func(t catalog.EntityType) bool {
+	return slices.ContainsFunc(ownerTypes(e), func(t catalog.EntityType) bool {
 		return slices.ContainsFunc(v.Catalog.Holders(t), func(holder *catalog.Entity) bool {
 			return slices.ContainsFunc(holder.Rules, func(rule *catalog.Rule) bool { return v.Role.Profile.Action(rule) == catalog.Shift })
 		})
@@ -98,7 +140,7 @@ func (c *comparison) identity(was, text *catalog.Entity) {
 	case !now.Identity:
 		c.note(place, now.Pos, "true", "false", why)
 	case was != text:
-		if c.now.view.Reach(now) == Unreached { // otherwise it has been noted
+		if !c.now.view.Reaches(now) { // otherwise it has been noted
 			c.fetching(was, now, KindText, "changed, so "+why)
 		}
 		for _, condition := range now.Where {
@@ -113,15 +155,15 @@ func (c *comparison) identity(was, text *catalog.Entity) {
 // spared notes what an identity source newly keeps from the detectors: a value that
 // the profile passes is left alone in text, though the role cannot read that source.
 func (c *comparison) spared(now *catalog.Entity) {
-	if c.now.view.Reach(now) != Unreached {
+	if c.now.view.Reaches(now) {
 		return
 	}
 	was := c.was.Catalog.Entity(now.Source.Name, now.Type)
 	if was != nil && !was.Identity {
 		was = nil
 	}
-	walk{comparison: c, entity: now, before: ByRead, after: ByRead}.records(was, now, func(w walk, was, now *catalog.Rule) {
-		if !replaces(was) && c.now.view.Treat(now, ByRead).Level == Passed {
+	walk{comparison: c, entity: now, before: true, after: true}.records(was, now, func(w walk, was, now *catalog.Rule) {
+		if !replaces(was) && c.now.view.Treat(now, true).Level == Passed {
 			c.note(w.place(KindText, "in free text"), now.Pos, "left to the detectors", Passed.String(), "")
 		}
 	})
@@ -141,12 +183,12 @@ func (c *comparison) knownValues(was *catalog.Entity) {
 		c.note(Place{Kind: KindText, Source: now.Source.Name, Setting: "region"}, now.Source.Key("region"), region, orNone(now.Source.Region),
 			"known phone numbers may be missed in free text")
 	}
-	walk{comparison: c, entity: now, before: ByRead, after: ByRead}.records(was, now, walk.known)
+	walk{comparison: c, entity: now, before: true, after: true}.records(was, now, walk.known)
 }
 
 // known notes a field whose value shows more where free text repeats it.
 func (w walk) known(was, now *catalog.Rule) {
-	before, after := w.was.view.Treat(was, ByRead), w.now.view.Treat(now, ByRead)
+	before, after := w.was.view.Treat(was, true), w.now.view.Treat(now, true)
 	if !replaces(was) || before.Level == Passed {
 		return
 	}
@@ -156,7 +198,7 @@ func (w walk) known(was, now *catalog.Rule) {
 		_, gained = gain(was, now, before, after)
 	}
 	switch {
-	case gained && w.now.view.Reach(w.entity) != Unreached: // noted for the field itself
+	case gained && w.now.view.Reaches(w.entity): // noted for the field itself
 	case !replaces(now):
 		w.note(place, pos, "replaced", "left to the detectors", "a dropped value is sought only if it is distinctive; to hide the field, keep its class and add action: remove")
 	case gained && after.Level > Redacted:

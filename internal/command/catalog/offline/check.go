@@ -13,6 +13,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/plain"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/command/catalog/exposure"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
@@ -75,9 +76,8 @@ func check(dir string) (*report, error) {
 	if cat == nil {
 		return r, nil
 	}
-	if r.Sources, r.Warnings = len(cat.Sources), cat.Warnings; pol != nil {
-		r.Warnings = append(r.Warnings, pol.Warnings(cat)...)
-	}
+	r.Sources = len(cat.Sources)
+	r.Warnings = exposure.Warnings(cat, pol)
 	for _, source := range cat.Sources {
 		for _, entity := range source.Entities {
 			r.Fields += len(entity.Value.Rules)

@@ -53,6 +53,8 @@ type role struct {
 	View    exposure.View
 	RealIDs string
 	Sources []string
+	// Scans names the entities that the role can scan, each after its source.
+	Scans []string
 	// Counts has how many fields the role gets in each tone.
 	Counts map[tone]int
 }
@@ -81,12 +83,10 @@ func Write(out io.Writer, title string, setup exposure.Setup) error {
 		Title: title, Release: cli.Version(), Catalog: setup.Catalog, Policy: setup.Policy, Legend: legend(),
 		Style: template.CSS(style), StyleHash: base64.StdEncoding.EncodeToString(hash[:]), //nolint:gosec // the embedded style sheet
 	}
-	warnings := setup.Catalog.Warnings
 	if setup.Policy != nil {
 		p.addPolicy(setup)
-		warnings = slices.Concat(warnings, setup.Policy.Warnings(setup.Catalog))
 	}
-	for _, warning := range warnings {
+	for _, warning := range exposure.Warnings(setup.Catalog, setup.Policy) {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("%s, line %d: %s", baseName(warning.File), warning.Line, warning.Message))
 	}
 	for _, s := range setup.Catalog.Sources {
@@ -107,6 +107,11 @@ func (p *page) addPolicy(setup exposure.Setup) {
 		for _, s := range setup.Catalog.Sources {
 			if own.MayRead(s.Name) {
 				r.Sources = append(r.Sources, s.Name)
+			}
+			for _, e := range s.Entities {
+				if r.View.Scans(&e.Value) {
+					r.Scans = append(r.Scans, s.Name+" "+e.Key)
+				}
 			}
 		}
 		p.Roles = append(p.Roles, r)

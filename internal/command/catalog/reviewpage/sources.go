@@ -41,6 +41,8 @@ type row struct {
 	Classes   []catalog.Class
 	Namespace catalog.Namespace
 	Reason    string
+	// Told has the catalogue's own words that a model reads: about, one_of and terms.
+	Told []string
 	// Cells has one for each role.
 	Cells []cell
 
@@ -61,11 +63,7 @@ func (p *page) addSource(s *catalog.Source) {
 	}
 	for i := range s.Entities {
 		e := &s.Entities[i].Value
-		reaches := make([]exposure.Reach, len(p.Roles))
-		for i, r := range p.Roles {
-			reaches[i] = r.View.Reach(e)
-		}
-		table := entity{Type: e.Type, Notes: notesOn(e), Rows: p.object(e.Root, "", reaches), Filters: p.filters(e)}
+		table := entity{Type: e.Type, Notes: notesOn(e), Rows: p.object(e, e.Root, ""), Filters: p.filters(e)}
 		for _, r := range table.Rows {
 			p.tally(e, r)
 		}
@@ -75,42 +73,52 @@ func (p *page) addSource(s *catalog.Source) {
 	p.Sources = append(p.Sources, out)
 }
 
-func (p *page) object(o *catalog.Object, when string, reaches []exposure.Reach) (rows []*row) {
+func (p *page) object(e *catalog.Entity, o *catalog.Object, when string) (rows []*row) {
 	for i := range o.Fields {
 		for rule, given := range exposure.Cases(&o.Fields[i].Value, nil) {
-			rows = append(rows, p.rows(rule, exposure.And(when, given.String()), reaches)...)
+			rows = append(rows, p.rows(e, rule, exposure.And(when, given.String()))...)
 		}
 	}
 	return rows
 }
 
-func (p *page) rows(rule *catalog.Rule, when string, reaches []exposure.Reach) []*row {
+func (p *page) rows(e *catalog.Entity, rule *catalog.Rule, when string) []*row {
 	if rule.Kind == catalog.KindFields {
-		return p.object(rule.Object, when, reaches)
+		return p.object(e, rule.Object, when)
 	}
 	r := &row{Field: rule.Path, When: when, What: inWords(rule), Classes: rule.Classes, Namespace: rule.Namespace, Reason: rule.Safe + rule.Drop, rule: rule}
-	inner := make([]exposure.Reach, len(reaches))
-	for i, reach := range reaches {
-		r.Cells, inner[i] = append(r.Cells, cellOf(p.Roles[i].View.Treat(rule, reach), reach)), reach.Within(rule)
+	if len(rule.OneOf) > 0 {
+		r.Told = append(r.Told, "one of: "+strings.Join(rule.OneOf, ", "))
+	}
+	if rule.About != "" {
+		r.Told = append(r.Told, "about: "+rule.About)
+	}
+	for _, role := range p.Roles {
+		r.Cells = append(r.Cells, cellOf(role.View, e, rule))
 	}
 	if rule.Kind == catalog.KindValues {
-		return append([]*row{r}, p.rows(rule.Values, when, inner)...)
+		return append([]*row{r}, p.rows(e, rule.Values, when)...)
 	}
 	return []*row{r}
 }
+
+var cannotSearch = cell{Tone: closed, Label: "no"}
 
 func (p *page) filters(e *catalog.Entity) (rows []*row) {
 	if e.Search == nil {
 		return nil
 	}
+	if e.Search.Scan {
+		rows = append(rows, p.scanRow(e))
+	}
 	for i := range e.Search.Filters {
 		f := &e.Search.Filters[i].Value
-		r := &row{Field: f.Name, What: "Searches " + f.Rule.Path, Reason: f.Reason}
-		if f.Required {
-			r.What += ", and is required"
+		r := &row{Field: f.Name, What: filterInWords(f), Reason: f.Reason}
+		if len(f.Terms) > 0 {
+			r.Told = []string{"terms: " + strings.Join(f.Terms, ", ")}
 		}
 		for _, role := range p.Roles {
-			c := cell{Tone: closed, Label: "no"}
+			c := cannotSearch
 			for _, s := range role.View.Searches(e) {
 				if s.Filter == f {
 					c = searchCell(s)
@@ -121,6 +129,18 @@ func (p *page) filters(e *catalog.Entity) (rows []*row) {
 		rows = append(rows, r)
 	}
 	return rows
+}
+
+func (p *page) scanRow(e *catalog.Entity) *row {
+	r := &row{Field: "any field", What: "Filters, orders and totals all records, as the role sees them"}
+	for _, role := range p.Roles {
+		c := cannotSearch
+		if role.View.Scans(e) {
+			c = scanCell
+		}
+		r.Cells = append(r.Cells, c)
+	}
+	return r
 }
 
 // columns merges the roles that get the same, so that many roles fit a page.
@@ -160,6 +180,12 @@ func notesOn(e *catalog.Entity) (notes []string) {
 	for _, t := range e.IDTypes() {
 		if form := e.Source.IDForm(t); !form.Equal(idform.Form{}) {
 			notes = append(notes, "Every spelling of an id of "+string(t)+" gets one pseudonym ("+form.String()+"). Changing that form changes pseudonyms.")
+		}
+	}
+	for _, rule := range e.Rules {
+		hasNoRow := rule.Kind == catalog.KindFields || rule.Kind == catalog.KindBy
+		if hasNoRow && rule.About != "" {
+			notes = append(notes, "About "+rule.Path+", a model is told: “"+rule.About+"”")
 		}
 	}
 	for _, condition := range e.Where {

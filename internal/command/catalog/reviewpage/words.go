@@ -8,6 +8,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/plain"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/exposure"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 )
 
@@ -40,20 +41,50 @@ func toneOf(level exposure.Level) tone {
 	return closed
 }
 
-func cellOf(t exposure.Treatment, reach exposure.Reach) cell {
+func cellOf(view exposure.View, e *catalog.Entity, rule *catalog.Rule) cell {
+	if !view.Reaches(e) {
+		return cell{Tone: closed, Label: "no access"}
+	}
+	t := view.Treat(rule, true)
 	c := cell{Tone: toneOf(t.Level), Label: t.Level.String(), Small: t.Ranges()}
-	if reach == exposure.Unreached {
-		c.Label = "no access"
-	} else if c.Tone == closed && t.Compared {
+	if c.Tone == closed && t.Compared {
 		c.Small = "compared"
+	}
+	if unit := view.DatesInText(e).Buckets.Unit; t.Level == exposure.Scrubbed && unit != policy.NoUnit {
+		c.Small = "dates to the true " + unit.String()
 	}
 	return c
 }
 
+var scanCell = cell{Tone: partial, Label: "scan"}
+
 func searchCell(s exposure.Search) cell {
-	label, ops, _ := strings.Cut(strings.TrimSuffix(s.String(), ")"), " (")
-	shade := map[searchable.Operand]tone{searchable.AnyValue: open, searchable.RealValue: open, searchable.Edge: partial, searchable.Link: replaced}
-	return cell{shade[s.Way.Takes], label, ops}
+	c := cell{Tone: replaced, Label: s.Label(), Small: s.Operators()}
+	if len(s.Way.Ops) == 0 {
+		return c
+	}
+	switch s.Way.Takes {
+	case searchable.AnyValue, searchable.RealValue:
+		c.Tone = open
+	case searchable.Edge, searchable.Term:
+		c.Tone = partial
+	case searchable.Link:
+	}
+	return c
+}
+
+func filterInWords(f *catalog.Filter) string {
+	words := "Searches " + f.Rule.Path
+	if f.Normalized {
+		words += " in any spelling"
+	}
+	if f.Pivot {
+		words += ", finds who shares a subject’s value"
+	}
+	if f.Required {
+		words += ", and is required"
+	}
+	return words
 }
 
 type meaning struct {
@@ -68,7 +99,7 @@ func legend() []meaning {
 	return []meaning{
 		of(exposure.Safe, "The value as the source holds it."),
 		of(exposure.Scrubbed, "Free text, with known and detected values replaced. Unknown names and descriptions can remain."),
-		of(exposure.Bucket, "The range that the value falls in, between the edges shown."),
+		of(exposure.Bucket, "The range that the value falls in, between the edges shown. A date that is cut to a unit is the true one, in UTC."),
 		of(exposure.Shifted, "Moved by up to a year, the same for all of one subject’s dates, so intervals stay."),
 		of(exposure.Pseudonym, "A tag in place of an id, the same within one scope. The security team can reverse it, unless that is switched off."),
 		of(exposure.StandIn, "A made-up name with the subject’s tag."),
@@ -76,6 +107,7 @@ func legend() []meaning {
 		of(exposure.Hashed, "A keyed digest that is equal for identical values, within one scope."),
 		of(exposure.Redacted, "Only that there is a value. With “compared”, also whether the sources agree on it."),
 		of(exposure.Hidden, "Left out."),
+		{scanCell, "Any field can be filtered, ordered and totalled as the role sees it. So " + exposure.WhatAScanShows + "."},
 	}
 }
 
