@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -119,14 +118,10 @@ func (d *drafter) checkSettings() error {
 		}
 		return ruletext.Quote(value)
 	}
-	search := d.search
-	if d.openapi != "" { // there it names a path of the description, whose parameters --param fills in
-		search = strings.NewReplacer("{", "", "}", "").Replace(search)
-	}
 	// Each flag has a line of its own.
 	_, err := catalog.Parse(catalog.File{Data: fmt.Appendf(nil,
 		"{version: 1, source: %s,\n connector: {rest: {base_url: %s}},\n entities: {%s: {fields: {},\n get: %s,\n search: {scan: true, path: %s}}}}",
-		or(d.source, ""), or(d.baseURL, `"${URL}"`), or(d.entity, ""), or(d.get, `"/{id}"`), or(search, "/"))})
+		or(d.source, ""), or(d.baseURL, `"${URL}"`), or(d.entity, ""), or(d.get, `"/{id}"`), or(d.search, "/"))})
 	if faults, ok := errors.AsType[yamlconf.Faults](err); ok {
 		return cli.Usage("--%s: %s", flags[min(faults[0].Line, len(flags))-1], faults[0].Message)
 	}

@@ -75,6 +75,10 @@ func (d *drafter) listDescribed(o *origin, description *openapi.Description, op 
 	request := d.search
 	if request == "" {
 		request = listPath(strings.Replace(op.Path, "{"+d.keyOf(op)+"}", idHole, 1))
+		request = strings.ReplaceAll(request, " ", "%20")
+		for name, value := range d.params {
+			request = strings.ReplaceAll(request, "{"+name+"}", url.PathEscape(value))
+		}
 	}
 	listing, err := d.describedListing(o.records, description, op, request)
 	switch {
@@ -94,8 +98,8 @@ var errNoList = errors.New("the description has no such path whose GET gives a l
 
 func (d *drafter) describedListing(drafted *shape.Records, description *openapi.Description, get *openapi.Operation, request string) (*propose.Listing, error) {
 	requestPath, query, _ := strings.Cut(request, "?")
-	op, err := description.Operation(requestPath)
-	if err != nil || requestPath == "" {
+	op, err := description.Serving(requestPath)
+	if err != nil || requestPath == "" || len(holes(requestPath)) > 0 {
 		return nil, errNoList
 	}
 	records := drafted
@@ -109,19 +113,11 @@ func (d *drafter) describedListing(drafted *shape.Records, description *openapi.
 		return nil, errors.New("its records have fields that those of --path lack; draft from it with --path, and give --get")
 	}
 
-	filled := strings.ReplaceAll(op.Path, " ", "%20")
-	for _, hole := range holes(op.Path) {
-		value := d.params[strings.Trim(hole, "{}")]
-		if value == "" {
-			return nil, errors.New("its path has a parameter that --param does not give")
-		}
-		filled = strings.ReplaceAll(filled, hole, url.PathEscape(value))
-	}
 	fixed, parameters := d.listParameters(op, query)
 	return &propose.Listing{
 		Kind:       propose.Described,
 		Why:        "the description has this list of the same records",
-		Keys:       searchKeys(withQuery(filled, fixed), records, op),
+		Keys:       searchKeys(withQuery(requestPath, fixed), records, op),
 		Parameters: parameters,
 	}, nil
 }

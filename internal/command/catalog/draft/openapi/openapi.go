@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,6 +114,22 @@ func (d *Description) Operation(path string) (*Operation, error) {
 		}
 	}
 	return op, nil
+}
+
+// Serving finds the operation that a request for a path goes to. As in OpenAPI, a path without parameters wins.
+func (d *Description) Serving(requested string) (*Operation, error) {
+	if op, err := d.Operation(requested); err == nil {
+		return op, nil
+	}
+	fits := func(declared, segment string) bool {
+		return strings.HasPrefix(declared, "{") || url.PathEscape(declared) == segment
+	}
+	for _, path := range d.Paths() {
+		if slices.EqualFunc(strings.Split(path, "/"), strings.Split(requested, "/"), fits) {
+			return d.Operation(path)
+		}
+	}
+	return nil, errors.New("it has no such path")
 }
 
 func nearest(path string, paths []string) string {

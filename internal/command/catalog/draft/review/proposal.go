@@ -54,6 +54,12 @@ func (p *proposal) path() string { return p.paths[0] }
 
 func (p *proposal) search() *yaml.Node { return yamlnode.Get(p.keys, "search") }
 
+// opensSearch reports whether the proposal is the search itself, and not something that builds on it.
+func (p *proposal) opensSearch() bool {
+	search := p.search()
+	return search != nil && yamlnode.Get(search, "scan") == nil && yamlnode.Get(search, "filters") == nil
+}
+
 // todos counts the proposal, and the todo for a search's paging that it may bring.
 func (p *proposal) todos() int {
 	if yamlnode.Get(yamlnode.Get(p.search(), "paging"), "todo") != nil {
@@ -94,13 +100,13 @@ func (d *document) accepting(p *proposal) (*document, error) {
 	}
 	// A search is at fault until it has a filter or a scan, which later proposals bring.
 	completesSearch := func(later *proposal) bool {
-		if p.search() == nil || later.search() == nil || later.entity != p.entity {
+		if later.search() == nil || later.entity != p.entity {
 			return false
 		}
 		completed, err := next.extended(later.entity, later.keys)
 		return err == nil && len(completed.faultsBeyond(marked)) == 0
 	}
-	if slices.ContainsFunc(next.proposals, completesSearch) {
+	if p.opensSearch() && slices.ContainsFunc(next.proposals, completesSearch) {
 		return next, nil
 	}
 	return nil, errors.New(ruletext.Printable(fresh[0]))
