@@ -112,6 +112,10 @@ func narrowKey(id string, s *node) {
 		s.Pattern = `\S`
 	case "internal/model/catalog.Rule todo":
 		s.Extra = map[string]any{"deprecationMessage": "Not reviewed yet; replace todo with the field's rule."}
+	case "internal/model/catalog.Proposal todo":
+		s.Extra = map[string]any{"deprecationMessage": "Not reviewed yet; decide it with dataprism catalog review."}
+	case "internal/model/catalog.Proposal decided":
+		s.Enum = []any{catalog.Accepted, catalog.Declined}
 	case "internal/model/connector.Paging todo":
 		s.Extra = map[string]any{"deprecationMessage": "Not reviewed yet; replace todo with how the source continues a list."}
 	case "internal/model/connector.FilterKeys ops":
