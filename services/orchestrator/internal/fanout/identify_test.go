@@ -15,7 +15,7 @@ import (
 
 const (
 	noteEntity = `get: "/things/{id}", fields: {id: {id: THING}, by: {ref: PERSON, owner: true}, note: {text: true},
-  replies: {fields: {by: {ref: PERSON}, note: {text: true, subject: by}}}},
+  replies: {fields: {by: {id: PERSON}, note: {text: true}}}},
   search: {path: /things, scan: true, filters: {by: {field: by, param: by}}}`
 	personEntity = `PERSON: {get: "/people/{id}", identity: true, fields: {id: {id: PERSON}, account: {drop: a key}}}`
 )

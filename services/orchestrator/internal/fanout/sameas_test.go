@@ -79,10 +79,10 @@ func TestSameAsWithoutInGivesEachRecordOnceInAStableOrder(t *testing.T) {
 }
 
 func TestSameAsSendsAValueWithASeparatorOnItsOwn(t *testing.T) {
-	a := byURI(t, map[string]string{"/things/1": `{"id":1,"mail":["a,b","c"]}`})
-	r := newRig(t).rest("a", a.URL, "", pivotEntity("ops: [eq, in]")).open()
+	a := byURI(t, map[string]string{"/things/1": `{"id":1,"mail":["a-b","c"]}`})
+	r := newRig(t).rest("a", a.URL, "", pivotEntity(`ops: [eq, in], separator: "-"`)).open()
 	r.wantFlow(r.sameAsPlan(5, thing("1")), "seeds: ANSWERED 1", "NO_DATA")
-	a.wantRequests(t, "GET /things/1", "GET /things?mail=a%2Cb", "GET /things?mail=c")
+	a.wantRequests(t, "GET /things/1", "GET /things?mail=a-b", "GET /things?mail=c")
 }
 
 func TestSameAsNeverFollowsAPartOfItsSeeds(t *testing.T) {
