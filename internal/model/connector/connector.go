@@ -6,7 +6,12 @@
 // library: the code that fetches is a driver, in the orchestrator.
 package connector
 
-import "github.com/dataprism-go/dataprism/internal/base/yamlconf"
+import (
+	"cmp"
+	"time"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+)
 
 // Settings is what a catalogue file says under one key of connector. It is a
 // pointer to a struct that embeds Limits and has a yaml tag on each setting.
@@ -59,6 +64,9 @@ type Limits struct {
 
 // FetchLimits implements Settings for the struct that embeds the limits.
 func (l Limits) FetchLimits() Limits { return l }
+
+// FetchTimeout returns Timeout, or its default.
+func (l Limits) FetchTimeout() time.Duration { return cmp.Or(l.Timeout.Std(), 5*time.Second) }
 
 // Breaker says when a failing source is left alone, and for how long.
 type Breaker struct {

@@ -250,6 +250,13 @@ func TestStreamFailsASourceThatStalls(t *testing.T) {
 	}
 }
 
+func TestStreamPassesOverAReplicaThatHangs(t *testing.T) {
+	t.Parallel()
+	options := fmt.Sprintf("timeout: 2s, replicas: [%q]", serve(t, pagesOf(2, 1)).URL)
+	r := newRig(t).rest("a", serve(t, hanging).URL, options, scannedThing).open()
+	r.stream(r.streamPlan()).want(t, 2, "ANSWERED")
+}
+
 func TestStreamReadsNoFurtherThanPrivacyAndStopsWithIt(t *testing.T) {
 	t.Parallel()
 	a := serve(t, pagesOf(endless, 1000))

@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	defaultTimeout     = 5 * time.Second
 	defaultConcurrency = 64
 	defaultFailures    = 5
 	defaultOpenFor     = 10 * time.Second
@@ -49,7 +48,7 @@ func New(limits connector.Limits, all *semaphore.Weighted, changed func(open boo
 	failures := cmp.Or(limits.Breaker.Failures, defaultFailures)
 	concurrency := int64(cmp.Or(limits.MaxConcurrent, defaultConcurrency))
 	return &Guard{
-		timeout: cmp.Or(limits.Timeout.Std(), defaultTimeout),
+		timeout: limits.FetchTimeout(),
 		own:     semaphore.NewWeighted(concurrency),
 		bulk:    semaphore.NewWeighted(max(concurrency/2, 1)),
 		all:     all,

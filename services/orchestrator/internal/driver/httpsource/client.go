@@ -40,6 +40,7 @@ type Client struct {
 	// preferred is the replica that answered last.
 	preferred   atomic.Int64
 	retries     int
+	timeout     time.Duration
 	header      http.Header
 	credentials credentials
 	http        *http.Client
@@ -70,6 +71,7 @@ type Response struct {
 // New expands a source's settings.
 func New(spec *httpconf.Endpoint, setup driver.Setup) *Client {
 	c := &Client{retries: defaultRetries, header: http.Header{"Accept": {"application/json"}, "User-Agent": {"dataprism"}}}
+	c.timeout = spec.FetchTimeout()
 	if spec.Has("retries") {
 		c.retries = spec.Retries
 	}

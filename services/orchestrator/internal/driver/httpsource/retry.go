@@ -102,7 +102,9 @@ func (c *Client) retry(ctx context.Context, routes []route, req Request) (*Respo
 func (c *Client) sendWithin(ctx context.Context, shares int, to route, req Request) (*Response, *failure) {
 	if deadline, ok := ctx.Deadline(); ok && shares > 1 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/time.Duration(shares))
+		// A scan's deadline is further off than its source may stay silent.
+		left := min(time.Until(deadline), c.timeout)
+		ctx, cancel = context.WithTimeout(ctx, left/time.Duration(shares))
 		defer cancel()
 	}
 	return c.send(ctx, to, req)
