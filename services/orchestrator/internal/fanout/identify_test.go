@@ -136,16 +136,17 @@ func TestTextIsRefusedIfItsIdentitiesOutrunTheCall(t *testing.T) {
 
 func TestAnOwnerUnderTheSourcesOwnKeyIsTheSubjectOfTheSearch(t *testing.T) {
 	notes := serve(t, replying(`[{"id":1,"by":"K7","note":"text"}]`))
-	const keyed = `PERSON: {get: "/accounts/{id}", key: {from: people, field: account}, fields: {id: {id: PERSON}}}`
+	const keyed = `PERSON: {get: "/accounts/{id}", key: {from: keys, field: account}, fields: {id: {id: PERSON}}}`
 	r := newRig(t).
 		addUnplanned("notes", notes.URL, "", keyed+", THING: {"+noteEntity+"}").
+		addUnplanned("keys", serve(t, anyPerson).URL, "", strings.Replace(personEntity, "identity: true,", "", 1)).
 		addUnplanned("people", serve(t, anyPerson).URL, "", personEntity).open()
 	r.names = []string{"notes"}
 	plan := r.textPlan()
 	plan.Queries[0].Conditions = []*grantv1.Condition{{Filter: "by", Op: "eq", Unresolved: []*privacyv1.Identity{person("7")}}}
-	r.wantFlow(plan, "people on 7: ANSWERED 7", "batch: ANSWERED 1", "ANSWERED")
+	r.wantFlow(plan, "keys on 7: ANSWERED 7", "people on 7: ANSWERED 7", "batch: ANSWERED 1", "ANSWERED")
 	notes.wantRequests(t, "GET /things?by=K7")
-	for _, reply := range r.fanout.Gather(t.Context(), plan)[1:] {
+	for _, reply := range r.fanout.Gather(t.Context(), plan)[2:] {
 		if len(reply.GetResolutions()) != 1 {
 			t.Errorf("%s%s lacks the resolution", kindOf(reply), summary(reply))
 		}
