@@ -81,6 +81,7 @@ const (
 	ScanTooLarge     Mistake = "SCAN_TOO_LARGE"
 	TextScanTooLarge Mistake = "TEXT_SCAN_TOO_LARGE"
 	TooManyValues    Mistake = "TOO_MANY_VALUES"
+	PageTooDeep      Mistake = "PAGE_TOO_DEEP"
 	ScanBudget       Mistake = "SCAN_BUDGET"
 )
 
@@ -148,6 +149,7 @@ var mistakes = map[Mistake]struct {
 	ScanTooLarge:     {TooManyRecords, "The scan is larger or slower than one call may be, so nothing of it is shown. Add a filter that describe_entity_model lists under search, since only those narrow what the source sends."},
 	TextScanTooLarge: {TooManyRecords, "Too many records would have to be read with their free text, so nothing of them is shown. Add a filter or a term that describe_entity_model lists under search, or leave the text out."},
 	TooManyValues:    {TooManyRecords, "The linked subjects hold more than 50 values in this field, so nothing was searched. Pass fewer links, or links to single records."},
+	PageTooDeep:      {ResponseTooLarge, "The hits up to this page are more than one call may hold, so paging ends here. Add a filter that leaves out those which you have read, or reverse the order."},
 	ScanBudget:       {ScopeReadBudget, "This scope has scanned as many records as it may. Get single entities by their links, and do not scan again."},
 }
 

@@ -30,9 +30,10 @@ type Call struct {
 	Cursor pseudonym.Cursor
 	// Question is what the call's cursors are bound to.
 	Question string
-	// Queries are those of a search, and Hits is the most that it shows of each.
+	// Queries are what the orchestrator is told of a search.
 	Queries []*grantv1.Query
-	Hits    int
+	// Hits is the most records or groups that a search shows of each source.
+	Hits int
 	// Asked holds what the call asks of each source's protected view. A read that neither
 	// filters nor chooses fields has none.
 	Asked []*query.Query
@@ -64,6 +65,19 @@ func (c *Call) SearchRecords() int64 {
 // isSearch reports whether the call asks by filters, and so about no one subject.
 func (c *Call) isSearch() bool { return c.Tool.Spec().Plan == tool.PlanSearch }
 
+// isAggregate reports whether the call is a search that shows groups, and no records.
+func (c *Call) isAggregate() bool { return c.view() == tool.ViewGroups }
+
+// queryOf returns what the call asks of a source, or nil.
+func (c *Call) queryOf(sourceName string) *query.Query {
+	for _, q := range c.Asked {
+		if q.Entity.Source.Name == sourceName {
+			return q
+		}
+	}
+	return nil
+}
+
 // view returns what the call's answer shows.
 func (c *Call) view() tool.View { return c.Tool.Spec().View }
 
@@ -71,6 +85,8 @@ func (c *Call) view() tool.View { return c.Tool.Spec().View }
 type Reply struct {
 	Source  string
 	Outcome source.Outcome
+	// Stage is unspecified in a source's last or only reply.
+	Stage privacyv1.Stage
 	// Records is a JSON array of objects.
 	Records   []byte
 	Truncated bool
@@ -93,7 +109,9 @@ type Result struct {
 	Refusal refusal.Code
 	// Mistake says more about a refusal that the caller can do something about.
 	Mistake refusal.Mistake
-	Sources []auditlog.SourceRecord
+	// Argument has the mistake, if one argument does.
+	Argument string
+	Sources  []auditlog.SourceRecord
 	// Released holds every subject whose tag is in the answer.
 	Released []pseudonym.Tagged
 	// Owners are whom the records are about, where that is not who was asked for.
@@ -102,11 +120,17 @@ type Result struct {
 	Scanned int64
 }
 
+// refusedBy returns the result of a call that ends in an error.
+func refusedBy(err error) Result {
+	advice := refusal.AdviceIn(err)
+	return Result{Refusal: refusal.Of(err), Mistake: advice.Mistake, Argument: advice.Argument}
+}
+
 // Err returns the result's refusal, or nil if it has an answer.
 func (r Result) Err() error {
 	switch {
 	case r.Mistake != "":
-		return r.Mistake.In("")
+		return r.Mistake.In(r.Argument)
 	case r.Refusal != "":
 		return r.Refusal
 	default:

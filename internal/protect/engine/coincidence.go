@@ -46,7 +46,7 @@ func safeColumns(r *reply) ([]*field, map[*field][]string) {
 	var fields []*field
 	columns := map[*field][]string{}
 	for _, v := range r.scalars {
-		if v.treatment != passedAsSafe {
+		if v.treatment != passedAsSafe || !isChecked(r, v.field) {
 			continue
 		}
 		if columns[v.field] == nil {
@@ -56,6 +56,9 @@ func safeColumns(r *reply) ([]*field, map[*field][]string) {
 	}
 	return fields, columns
 }
+
+// isChecked reports whether checkRecords reads a field. A read checks all that it fetched, and a search what it shows.
+func isChecked(r *reply, f *field) bool { return r.about != nil || f.isAsked }
 
 // newAskedChecker seeks the ids of the subject that a source was asked about, which all its records share.
 func newAskedChecker(r *reply) *leakcheck.Checker {
@@ -127,7 +130,7 @@ func (own *ownValues) seek(v *value) {
 	if v.treatment == pseudonymised {
 		own.checker.SeekID(v.tags[0].ID)
 	}
-	if v.field.Kind == catalog.KindClass || v.field.Identifies() {
+	if v.field.isProtected() {
 		tellOfValue(own.checker, v)
 	}
 }

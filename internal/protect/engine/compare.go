@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
@@ -23,19 +24,46 @@ type finding struct {
 func compare(view tool.View, requested *subject, shown []*reply) []finding {
 	c := comparison{evidence: findings.NewEvidence(), byTag: map[tag.Tag]*subject{}}
 	for _, r := range shown {
-		if r.isAnswered() {
-			c.addValues(r)
-			c.addInstructions(r, requested)
+		if !r.isAnswered() {
+			continue
 		}
+		if isCompared(r) {
+			c.addValues(r)
+		}
+		c.addInstructions(r, requested)
 	}
 
 	var found []finding
 	for _, f := range c.evidence.Findings() {
-		if f.Kind != findings.Consistent || view == tool.ViewComparison {
+		isWanted := f.Kind != findings.Consistent || view == tool.ViewComparison
+		if isWanted && namesAskedField(f, shown) {
 			found = append(found, finding{Finding: f, subject: c.byTag[f.Tag]})
 		}
 	}
 	return found
+}
+
+// isCompared reports whether a reply's values take part in findings. A read compares all that it
+// fetched, since a record that a filter leaves out is not missing. Findings come from raw
+// values, so a search that is answered from the protected view has none of them.
+func isCompared(r *reply) bool {
+	isRead := r.about != nil
+	return isRead || !hasCounts(r)
+}
+
+// namesAskedField reports whether a finding is about a field that the caller wants to see.
+func namesAskedField(f findings.Finding, shown []*reply) bool {
+	for _, r := range shown {
+		if r.asked.query == nil {
+			return true
+		}
+		for _, held := range r.fields {
+			if held.isAsked && slices.Contains(f.Fields[r.label], held.Path) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // comparison gathers the evidence, which knows a subject only by its tag.
@@ -60,17 +88,22 @@ func (c comparison) addValues(r *reply) {
 	}
 }
 
-// addInstructions notes the fields that read like an instruction to a model.
+// addInstructions notes the fields of the chosen records that read like an instruction to a model.
 func (c comparison) addInstructions(r *reply, requested *subject) {
-	for _, v := range r.scalars {
-		isText := v.field.Kind == catalog.KindText
-		isLongAndPassed := v.form == asReceived && len(v.raw.Text) >= minInstruction
-		mayInstruct := isText || isLongAndPassed
-		if mayInstruct && findings.IsInstruction(v.raw.Text) {
-			about := cmp.Or(v.subject, requested)
-			c.evidence.AddInstruction(c.tagOf(about), r.label, v.field.Path)
+	for _, rec := range r.chosen {
+		for _, v := range rec.scalars {
+			if mayInstruct(v) && findings.IsInstruction(v.raw.Text) {
+				about := cmp.Or(v.subject, requested)
+				c.evidence.AddInstruction(c.tagOf(about), r.label, v.field.Path)
+			}
 		}
 	}
+}
+
+func mayInstruct(v *value) bool {
+	isText := v.field.Kind == catalog.KindText
+	isLongAndPassed := v.form == asReceived && len(v.raw.Text) >= minInstruction
+	return v.field.isAsked && (isText || isLongAndPassed)
 }
 
 func (c comparison) topic(about *subject, namespace catalog.Namespace) findings.Topic {

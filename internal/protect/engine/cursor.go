@@ -20,10 +20,13 @@ type start struct {
 	changed bool
 }
 
-// startOf finds a cursor's place. If the source has changed, that is after the last record
-// that was shown, wherever it now stands. If that record is gone too, it is the same count.
-func startOf(cursor pseudonym.Cursor, records []*record) start {
+// placeOf finds a cursor's place by digests alone. If the source has changed, that is after the
+// last record that was shown, wherever it now stands. If that record is gone too, it is the same count.
+func placeOf(cursor pseudonym.Cursor, records []*record) start {
 	mark := cursor.Mark
+	if mark.Onward {
+		return start{}
+	}
 	if mark == (pseudonym.Mark{}) { // it remembers nothing, so only its offset can be followed
 		return start{records: countBefore(records, cursor.Offset)}
 	}
@@ -32,16 +35,25 @@ func startOf(cursor pseudonym.Cursor, records []*record) start {
 	if same.isIn(records) && seenBefore(records, same) == mark.Seen {
 		return same
 	}
+	return start{records: afterLastShown(records, mark), changed: true}
+}
 
-	moved := start{records: afterLastShown(records, mark), changed: true}
+// startOf returns where a source's page begins.
+func startOf(cursor pseudonym.Cursor, r *reply) start {
+	at := placeOf(cursor, r.lined)
+	// A scan's page was cut out by the digests of its first pass. A plugin can scrub a text otherwise in the second.
+	if at.records < len(r.earlier) && r.isAnswered() {
+		return start{records: len(r.earlier), changed: true}
+	}
+	mark := cursor.Mark
 	// A record that is shown in parts goes on only if it begins as it did. Otherwise it starts again.
-	if mark.Within > 0 && moved.records < len(records) {
-		head, isInside := headDigest(records[moved.records], int(mark.Within))
+	if at.changed && mark.Within > 0 && at.records < len(r.lined) {
+		head, isInside := headDigest(r.lined[at.records], int(mark.Within))
 		if isInside && head == mark.Head {
-			moved.within = int(mark.Within)
+			at.within = int(mark.Within)
 		}
 	}
-	return moved
+	return at
 }
 
 func (s start) isIn(records []*record) bool {
@@ -61,7 +73,7 @@ func afterLastShown(records []*record, mark pseudonym.Mark) int {
 	for distance := range max(was, len(records)) {
 		for _, place := range []int{was + distance, was - distance} {
 			exists := 0 < place && place <= len(records)
-			if exists && shortDigest(records[place-1].rendered) == mark.Last {
+			if exists && shorten(records[place-1].digest()) == mark.Last {
 				return place
 			}
 		}
@@ -74,6 +86,8 @@ func nextCursor(call *Call, r *reply) (pseudonym.Cursor, bool) {
 	cursor := pseudonym.Cursor{Source: r.fetched.Source}
 	var next start
 	switch {
+	case call.isAggregate():
+		return cursor, false
 	case r.part.isUnfinished():
 		cursor.Offset = r.waiting[0].index
 		next.within = r.part.to
@@ -100,7 +114,7 @@ func markOf(records []*record, at start) pseudonym.Mark {
 		Seen:    seenBefore(records, at),
 	}
 	if at.records > 0 {
-		mark.Last = shortDigest(records[at.records-1].rendered)
+		mark.Last = shorten(records[at.records-1].digest())
 	}
 	if at.within > 0 {
 		mark.Head, _ = headDigest(records[at.records], at.within)
@@ -120,11 +134,11 @@ func countBefore(records []*record, offset int) int {
 func seenBefore(records []*record, at start) uint64 {
 	var sum uint64
 	for _, rec := range records[:at.records] {
-		digest := sha256.Sum256(rec.rendered)
+		digest := rec.digest()
 		sum += binary.BigEndian.Uint64(digest[:8])
 	}
 	if at.within > 0 {
-		digest := sha256.Sum256(records[at.records].rendered)
+		digest := records[at.records].digest()
 		sum += binary.BigEndian.Uint64(digest[8:16])
 	}
 	return sum
@@ -143,10 +157,7 @@ func headDigest(rec *record, within int) (uint32, bool) {
 	var out renderer
 	out.writeString(head.key)
 	out.writeValue(&head)
-	return shortDigest(out.json), true
+	return shorten(sha256.Sum256(out.json)), true
 }
 
-func shortDigest(rendered []byte) uint32 {
-	digest := sha256.Sum256(rendered)
-	return binary.BigEndian.Uint32(digest[:])
-}
+func shorten(digest [sha256.Size]byte) uint32 { return binary.BigEndian.Uint32(digest[:]) }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
 const (
@@ -94,9 +94,7 @@ func TestASearchKeepsABirthDateInEveryForm(t *testing.T) {
 		s := one(birth, held)
 		s.profile = c.profile
 		s.sources[0].entity = "search: {path: /, filters: {born: {field: born, param: born, ops: [" + c.op + "], reason: callers give it}}}"
-		s.call = func(_ *Engine, call *Call) {
-			call.Queries = []*grantv1.Query{{Source: "a", Conditions: []*grantv1.Condition{{Filter: "born", Op: c.op, Values: []string{c.value}}}}}
-		}
+		s = s.asking(tool.SearchEntityData, "{"+where("born", c.op, c.value)+"}")
 		s.run(t).want(t, "a", c.want)
 	}
 }

@@ -21,9 +21,10 @@ type frame struct {
 	Subject    string                  `json:"subject,omitempty"`
 	Sources    map[string]*sourceEntry `json:"sources"`
 	// RemainingSources counts the sources that NextCursor leads to.
-	RemainingSources int                `json:"remainingSources,omitzero"`
-	NextCursor       string             `json:"nextCursor,omitempty"`
-	Findings         []findings.Finding `json:"findings"`
+	RemainingSources int    `json:"remainingSources,omitzero"`
+	NextCursor       string `json:"nextCursor,omitempty"`
+	// Findings is nil only in an aggregate.
+	Findings []findings.Finding `json:"findings,omitzero"`
 	// OmittedFindings counts those that did not fit the page.
 	OmittedFindings int             `json:"omittedFindings,omitzero"`
 	Links           map[string]link `json:"links"`
@@ -32,6 +33,13 @@ type frame struct {
 
 type sourceEntry struct {
 	source.Outcome
+	// Total counts the records of a scan that meet the filters, and Undecided the records that might.
+	Total     *int `json:"total,omitzero"`
+	Undecided int  `json:"undecided,omitzero"`
+	// Matching is "exact" if same_as missed other spellings of a value.
+	Matching      string           `json:"matching,omitempty"`
+	TotalGroups   *int             `json:"totalGroups,omitzero"`
+	Groups        []jsontext.Value `json:"groups,omitzero"`
 	Records       []jsontext.Value `json:"records,omitzero"`
 	Truncated     bool             `json:"truncated,omitzero"`
 	NextCursor    string           `json:"nextCursor,omitempty"`
@@ -42,6 +50,15 @@ type sourceEntry struct {
 	Part *partMark `json:"part,omitzero"`
 	// Changed is set if the source's records are not as the earlier pages found them.
 	Changed bool `json:"changed,omitzero"`
+}
+
+// counts returns the numbers in the entry that can be as long as an id.
+func (e *sourceEntry) counts() []int {
+	counts := []int{e.Undecided, e.OmittedFields}
+	if e.Total != nil {
+		counts = append(counts, *e.Total)
+	}
+	return counts
 }
 
 type link struct {
@@ -60,6 +77,9 @@ func emptyFrame(call *Call, requested *subject, replies []*reply) *frame {
 		Links:      map[string]link{},
 		Guidance:   call.Guidance,
 	}
+	if !call.isAggregate() {
+		f.Findings = []findings.Finding{}
+	}
 	if requested != nil {
 		f.Subject = requested.pseudonym
 	}
@@ -72,20 +92,39 @@ func emptyFrame(call *Call, requested *subject, replies []*reply) *frame {
 // entryOf returns what an answer says of a source, whichever of its records it shows.
 func entryOf(r *reply) *sourceEntry {
 	entry := &sourceEntry{Outcome: r.outcome}
-	if r.isAnswered() {
-		entry.Records = []jsontext.Value{}
-		entry.Truncated = r.fetched.Truncated || r.oversized > 0
-		entry.OmittedFields = r.omittedFields
-		entry.OmittedRecords = r.oversized
-		entry.Changed = r.start.changed
+	if !r.isAnswered() && r.outcome.Status != source.NoData {
+		return entry
 	}
+	asked := r.asked
+	entry.Undecided = asked.undecided
+	if asked.scan != nil {
+		entry.Total = &asked.total
+	}
+	if asked.followsSeeds() && asked.query.SameAs.IsExact {
+		entry.Matching = "exact"
+	}
+	if !r.isAnswered() {
+		return entry
+	}
+
+	entry.OmittedFields = r.omittedFields
+	if asked.scan != nil && asked.scan.groups != nil {
+		entry.TotalGroups = new(len(r.groups))
+		entry.Groups = []jsontext.Value{}
+		entry.Truncated = len(r.onPage) < len(r.groups)
+		return entry
+	}
+	entry.Records = []jsontext.Value{}
+	entry.Truncated = r.fetched.Truncated || r.oversized > 0
+	entry.OmittedRecords = r.oversized
+	entry.Changed = r.start.changed
 	return entry
 }
 
 // frame returns the page's answer with all but its records.
 func (p *page) frame(handles *pseudonym.Handles) (*frame, error) {
 	f := emptyFrame(p.call, p.requested, p.replies)
-	f.Findings = p.findings
+	f.Findings = append(f.Findings, p.findings...)
 	f.OmittedFindings = p.omittedFindings
 	for s, sealed := range p.linked {
 		f.Links[s.pseudonym] = link{EntityType: s.Type, SubjectID: sealed}
@@ -130,8 +169,11 @@ var errNoRecordList = errors.New("the frame lacks a source's list of records")
 // the frame is marshalled alone, and each source's records are copied into its empty list.
 // The sources come first in the frame, sorted by label, and no string can look like the
 // start of a list, since a string's own quotes are escaped.
-func encode(f *frame, replies []*reply) (encoded []byte, cleared []leakcheck.Cleared, err error) {
-	const listStart = `"records":[`
+func encode(f *frame, replies []*reply, isAggregate bool) (encoded []byte, cleared []leakcheck.Cleared, err error) {
+	listStart := `"records":[`
+	if isAggregate {
+		listStart = `"groups":[`
+	}
 	rest, err := marshal(f)
 	if err != nil {
 		return nil, nil, err

@@ -2,12 +2,16 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protojson"
+
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
@@ -15,6 +19,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/query"
 	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 )
 
@@ -39,6 +44,9 @@ type scenario struct {
 	profile, limits string
 	call            func(*Engine, *Call)
 	more            []Reply
+	// tool and args, if set, are compiled into the call's queries.
+	tool tool.Name
+	args *privacyv1.Arguments
 }
 
 func one(fields, records string) scenario {
@@ -82,7 +90,7 @@ func (s scenario) prepare(t tester) (*Engine, *Call, []Reply) {
 		t.Fatalf("%v", err)
 	}
 	pol, err := policy.Parse("policy", fmt.Appendf(nil, "version: 1\npurposes: [p]\nlimits: {%s}\nprofiles: {p: {%s}}\n"+
-		"roles: {r: {tools: [], sources: '*', profile: p, show_source_names: true}}", s.limits, s.profile))
+		"roles: {r: {tools: [], sources: '*', profile: p, show_source_names: true, real_ids: 5}}", s.limits, s.profile))
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -90,7 +98,46 @@ func (s scenario) prepare(t tester) (*Engine, *Call, []Reply) {
 	if call.Role, call.Limits = pol.RoleFor("r"), pol.Limits; s.call != nil {
 		s.call(e, call)
 	}
+	if s.args != nil {
+		s.plan(t, cat, call)
+	}
 	return e, call, append(replies, s.more...)
+}
+
+// plan does what admission does with a call's arguments.
+func (s scenario) plan(t tester, cat *catalog.Catalog, call *Call) {
+	t.Helper()
+	call.Tool = s.tool
+	call.OmitLinks = s.args.GetOmitLinks()
+	if call.isSearch() {
+		call.Requested.ID = ""
+		call.Hits = cmp.Or(int(s.args.GetLimit()), 25)
+	}
+	var entities []*catalog.Entity
+	for _, name := range call.Sources {
+		entities = append(entities, cat.Entity(name, call.Requested.Type))
+	}
+	asker := query.Asker{Catalog: cat, Role: call.Role, Scope: call.Scope, Handles: must(call.Scope.Handles()), Now: call.Now}
+	asked, err := asker.Plan(s.tool.Spec(), entities, s.args)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	call.Asked = asked
+}
+
+// asking returns the scenario as a call of a tool with some arguments, which are given in JSON.
+func (s scenario) asking(name tool.Name, arguments string) scenario {
+	s.tool = name
+	s.args = &privacyv1.Arguments{}
+	if err := protojson.Unmarshal([]byte(expand(arguments)), s.args); err != nil {
+		panic(err)
+	}
+	return s
+}
+
+// where returns the arguments that have one filter, without their braces.
+func where(field, op string, values ...string) string {
+	return fmt.Sprintf(`"filters": [{"field": %q, "op": %q, "values": ["%s"]}]`, field, op, strings.Join(values, `","`))
 }
 
 type outcome struct {
@@ -136,6 +183,8 @@ func expand(want string) string {
 		case "token":
 			namespace, value, _ := strings.Cut(match[2], " ")
 			return testScope.Token(catalog.Namespace(namespace), value)
+		case "link":
+			return must(must(testScope.Handles()).Link(person(match[2])))
 		default:
 			return persona.StandIn(catalog.Namespace(match[1]))
 		}

@@ -32,12 +32,16 @@ func (all conditions) areMetBy(record *jsontree.Node) bool {
 
 func isNeverMet(*jsontree.Node) bool { return false }
 
-// conditionsOf returns the conditions that a source was sent, so that they can be tested
-// again. Many sources match a prefix, match other fields too, or ignore an unknown parameter.
+// conditionsOf returns the conditions that a source was sent and that the protected view cannot
+// decide, so that they can be tested again.
+// Many sources match a prefix, match other fields too, or ignore an unknown parameter.
 // That would let a caller spell out a value that it may only confirm, or search hidden text.
 func conditionsOf(r *reply, call *Call) conditions {
+	if r.asked.query == nil {
+		return nil
+	}
 	var all conditions
-	for _, sent := range queryOf(call.Queries, r.fetched.Source).GetConditions() {
+	for _, sent := range r.asked.query.RawConditions {
 		filter := filterOf(r.entity, sent.GetFilter())
 		if filter == nil {
 			// The replica that admitted the call has another catalogue. What cannot be tested is no hit.
@@ -59,16 +63,6 @@ func conditionsOf(r *reply, call *Call) conditions {
 		}
 	}
 	return all
-}
-
-// queryOf returns the query that a source was sent, or nil.
-func queryOf(queries []*grantv1.Query, sourceName string) *grantv1.Query {
-	for _, query := range queries {
-		if query.GetSource() == sourceName {
-			return query
-		}
-	}
-	return nil
 }
 
 func filterOf(entity *catalog.Entity, name string) *catalog.Filter {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
@@ -14,13 +13,7 @@ func searchFor(rule, records, op string, values ...string) scenario {
 	s := one(id+note+"v: "+rule, records)
 	s.sources[0].entity = "search: {path: /, filters: {q: {field: v, param: q}}}"
 	s.profile = "actions: {FINANCIAL: pass}"
-	s.call = func(_ *Engine, call *Call) {
-		call.Tool = tool.SearchEntityData
-		call.Requested.ID = ""
-		call.Hits = 25
-		call.Queries = []*grantv1.Query{{Source: "a", Conditions: []*grantv1.Condition{{Filter: "q", Op: op, Values: values}}}}
-	}
-	return s
+	return s.asking(tool.SearchEntityData, "{"+where("q", op, values...)+"}")
 }
 
 func TestAFilterOnAReadableFieldIsNoSearchOfRawText(t *testing.T) {

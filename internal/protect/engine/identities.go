@@ -45,11 +45,25 @@ func (ids identities) cover(anchor *catalog.Anchor, named *subject) bool {
 		return true
 	}
 	for _, rule := range anchor.Base.Lookup(anchor.Path) {
-		for _, entity := range ids.catalog.Holders(rule.Type()) {
-			if entity.Identity {
-				return false
-			}
+		if ids.hasSources(rule.Type()) {
+			return false
 		}
 	}
 	return true
+}
+
+// coverRequested reports whether all is at hand that identifies the subject which a call asks
+// about. A search asks about nobody. There, a text that names no subject of its own is about
+// whoever a read would fetch it for, so its record's owner has to be of that type.
+func (ids identities) coverRequested(requested *subject, entity *catalog.Entity, t text) bool {
+	if requested != nil {
+		return ids.isIdentified(requested)
+	}
+	isOwnedByOne := t.owner != nil && t.owner.Type == entity.Type
+	return t.value.subject != nil || isOwnedByOne || !ids.hasSources(entity.Type)
+}
+
+// hasSources reports whether any source says who the subjects of a type are.
+func (ids identities) hasSources(of catalog.EntityType) bool {
+	return slices.ContainsFunc(ids.catalog.Holders(of), func(entity *catalog.Entity) bool { return entity.Identity })
 }

@@ -32,10 +32,14 @@ func knownValuesOf(requested *subject, replies []*reply) *knownValues {
 		seen:      make(map[scrub.Known]bool, count),
 		canonical: map[int]string{},
 	}
-	known.addID(requested.ID, requested.idForm, requested)
+	if requested != nil {
+		known.addID(requested.ID, requested.idForm, requested)
+	}
 	for _, r := range replies {
-		for _, key := range r.fetched.ResolvedKeys {
-			known.addID(key, r.keyForm(), r.about)
+		if r.about != nil {
+			for _, key := range r.fetched.ResolvedKeys {
+				known.addID(key, r.keyForm(), r.about)
+			}
 		}
 		for _, v := range r.protected {
 			known.addValue(v, r.entity.Source.Region)

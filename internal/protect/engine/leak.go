@@ -11,10 +11,12 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/protect/findings"
 	"github.com/dataprism-go/dataprism/internal/protect/leakcheck"
+	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
 )
 
 // newChecker tells the leak check what the call must not release, and what it may. This
-// file and coincidence.go hold all that the check is ever told. Refused and unshown replies count too,
+// file, coincidence.go and aggregate.go hold all that the check is ever told.
+// Refused and unshown replies count too,
 // since their values can stand in another source's safe field.
 func newChecker(subjects *subjects, replies []*reply, standInsInText []string) *leakcheck.Checker {
 	checker := leakcheck.New(countProtected(replies))
@@ -51,8 +53,47 @@ func tellOfReply(checker *leakcheck.Checker, r *reply) {
 	for _, v := range r.protected {
 		tellOfValue(checker, v)
 	}
-	for _, name := range r.splitNames {
-		bothArePassed := name.first.form == asReceived && name.last.form == asReceived
+	seekSplitNames(checker, r.splitNames)
+}
+
+// tellOfRecord tells of one record alone, whether or not its values have been transformed,
+// and of all that its texts were scrubbed against.
+func tellOfRecord(checker *leakcheck.Checker, r *reply, rec *record) {
+	for _, v := range rec.scalars {
+		if !v.field.isProtected() {
+			continue
+		}
+		if v.field.Identifies() {
+			seekIDIn(checker, v)
+		}
+		if v.field.Namespace == catalog.Phone && v.normalised == "" { // it is sought in its other spellings too
+			v.normalised = normal.Value(catalog.Phone, v.raw, normal.LocaleOf(r.entity.Source))
+		}
+		tellOfValue(checker, v)
+	}
+	seekSplitNames(checker, splitNames(rec.scalars))
+
+	if rec.knowledge == nil {
+		return
+	}
+	for _, known := range rec.knowledge.replies {
+		tellOfReply(checker, known)
+	}
+	for _, standIn := range rec.knowledge.standIns {
+		checker.StandIn(standIn)
+	}
+	checker.Pass(Redacted)
+}
+
+func seekIDIn(checker *leakcheck.Checker, v *value) {
+	if id, isID := v.field.IDIn(v.raw); isID {
+		seekID(checker, id, v.field.IDForm)
+	}
+}
+
+func seekSplitNames(checker *leakcheck.Checker, names []splitName) {
+	for _, name := range names {
+		bothArePassed := name.first.field.action == catalog.Pass && name.last.field.action == catalog.Pass
 		if !bothArePassed {
 			checker.SeekName(name.raw())
 		}
@@ -61,7 +102,7 @@ func tellOfReply(checker *leakcheck.Checker, r *reply) {
 
 func tellOfValue(checker *leakcheck.Checker, v *value) {
 	switch {
-	case v.treatment == treatment(catalog.Pass):
+	case v.field.action == catalog.Pass:
 		checker.Pass(v.raw.Text)
 	case v.treatment == pseudonymised:
 		// Every subject's id is sought already, but this may be a source's own key for one.
@@ -106,10 +147,9 @@ func checkRecords(checker *leakcheck.Checker, shown []*reply) {
 	}
 }
 
-// clearRecords checks a reply's records. If one fails, it returns false and the field.
+// clearRecords checks a reply's chosen records. If one fails, it returns false and the field.
 func clearRecords(checker *leakcheck.Checker, r *reply) (path string, ok bool) {
-	for i := range r.records {
-		rec := &r.records[i]
+	for _, rec := range r.chosen {
 		cleared, where, ok := checker.Check(rec.rendered)
 		if !ok {
 			return catalogPath(&rec.root, where), false
@@ -160,6 +200,7 @@ var vocabulary = func() map[string]bool {
 	keys := strings.Fields(`callId entityType subject sources findings omittedFindings links guidance
 		status reason records truncated nextCursor omittedFields omittedRecords subjectId
 		remainingSources changed part first last cutField
+		total undecided matching exact totalGroups groups low high estimate countedApart
 		kind namespace consistent agreementGroups distinctValues fields missingIn detail`)
 	words := map[string]bool{}
 	for _, word := range slices.Concat(keys, findings.Vocabulary()) {
@@ -171,6 +212,9 @@ var vocabulary = func() map[string]bool {
 // allowFrame allows what surrounds the records. It is no data, but can equal some by
 // chance, as where an id is also a source's name. The guidance is not allowed: a person
 // wrote it, so it is checked like data.
+//
+// Every record and every key of a group has been checked before this, so none can hide
+// behind a count that it equals.
 func allowFrame(checker *leakcheck.Checker, f *frame, shown []*reply) {
 	checker.Pass(f.CallID)
 	checker.Pass(string(f.EntityType))
@@ -182,9 +226,15 @@ func allowFrame(checker *leakcheck.Checker, f *frame, shown []*reply) {
 		if r.part != nil {
 			allowPart(checker, r.part)
 		}
+		if r.isAnswered() && r.groups != nil {
+			allowMeasures(checker, r)
+		}
 	}
 	for _, entry := range f.Sources {
 		checker.StandIn(entry.NextCursor)
+		for _, count := range entry.counts() {
+			checker.Excuse(strconv.Itoa(count))
+		}
 	}
 	checker.StandIn(f.NextCursor)
 	for _, found := range f.Findings {

@@ -104,8 +104,11 @@ func TestTheCheckDoesNotTrustTheTransformer(t *testing.T) {
 			want:             refusal.ValidationFailed,
 		},
 	} {
-		subjects := newSubjects(e.Catalog, call, fetched)
-		replies := classify(e.Catalog, call, subjects, newArena(), fetched)
+		intake := e.Begin(call)
+		intake.Add(t.Context(), fetched[0])
+		reader := intake.newClassifier(0)
+		subjects := reader.subjects
+		replies := reader.withIdentities([]*reply{reader.shownReply("a", intake.inquiries["a"])}, nil)
 		transform(call, subjects, replies.all)
 		if c.afterTransform != nil {
 			c.afterTransform(&replies.shown[0].records[0])

@@ -4,30 +4,29 @@ import (
 	"cmp"
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
 
 // links seals the links of one call, each when it is first needed.
 type links struct {
 	catalog *catalog.Catalog
-	role    *policy.Role
+	call    *Call
 	handles *pseudonym.Handles
 	sealed  map[*subject]string
 	// err is the first failure to seal one. The call is then refused.
 	err error
 }
 
-func newLinks(cat *catalog.Catalog, role *policy.Role, handles *pseudonym.Handles) *links {
-	return &links{catalog: cat, role: role, handles: handles, sealed: map[*subject]string{}}
+func newLinks(cat *catalog.Catalog, call *Call, handles *pseudonym.Handles) *links {
+	return &links{catalog: cat, call: call, handles: handles, sealed: map[*subject]string{}}
 }
 
-// of returns a subject's link, or "" if the role could not follow it.
+// of returns a subject's link, or "" if the caller wants none or could not follow it.
 func (l *links) of(s *subject) string {
 	if known, ok := l.sealed[s]; ok {
 		return known
 	}
-	if !l.canFetch(s) {
+	if l.call.OmitLinks || !l.canFetch(s) {
 		return ""
 	}
 	sealed, err := l.handles.Link(s.Subject)
@@ -39,7 +38,7 @@ func (l *links) of(s *subject) string {
 // canFetch reports whether a source that the role may read can be asked about a subject.
 func (l *links) canFetch(s *subject) bool {
 	for _, entity := range l.catalog.Holders(s.Type) {
-		if l.role.MayRead(entity.Source.Name) && l.catalog.Reaches(s.Keyspace, entity) {
+		if l.call.Role.MayRead(entity.Source.Name) && l.catalog.Reaches(s.Keyspace, entity) {
 			return true
 		}
 	}

@@ -270,7 +270,11 @@ func (p *page) release(s *subject) {
 // disclosed returns the subjects that the page tells of, and those of them that own its
 // records without having been asked for. In a search that is the owner of every hit. In a
 // read it is the others of the requested type, since an id such as "all" can name a collection.
+// In an aggregate it is every subject that is a group's key.
 func (p *page) disclosed() (released, owners []*subject) {
+	if p.call.isAggregate() {
+		return p.released, p.released
+	}
 	isSearch := p.call.isSearch()
 	seen := map[*subject]bool{}
 	for _, r := range p.replies {

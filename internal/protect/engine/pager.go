@@ -12,6 +12,8 @@ import (
 const (
 	// aloneCost is the most bytes that an answer needs besides one record, its links and the guidance.
 	aloneCost = 512
+	// countsCost is the most bytes that a query's counts add to that.
+	countsCost = len(`,"total":1000000000,"undecided":1000000000,"matching":"exact"`)
 	// maxLinkGrowth is the most that links can multiply a record's size by.
 	maxLinkGrowth = 64
 )
@@ -51,20 +53,13 @@ func (p *pager) lineUp(found []finding) {
 		if r.isAnswered() {
 			r.lined = recordsOf(r)
 		}
-		r.start = start{}
-		if !p.call.Cursor.Mark.Onward {
-			r.start = startOf(p.call.Cursor, r.lined)
-		}
+		r.start = startOf(p.call.Cursor, r)
 		r.waiting = slices.Clone(r.lined[r.start.records:])
 	}
 }
 
 func wholeRecords(r *reply) []*record {
-	records := make([]*record, len(r.records))
-	for i := range r.records {
-		records[i] = &r.records[i]
-	}
-	return records
+	return slices.Concat(r.earlier, r.chosen)
 }
 
 // dropOversized marks the records that are larger than a page, to be shown in parts. It leaves
@@ -72,6 +67,9 @@ func wholeRecords(r *reply) []*record {
 // It refuses a source that is left with nothing, and reports whether there was one.
 func (p *pager) dropOversized() (refusedASource bool) {
 	room := int(p.call.Limits.PageBytes) - aloneCost - len(appendString(nil, p.call.Guidance))
+	if slices.ContainsFunc(p.replies, hasCounts) {
+		room -= countsCost
+	}
 	isLarge := func(rec *record) bool {
 		// A small record fits whatever its links are, so they need not be sealed to find out.
 		if len(rec.rendered) < min(room/maxLinkGrowth, maxTags) {
@@ -104,6 +102,8 @@ func (p *pager) dropOversized() (refusedASource bool) {
 	return refusedASource
 }
 
+func hasCounts(r *reply) bool { return r.asked.scan != nil || r.asked.usesColumns() }
+
 // fill returns the page. It first tries as if everything fitted, since an answer that is
 // not cut needs no room for cursors or for a count of omitted findings.
 func (p *pager) fill(found []finding) (*page, error) {
@@ -134,6 +134,9 @@ func (p *pager) fill(found []finding) (*page, error) {
 func canFetchMore(call *Call, r *reply) bool {
 	if !call.isSearch() || !r.isAnswered() {
 		return false
+	}
+	if r.asked.scan != nil {
+		return r.fetched.Truncated
 	}
 	asked := call.SearchRecords()
 	stoppedAsAsked := r.fetched.Truncated && int64(r.sent) >= asked

@@ -36,12 +36,12 @@ func (p projection) records(r *reply) []*record {
 	var records []*record
 	var out renderer
 	seen := map[string]bool{}
-	for i := range r.records {
-		root, isKept := p.reduce(r.label, r.records[i].root)
+	for _, rec := range r.chosen {
+		root, isKept := p.reduce(r.label, rec.root)
 		if !isKept {
 			continue
 		}
-		reduced := &record{index: i, root: root}
+		reduced := &record{index: rec.index, root: root}
 		out.writeRecord(reduced)
 		if seen[string(reduced.rendered)] {
 			continue

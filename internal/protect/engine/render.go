@@ -21,7 +21,7 @@ type mention struct {
 	inID bool
 }
 
-// render writes each record of the sources that are still answered, as the answer would show it.
+// render writes each chosen record of the sources that are still answered, as the answer would show it.
 func render(shown []*reply) {
 	for _, r := range shown {
 		if !r.isAnswered() {
@@ -32,8 +32,8 @@ func render(shown []*reply) {
 			json:     make([]byte, 0, rawSize+rawSize/4), // stand-ins are mostly longer than values
 			mentions: make([]mention, 0, len(r.protected)),
 		}
-		for i := range r.records {
-			out.writeRecord(&r.records[i])
+		for _, rec := range r.chosen {
+			out.writeRecord(rec)
 		}
 	}
 }
@@ -42,6 +42,12 @@ func render(shown []*reply) {
 type renderer struct {
 	json     []byte
 	mentions []mention
+}
+
+// reset forgets all that was written, so no record may still use it.
+func (out *renderer) reset() {
+	out.json = out.json[:0]
+	out.mentions = out.mentions[:0]
 }
 
 func (out *renderer) writeRecord(rec *record) {

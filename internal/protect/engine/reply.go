@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"crypto/sha256"
+
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/idform"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/protect/leakcheck"
+	"github.com/dataprism-go/dataprism/internal/protect/query"
 )
 
 // replySet is the replies of one call.
@@ -16,10 +19,14 @@ type replySet struct {
 	all []*reply
 }
 
+func (s replySet) identities() []*reply { return s.all[len(s.shown):] }
+
 // reply is one source's part in a call. Its fields are grouped by the step that sets them.
 type reply struct {
 	fetched *Reply
-	entity  *catalog.Entity
+	// asked is what the call asks of the source. It is empty for an identity reply.
+	asked  *inquiry
+	entity *catalog.Entity
 	// label is the source's name or alias.
 	label string
 	// about is the subject that the source was asked about. It is nil in a search.
@@ -28,6 +35,8 @@ type reply struct {
 	outcome source.Outcome
 	// refusedAt is the catalogue field that caused a refusal.
 	refusedAt string
+	// advice, if set, tells the caller what to do about a refusal.
+	advice error
 
 	// Set by classify.
 
@@ -36,6 +45,10 @@ type reply struct {
 	// sent counts the records that the source sent, whether or not they are hits.
 	sent    int
 	records []record
+	// earlier stands for the hits of a scan that come before records. Each has only its digest.
+	earlier []*record
+	// chosen holds the records that the answer may show. It starts as all of them, and choose narrows it.
+	chosen []*record
 	// fields holds the rules that the records used.
 	fields map[*catalog.Rule]*field
 	// scalars holds every string, number and boolean that has a rule and is not dropped.
@@ -52,6 +65,11 @@ type reply struct {
 	// protected holds the ids and the sensitive values, but not each repeat of one.
 	protected  []*value
 	splitNames []splitName
+
+	// Set by aggregate.
+
+	// groups holds all of an aggregate's groups in their order. The first of them are rendered in chosen.
+	groups []*query.Group
 
 	// Set by page.
 
@@ -111,12 +129,28 @@ type record struct {
 	root  value
 	// owner is whom the record is about, if it says.
 	owner *subject
+	// scalars is the record's part of its reply's scalars.
+	scalars []*value
+	// textSubjects are its owner and whom its texts are about, and knowledge what those texts
+	// were scrubbed against. They are set only in a search of free text.
+	textSubjects []*subject
+	knowledge    *knowledge
 
 	// rendered is the record as it is shown, and mentions the tags in that.
 	rendered []byte
 	mentions []mention
+	// knownDigest is set in place of rendered for a hit that an earlier page showed.
+	knownDigest *[sha256.Size]byte
 	// cleared is the leak check's proof that it has read rendered.
 	cleared leakcheck.Cleared
 	// needsParts is set if the record is larger than a page.
 	needsParts bool
+}
+
+// digest stands for the record as it is shown.
+func (rec *record) digest() [sha256.Size]byte {
+	if rec.knownDigest != nil {
+		return *rec.knownDigest
+	}
+	return sha256.Sum256(rec.rendered)
 }

@@ -23,27 +23,37 @@ func reportReleased(shown []*reply) []auditlog.SourceRecord {
 		if len(r.onPage) == 0 {
 			continue
 		}
+		if r.groups != nil {
+			reports[i].Fields = r.asked.scan.groups.paths.sorted()
+			continue
+		}
+		paths := pathsByTreatment{}
+		for _, rec := range r.onPage {
+			visit(&rec.root, paths.note)
+		}
 		reports[i].Records = len(r.onPage)
-		reports[i].Fields = pathsByTreatment(r.onPage)
+		reports[i].Fields = paths
 	}
 	return reports
 }
 
-// pathsByTreatment lists the fields of some records under what was done to them.
-func pathsByTreatment(records []*record) map[string][]string {
-	paths := map[string][]string{}
-	note := func(v *value) {
-		if v.treatment == untreated || v.treatment == v.field.latestReported {
-			return
-		}
-		v.field.latestReported = v.treatment
-		name := v.treatment.String()
-		if !slices.Contains(paths[name], v.field.Path) {
-			paths[name] = append(paths[name], v.field.Path)
-		}
+// pathsByTreatment lists fields under what was done to them.
+type pathsByTreatment map[string][]string
+
+func (paths pathsByTreatment) note(v *value) {
+	if v.treatment == untreated || v.treatment == v.field.latestReported {
+		return
 	}
-	for _, rec := range records {
-		visit(&rec.root, note)
+	v.field.latestReported = v.treatment
+	name := v.treatment.String()
+	if !slices.Contains(paths[name], v.field.Path) {
+		paths[name] = append(paths[name], v.field.Path)
+	}
+}
+
+func (paths pathsByTreatment) sorted() pathsByTreatment {
+	for _, list := range paths {
+		slices.Sort(list)
 	}
 	return paths
 }

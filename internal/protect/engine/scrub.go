@@ -16,8 +16,9 @@ import (
 
 // text is free text that waits to be scrubbed: a value or, with isKey, its key.
 type text struct {
-	value *value
-	isKey bool
+	value  *value
+	isKey  bool
+	record *record
 	// owner is whom the text's record is about.
 	owner *subject
 }
@@ -45,7 +46,8 @@ func (t text) show(result string) {
 // releasableText is a text that may be shown once it is scrubbed.
 type releasableText struct {
 	text
-	reply *reply
+	reply     *reply
+	knowledge *knowledge
 	// dateOrder is how its source writes dates.
 	dateOrder dates.Order
 }
@@ -60,7 +62,7 @@ func (e *Engine) scrubTexts(ctx context.Context, call *Call, requested *subject,
 	if call.Role.Profile.WithholdText {
 		return nil
 	}
-	texts := releasableTexts(newIdentities(e.Catalog, replies.all, call.Preview), requested, replies.shown)
+	texts := releasableTexts(newIdentities(e.Catalog, replies.all, call.Preview), requested, replies)
 	if len(texts) == 0 {
 		return nil
 	}
@@ -69,22 +71,29 @@ func (e *Engine) scrubTexts(ctx context.Context, call *Call, requested *subject,
 		return nil
 	}
 
-	known := knownValuesOf(requested, replies.all)
-	scrubber := scrub.New(known.values, e.Detector)
+	if call.isSearch() {
+		narrowToRecords(texts, replies)
+	}
+
+	var scrubber *textScrubber
 	shiftsDates := memoise(func(about catalog.EntityType) bool { return hasShiftedDates(e.Catalog, call.Role.Profile, about) })
-	ways := newWays(requested, replies.all)
 	for i, t := range texts {
 		if ctx.Err() != nil {
 			break
 		}
+		if i == 0 || t.knowledge != texts[i-1].knowledge {
+			scrubber = e.newTextScrubber(requested, t.knowledge)
+			standIns = append(standIns, t.knowledge.standIns...)
+		}
+		known := scrubber.known
 		options := scrub.Options{Extra: pluginSpans[i]}
 		options.Redacts = memoise(func(index int) bool {
 			id, isID := known.idAt(index)
-			return isID && !ways.allKnow(t, id)
+			return isID && !scrubber.ways.allKnow(t, id)
 		})
 		// A true date in text, beside the same date shifted in a field, would give the offset away.
 		ownerHasShiftedDates := t.owner != nil && shiftsDates(t.owner.Type)
-		if shiftsDates(requested.Type) || ownerHasShiftedDates {
+		if shiftsDates(call.Requested.Type) || ownerHasShiftedDates {
 			options.Date = t.shiftDate
 		} else if unit := call.Role.Profile.TextUnit(); unit != policy.NoUnit {
 			options.Date = t.cutDateTo(unit)
@@ -96,24 +105,25 @@ func (e *Engine) scrubTexts(ctx context.Context, call *Call, requested *subject,
 			t.value.tags = append(t.value.tags, known.tags[index]...)
 		}
 	}
-	return known.standIns
+	return standIns
 }
 
 // releasableTexts returns the texts whose subjects are all identified: the one requested,
 // the record's owner, and the text's own. Otherwise a name in the text could be unknown.
-func releasableTexts(identities identities, requested *subject, shown []*reply) []releasableText {
+func releasableTexts(identities identities, requested *subject, replies replySet) []releasableText {
+	everything := &knowledge{replies: replies.all}
 	var texts []releasableText
-	for _, r := range shown {
+	for _, r := range replies.shown {
 		if !r.isAnswered() {
 			continue
 		}
 		dateOrder := normal.LocaleOf(r.entity.Source).Order
 		for _, t := range r.texts {
-			allIdentified := identities.cover(nil, requested) &&
+			allIdentified := identities.coverRequested(requested, r.entity, t) &&
 				identities.cover(r.entity.Owner, t.owner) &&
 				identities.cover(t.value.field.Anchor, t.value.subject)
 			if allIdentified {
-				texts = append(texts, releasableText{text: t, reply: r, dateOrder: dateOrder})
+				texts = append(texts, releasableText{text: t, reply: r, knowledge: everything, dateOrder: dateOrder})
 			}
 		}
 	}

@@ -34,11 +34,8 @@ type subjects struct {
 	requested *subject
 }
 
-func newSubjects(cat *catalog.Catalog, call *Call, fetched []Reply) *subjects {
-	size := 0
-	for i := range fetched {
-		size += len(fetched[i].Records)
-	}
+// newSubjects makes room for those of about so many bytes of records.
+func newSubjects(cat *catalog.Catalog, call *Call, size int) *subjects {
 	const maxExpected = 4096
 	expected := min(size/bytesPerSubject, maxExpected)
 	all := &subjects{catalog: cat, scope: call.Scope, byIdentity: make(map[pseudonym.Subject]*subject, expected)}
@@ -46,6 +43,12 @@ func newSubjects(cat *catalog.Catalog, call *Call, fetched []Reply) *subjects {
 		all.requested = all.get(call.Requested)
 	}
 	return all
+}
+
+// canonical gives an identity's id its one spelling.
+func (all *subjects) canonical(identity pseudonym.Subject) pseudonym.Subject {
+	identity.ID = all.catalog.IDForm(identity.Type, identity.Keyspace).Canonical(identity.ID)
+	return identity
 }
 
 // get returns the subject with an identity, however its id is spelled, and adds it if it is new.

@@ -22,6 +22,20 @@ type transformer struct {
 	reply    *reply
 	locale   normal.Locale
 	variants variants
+	// compares is set if the values go on to findings, which need their normal forms.
+	compares bool
+}
+
+func newTransformer(call *Call, subjects *subjects, r *reply) *transformer {
+	return &transformer{
+		scope:    call.Scope,
+		profile:  call.Role.Profile,
+		now:      call.Now,
+		subjects: subjects,
+		reply:    r,
+		locale:   normal.LocaleOf(r.entity.Source),
+		compares: true,
+	}
 }
 
 // transform decides what each classified scalar is shown as. It covers the replies that
@@ -31,14 +45,7 @@ func transform(call *Call, subjects *subjects, replies []*reply) {
 		if !r.walked {
 			continue
 		}
-		t := transformer{
-			scope:    call.Scope,
-			profile:  call.Role.Profile,
-			now:      call.Now,
-			subjects: subjects,
-			reply:    r,
-			locale:   normal.LocaleOf(r.entity.Source),
-		}
+		t := newTransformer(call, subjects, r)
 		for _, v := range r.scalars {
 			t.scalar(v)
 		}
@@ -116,7 +123,7 @@ func (t *transformer) pseudonymise(v *value) {
 // applyAction does to a sensitive value what the profile says. If that cannot be done, it redacts.
 func (t *transformer) applyAction(v *value) {
 	f := v.field
-	needsNormalForm := f.action == catalog.Tokenize || f.action == catalog.Synthesize || f.isCompared
+	needsNormalForm := f.action == catalog.Tokenize || f.action == catalog.Synthesize || (t.compares && f.isCompared)
 	if needsNormalForm {
 		v.normalised = normal.Value(f.Namespace, v.raw, t.locale)
 	}

@@ -31,6 +31,8 @@ type value struct {
 	treatment      treatment
 	// subjectIsGuessed is set where the value may be about someone else, such as one of a list of relatives.
 	subjectIsGuessed bool
+	// inArray is set for an element of an array, and for all below one.
+	inArray bool
 }
 
 // form says how a value appears in the answer.
@@ -99,6 +101,9 @@ type field struct {
 	isCompared bool
 	// isCoarseDate is set if the field's dates are cut to the same unit as those in free text.
 	isCoarseDate bool
+	// isAsked is set unless the caller chose other fields. column is the field's place in a query.Row, or noColumn.
+	isAsked bool
+	column  int
 
 	// buckets is set when transform first generalises a value of the field.
 	buckets bucket.Scale
@@ -109,6 +114,9 @@ type field struct {
 	// latestReported is the treatment that report last listed the field under.
 	latestReported treatment
 }
+
+// isUsed reports whether the caller wants to see the field, or the query reads it.
+func (f *field) isUsed() bool { return f.isAsked || f.column != noColumn }
 
 // namespace returns what the field's tokens and stand-ins are made in: its
 // namespace, or else its first class.

@@ -2,13 +2,13 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
 // MaxText limits one string or key of a record, in bytes.
@@ -25,9 +25,11 @@ type walker struct {
 	profile  *policy.Profile
 	subjects *subjects
 	memory   *arena
-	// dropsText is set for the hits of a search. A search does not fetch whom its hits
-	// are about, so their names could not be scrubbed from text.
+	// dropsText is set in a search that does not fetch whom its hits are about, so that
+	// their names could not be scrubbed from text. Text that it uses all the same is withheld.
 	dropsText bool
+	// findsSubjects is false where nothing depends on whom a record or a value is about.
+	findsSubjects bool
 
 	// compared holds, by slot, the namespaces that each anchor declares.
 	compared [][]catalog.Namespace
@@ -49,16 +51,19 @@ type place struct {
 	elementDepth int
 }
 
-func newWalker(r *reply, profile *policy.Profile, view tool.View, subjects *subjects, memory *arena) *walker {
+func newWalker(r *reply, call *Call, subjects *subjects, memory *arena) *walker {
+	profile := call.Role.Profile
+	onlyCounts := call.isAggregate() && r.asked.scan != nil && !r.asked.needsText
 	return &walker{
-		reply:     r,
-		profile:   profile,
-		subjects:  subjects,
-		memory:    memory,
-		dropsText: view == tool.ViewHits,
-		compared:  comparedNamespaces(r.entity, profile),
-		anchored:  make([]*subject, r.entity.Anchors),
-		declared:  make([]*subject, r.entity.Anchors),
+		reply:         r,
+		profile:       profile,
+		subjects:      subjects,
+		memory:        memory,
+		dropsText:     call.isSearch() && !r.asked.needsText,
+		findsSubjects: !onlyCounts || hasPersonaColumn(call, r.asked.query),
+		compared:      comparedNamespaces(r.entity, profile),
+		anchored:      make([]*subject, r.entity.Anchors),
+		declared:      make([]*subject, r.entity.Anchors),
 	}
 }
 
@@ -69,7 +74,9 @@ func (w *walker) walkRecord(rec *record) {
 	}
 	w.record = rec
 	w.records++
+	first := len(w.reply.scalars)
 	w.walkObject(&rec.root, w.reply.entity.Root, topLevel, place{})
+	rec.scalars = slices.Clip(w.reply.scalars[first:])
 }
 
 // walkObject walks an object whose keys the catalogue names.
@@ -79,7 +86,9 @@ func (w *walker) walkObject(v *value, rules *catalog.Object, path string, at pla
 	if at.repeated {
 		inner.elementDepth = rules.Depth
 	}
-	w.resolveAnchors(rules, v.raw)
+	if w.findsSubjects {
+		w.resolveAnchors(rules, v.raw)
+	}
 	w.expand(v)
 
 	latestKnownKey := ""
@@ -105,8 +114,9 @@ func (w *walker) walkValue(v *value, f *field, at place) {
 	w.bind(v, f, at)
 	isObject := v.raw.Kind == jsontree.Object
 	hasText := f.Kind == catalog.KindText || f.Kind == catalog.KindValues // keys that are data are text
+	isUsedByQuery := w.reply.asked.query != nil && f.isUsed()
 	switch {
-	case f.Kind == catalog.KindDrop, hasText && w.dropsText:
+	case f.Kind == catalog.KindDrop, hasText && w.dropsText && !isUsedByQuery:
 		v.treatment = dropped
 	case f.action == catalog.Remove:
 		w.walkRemoved(v, f, at)
@@ -171,7 +181,7 @@ func (w *walker) walkDataKeys(v *value, f *field, at place) {
 		}
 		child.key = Redacted
 		w.walkValue(child, w.fieldOf(f.Values), at)
-		w.reply.texts = append(w.reply.texts, text{value: child, isKey: true, owner: w.record.owner})
+		w.addText(child, true)
 	}
 }
 
@@ -179,7 +189,22 @@ func (w *walker) walkDataKeys(v *value, f *field, at place) {
 func (w *walker) addScalar(v *value) {
 	w.reply.scalars = append(w.reply.scalars, v)
 	if v.field.Kind == catalog.KindText {
-		w.reply.texts = append(w.reply.texts, text{value: v, owner: w.record.owner})
+		w.addText(v, false)
+	}
+}
+
+// addText lists a value, or its key, to be scrubbed. One that is not listed stays withheld.
+func (w *walker) addText(v *value, isKey bool) {
+	if w.dropsText {
+		return
+	}
+	rec := w.record
+	if w.reply.asked.needsText {
+		rec.addTextSubject(rec.owner)
+		rec.addTextSubject(v.subject)
+	}
+	if v.field.isUsed() {
+		w.reply.texts = append(w.reply.texts, text{value: v, isKey: isKey, record: rec, owner: rec.owner})
 	}
 }
 
@@ -198,6 +223,7 @@ func (w *walker) bind(v *value, f *field, at place) {
 	v.field = f
 	v.record = w.records
 	v.object = at.object
+	v.inArray = at.repeated || at.elementDepth > 0
 	if f.Anchor == nil {
 		v.subjectIsGuessed = at.elementDepth > 0
 		return
@@ -242,7 +268,8 @@ func (w *walker) fieldOf(rule *catalog.Rule) *field {
 	if known := w.reply.fields[rule]; known != nil {
 		return known
 	}
-	f := &field{Rule: rule, isHidden: isHidden(rule, w.profile)}
+	asked := w.reply.asked
+	f := &field{Rule: rule, isHidden: isHidden(rule, w.profile), isAsked: asked.asksFor(rule), column: asked.columnOf(rule)}
 	if rule.Kind == catalog.KindClass {
 		f.action = w.profile.Action(rule)
 		f.isCompared = rule.Compared()

@@ -11,7 +11,8 @@ import (
 // sources. Each way fetches other records, and so knows other ids. If one call showed an
 // id's pseudonym where another left the id as it is, the two answers together would map
 // the one to the other. So a text shows the pseudonym only of an id that every way to it
-// knows, and other known ids are redacted.
+// knows, and other known ids are redacted. A search is such a way too, and knows only
+// the text's own record and its own subjects' identity records.
 
 // knownID is an id as a source writes it, with whom it names.
 type knownID struct {
@@ -41,13 +42,18 @@ func (w ways) allKnow(t releasableText, id knownID) bool {
 			return true
 		}
 	}
-	if len(others) == 0 && own.anywhere[id] {
+	canBeSearched := t.reply.entity.Search != nil
+	if len(others) == 0 && !canBeSearched && own.anywhere[id] {
 		return true
 	}
 	// Identity sources are fetched whichever sources the caller chose.
 	for _, r := range w.replies {
-		isAboutTheText := r.about == w.requested || r.about == t.owner || r.about == t.value.subject
-		if !r.walked || !r.entity.Identity || !isAboutTheText || !w.idsOf(r).anywhere[id] {
+		if !r.walked || r.about == nil {
+			continue
+		}
+		isAlwaysRequested := r.about == w.requested && !canBeSearched
+		isAboutTheText := isAlwaysRequested || r.about == t.owner || r.about == t.value.subject
+		if !r.entity.Identity || !isAboutTheText || !w.idsOf(r).anywhere[id] {
 			continue
 		}
 		if all(others, func(e *catalog.Entity) bool { return isAbout(e, r.about.Type) }) {
@@ -77,9 +83,9 @@ func hasSameRef(entity *catalog.Entity, ref *catalog.Rule) bool {
 	})
 }
 
-// isAbout reports whether an entity is asked about a type, or has owners of that type.
+// isAbout reports whether an entity is only ever asked about a type, or has owners of that type.
 func isAbout(entity *catalog.Entity, about catalog.EntityType) bool {
-	if entity.Type == about {
+	if entity.Type == about && entity.Search == nil {
 		return true
 	}
 	if entity.Owner == nil {

@@ -77,16 +77,11 @@ func formOf(h hit) (form, bool) {
 // sampleOf sets the hits of one form against the column's misses: the values of that
 // form which are not sought, or which fail the checksum.
 func (c *Checker) sampleOf(f form, hits, column set) sample {
-	misses := set{}
 	if f.isChecksummed {
-		for piece := range piecesLike(f.layout, column) {
-			if f.checksum.Rejects(piece) {
-				misses[piece] = true
-			}
-		}
-		return sample{hits: len(hits), misses: len(misses), rate: f.checksum.PassRate()}
+		return checksumSample(f, len(hits), column)
 	}
 
+	misses := set{}
 	sought := c.soughtNumbers()
 	for piece := range piecesLike(f.layout, column) {
 		digits, isShort := shortNumber(piece)
@@ -96,6 +91,16 @@ func (c *Checker) sampleOf(f form, hits, column set) sample {
 	}
 	length := strings.Count(f.layout, "x")
 	return sample{hits: len(hits), misses: len(misses), rate: sought.hitRate(length, len(hits), misses)}
+}
+
+func checksumSample(f form, hits int, column set) sample {
+	misses := set{}
+	for piece := range piecesLike(f.layout, column) {
+		if f.checksum.Rejects(piece) {
+			misses[piece] = true
+		}
+	}
+	return sample{hits: hits, misses: len(misses), rate: f.checksum.PassRate()}
 }
 
 // piecesLike yields each run of whole words, in any of the texts, that has a layout.

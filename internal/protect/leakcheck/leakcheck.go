@@ -8,6 +8,7 @@
 //
 // In a long list, some numbers are such hits by chance. The caller can have a whole
 // column judged (column.go, chance.go), and excuse the texts that chance explains.
+// A column that is too long to keep is judged as it streams by (stream.go).
 package leakcheck
 
 import (
@@ -73,6 +74,21 @@ func New(values int) *Checker {
 	}
 }
 
+// Reset forgets all that the checker was told, so that it can serve another record.
+func (c *Checker) Reset() {
+	const maxReused = 64 // clearing a large map would be slow for every later record
+	if len(c.standings) > maxReused {
+		*c = *New(0)
+		return
+	}
+	clear(c.needles.counts)
+	clear(c.needles.longest)
+	clear(c.exactWords)
+	clear(c.standings)
+	clear(c.allowedLengths[:])
+	c.numbers = nil
+}
+
 // Pass allows a string that the profile passes, or that is no data at all, such
 // as a key that the catalogue names.
 func (c *Checker) Pass(text string) {
@@ -90,7 +106,7 @@ func (c *Checker) StandIn(text string) {
 	c.noteAllowedLength(text)
 }
 
-// Excuse allows a text that Coincidences returned, but only as a whole string.
+// Excuse allows a text whose hits are coincidences, but only as a whole string.
 func (c *Checker) Excuse(text string) {
 	known := c.standings[text]
 	known.excused = true

@@ -83,6 +83,17 @@ func (q *Query) KeyColumns() []int {
 	return columns
 }
 
+// MeasuredColumns returns the index in a Row of each field that is measured.
+func (q *Query) MeasuredColumns() []int {
+	var columns []int
+	for _, m := range q.measures {
+		if m.function != count {
+			columns = append(columns, m.column)
+		}
+	}
+	return columns
+}
+
 // MeasureNames returns the names of the measures, in the order of Group.Results.
 func (q *Query) MeasureNames() []string {
 	names := make([]string, len(q.measures))

@@ -56,6 +56,13 @@ func (q *Query) NewGroups() *Groups {
 	return &Groups{query: q, byKey: map[string]*Group{}, seen: map[distinctDigest]struct{}{}}
 }
 
+// Bytes returns roughly the memory that the groups take.
+func (g *Groups) Bytes() int {
+	const groupCost, tallyCost, distinctCost = 320, 192, 32
+	eachGroup := groupCost + len(g.query.measures)*tallyCost
+	return len(g.byKey)*eachGroup + 2*g.keyBytes + len(g.seen)*distinctCost
+}
+
 // Add counts a record that meets the filters, and returns its group. It keeps nothing of the
 // row itself. After an error, which is a refusal, the groups are incomplete and must not be shown.
 func (g *Groups) Add(row Row) (group *Group, isNew bool, err error) {

@@ -105,12 +105,12 @@ func (q *Query) Shows(rule *catalog.Rule) bool {
 	return !q.choseFields || slices.ContainsFunc(q.fields, isSelectedBy)
 }
 
-// namesTextOf reports whether a rule has no free text of its own, or the caller named it.
+// namesTextOf reports whether a rule is neither free text nor under keys that are, or the caller named it.
 func (q *Query) namesTextOf(rule *catalog.Rule) bool {
-	if !isText(rule) {
+	path, _, isUnderDataKey := strings.Cut(rule.Path, dataKey)
+	if !isText(rule) && !isUnderDataKey {
 		return true
 	}
-	path, _, _ := strings.Cut(rule.Path, dataKey)
 	return slices.Contains(q.fields, path)
 }
 

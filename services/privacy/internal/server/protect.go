@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,12 +11,8 @@ import (
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/grant"
-	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 )
-
-// engineBytes is how many bytes of records the engine works on at once.
-const engineBytes = 16 << 20
 
 // Protect implements the gRPC method. Once the grant is accepted, the answer or the
 // refusal goes back sealed under the call key, so the orchestrator can read neither.
@@ -47,25 +44,14 @@ func (s *server) outcome(ctx context.Context, g *grant.Redeemed, stream privacyv
 		return s.refuseRelease(ctx, event, err)
 	}
 
-	replies, err := receive(stream, g.Plan.GetMaxCallBytes())
-	if err != nil {
-		return s.refuseRelease(ctx, event, err)
-	}
-
-	// A pause may have arrived while the sources were being asked.
-	call.PausedSources, err = s.gate.Confirm(ctx, call, g.Context.GetCaller(), time.Now())
-	if err != nil {
-		return s.refuseRelease(ctx, event, err)
-	}
-
-	result := s.runEngine(ctx, call, replies)
+	result, err := s.protect(ctx, call, g, stream)
 	s.reporter.report(call, result.Sources)
 	event.Sources = result.Sources
 	event.AnswerBytes = int64(len(result.Answer))
 	if err := s.chargeScans(ctx, call, result, &event); err != nil {
 		return s.refuseRelease(ctx, event, err)
 	}
-	if err := result.Err(); err != nil {
+	if err := cmp.Or(err, result.Err()); err != nil {
 		return s.refuseRelease(ctx, event, err)
 	}
 
@@ -82,17 +68,26 @@ func (s *server) refuseRelease(ctx context.Context, event auditlog.Event, cause 
 	return &privacyv1.Outcome{Result: &privacyv1.Outcome_Refusal{Refusal: refusalMessage(cause)}}
 }
 
-// runEngine waits until there is memory for the call. A parsed tree takes many
-// times the bytes of its records, so large calls take turns.
-func (s *server) runEngine(ctx context.Context, call *engine.Call, replies []engine.Reply) engine.Result {
-	var size int64
-	for _, reply := range replies {
-		size += int64(len(reply.Records))
+// protect streams a call's replies into the engine. With an error, the result says only what was scanned.
+func (s *server) protect(ctx context.Context, call *engine.Call, g *grant.Redeemed, stream privacyv1.PrivacyService_ProtectServer) (engine.Result, error) {
+	intake := s.engine.Begin(call)
+	receiver := newReceiver(intake, g.Plan, s.memory)
+	defer receiver.close()
+	if err := receiver.receive(ctx, stream); err != nil {
+		return engine.Result{Scanned: intake.Scanned()}, err
 	}
-	weight := min(size, engineBytes)
-	if err := s.memory.Acquire(ctx, weight); err != nil {
-		return engine.Result{Refusal: refusal.Unavailable}
+
+	// A pause may have arrived while the sources were being asked.
+	paused, err := s.gate.Confirm(ctx, call, g.Context.GetCaller(), time.Now())
+	if err != nil {
+		return engine.Result{Scanned: intake.Scanned()}, err
 	}
-	defer s.memory.Release(weight)
-	return s.engine.Protect(ctx, call, replies)
+	call.PausedSources = paused
+
+	endTurn, err := s.memory.takeTurn(ctx, intake.BytesHeld())
+	if err != nil {
+		return engine.Result{Scanned: intake.Scanned()}, err
+	}
+	defer endTurn()
+	return intake.Finish(ctx), nil
 }

@@ -1,11 +1,13 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"io"
 
 	"google.golang.org/protobuf/proto"
 
+	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
@@ -21,41 +23,129 @@ const (
 	partCost = 64
 )
 
-// receive reads the replies that follow the grant. It applies the call's limit
-// itself, and does not count on the orchestrator's.
-func receive(stream privacyv1.PrivacyService_ProtectServer, maxBytes int64) ([]engine.Reply, error) {
-	var replies []engine.Reply
-	room := maxBytes + framing
+// receiver gives the replies that follow a grant to the engine. It applies the call's
+// limits itself, and does not count on the orchestrator's.
+type receiver struct {
+	intake *engine.Intake
+	memory *memory
+	// callRoom and scanRoom are the bytes that may still come: for sources that are read
+	// whole, and for those that the limits of scans hold for.
+	callRoom, scanRoom int64
+	// kept is nil unless the call scans.
+	kept *reservation
+	// latest is the reply whose records may go on in the next part.
+	latest *engine.Reply
+}
+
+func newReceiver(intake *engine.Intake, plan *grantv1.Plan, shared *memory) *receiver {
+	r := &receiver{intake: intake, memory: shared, callRoom: plan.GetMaxCallBytes() + framing}
+	if limits := plan.GetScanLimits(); limits != nil {
+		// The engine counts the records exactly. The rest is for identities, seeds and framing.
+		r.scanRoom = limits.GetMaxBytes() + r.callRoom
+		r.kept = &reservation{memory: shared}
+	}
+	return r
+}
+
+// close gives back the memory that was reserved for the intake.
+func (r *receiver) close() {
+	if r.kept != nil {
+		r.kept.release()
+	}
+}
+
+// parts is the stream of a call after its grant.
+type parts interface {
+	Recv() (*privacyv1.ProtectRequest, error)
+}
+
+// receive returns nil once the intake has every reply.
+func (r *receiver) receive(ctx context.Context, stream parts) error {
 	for {
 		part, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
-			return replies, nil
+			return r.deliver(ctx)
 		}
 		if err != nil {
-			return nil, refusal.Unavailable
+			return refusal.Unavailable
 		}
-		room -= int64(proto.Size(part)) + partCost
-		if room < 0 {
-			return nil, refusal.ResponseTooLarge
+		if err := r.take(ctx, part); err != nil {
+			return err
 		}
-
-		if reply := part.GetReply(); reply != nil {
-			replies = append(replies, replyOf(reply))
-			continue
+		if err := r.count(int64(proto.Size(part)) + partCost); err != nil {
+			return err
 		}
-		// Any other part continues the records of the latest reply.
-		if len(replies) == 0 {
-			return nil, refusal.Unavailable
+		if err := r.reserve(); err != nil {
+			return err
 		}
-		latest := &replies[len(replies)-1]
-		latest.Records = append(latest.Records, part.GetMoreRecords()...)
 	}
+}
+
+// take starts the next reply, which ends the one before. Any other part continues the records of the latest reply.
+func (r *receiver) take(ctx context.Context, part *privacyv1.ProtectRequest) error {
+	if reply := part.GetReply(); reply != nil {
+		err := r.deliver(ctx)
+		r.latest = new(replyOf(reply))
+		return err
+	}
+	if r.latest == nil {
+		return refusal.Unavailable
+	}
+	r.latest.Records = append(r.latest.Records, part.GetMoreRecords()...)
+	return nil
+}
+
+// count charges a part of the latest reply to its limit.
+func (r *receiver) count(size int64) error {
+	if r.intake.HasScanLimits(r.latest) {
+		r.scanRoom -= size
+	} else {
+		r.callRoom -= size
+	}
+	if r.scanRoom < 0 {
+		return refusal.ScanTooLarge.In("")
+	}
+	if r.callRoom < 0 {
+		return refusal.ResponseTooLarge
+	}
+	return nil
+}
+
+// reserve accounts for all that a call which scans is keeping.
+func (r *receiver) reserve() error {
+	if r.kept == nil {
+		return nil
+	}
+	size := framing + r.intake.BytesHeld()
+	if r.latest != nil {
+		size += int64(len(r.latest.Records))
+	}
+	return r.kept.growTo(size)
+}
+
+// deliver gives the latest reply, which is whole, to the intake.
+func (r *receiver) deliver(ctx context.Context) error {
+	reply := r.latest
+	if reply == nil {
+		return nil
+	}
+	r.latest = nil
+	if size := r.intake.BytesToRead(reply); size > 0 {
+		endTurn, err := r.memory.takeTurn(ctx, size)
+		if err != nil {
+			return err
+		}
+		defer endTurn()
+	}
+	r.intake.Add(ctx, *reply)
+	return r.reserve()
 }
 
 func replyOf(in *privacyv1.SourceReply) engine.Reply {
 	reply := engine.Reply{
 		Source:       in.GetSource(),
 		Outcome:      source.ParseOutcome(in.GetStatus(), in.GetReason()),
+		Stage:        in.GetStage(),
 		Records:      in.GetRecords(),
 		Truncated:    in.GetTruncated(),
 		ResolvedKeys: in.GetResolvedKeys(),

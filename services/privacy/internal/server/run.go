@@ -5,8 +5,6 @@ import (
 	"crypto/ecdh"
 	"slices"
 
-	"golang.org/x/sync/semaphore"
-
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
@@ -83,7 +81,7 @@ func Run(ctx context.Context, configPath string) error {
 			Keys: pseudonym.NewKeyring(pseudonymKeys...), State: shared, Rates: &admission.Rates{}, Audit: audit,
 		},
 		engine: &engine.Engine{Catalog: cat, Detector: detector},
-		memory: semaphore.NewWeighted(engineBytes), issuer: issuer, audit: audit, log: p.Log,
+		memory: newMemory(engineBytes, scanBytes), issuer: issuer, audit: audit, log: p.Log,
 		decisions: p.Counter("privacy_decisions_total", "Admissions and releases, by refusal code or OK.", "step", "code"),
 		scanned:   p.Counter("privacy_scanned_records_total", "Records that scans were charged for, those of refused calls too.", "entity"),
 		reporter:  newReporter(p),

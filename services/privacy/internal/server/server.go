@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/semaphore"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
@@ -25,7 +24,7 @@ import (
 type server struct {
 	gate   *admission.Gate
 	engine *engine.Engine
-	memory *semaphore.Weighted
+	memory *memory
 	issuer grant.Issuer
 	audit  *auditlog.Writer
 	// reverse is nil where re-identification is off.
