@@ -1,0 +1,58 @@
+package upgrade
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/test/stack"
+)
+
+// checkRolling runs current replicas beside a release's, and sends calls along each mixed path.
+func checkRolling(t *testing.T, released stack.Binaries) {
+	s := newSite(t, released)
+	s.Up()
+	oldPrivacy := s.Get("privacy", "listen")
+	oldOrchestrator := s.Get("orchestrator", "listen")
+
+	s.Binaries = stack.Current
+	privacy := s.Replica("privacy").Address
+	orchestrator := s.Replica("orchestrator", "privacy", privacy).Address
+	beforeOldPrivacy := s.Replica("orchestrator").Address
+
+	paths := []struct {
+		name, admits, fetches string
+		// code is that of a call with an argument that the release lacks.
+		code string
+	}{
+		{"the release admits", oldPrivacy, orchestrator, "UNAVAILABLE"},
+		{"the release fetches and protects", privacy, oldOrchestrator, "UNAVAILABLE"},
+		{"the release protects", privacy, beforeOldPrivacy, "UNAVAILABLE"},
+		{"all are current", privacy, orchestrator, ""},
+	}
+	routine := []stack.Args{{"field": "kind", "op": "eq", "value": "routine"}}
+	firstPlace := []stack.Args{{"field": "place", "op": "eq", "value": 0}}
+	var client *stack.Client
+	for _, path := range paths {
+		gateway := s.Replica("gateway", "privacy", path.admits, "orchestrator", path.fetches)
+		client = s.ConnectTo(fmt.Sprintf("http://%s/mcp", gateway.Address), stack.Who{Case: "ROLLING"})
+		t.Run(path.name, func(t *testing.T) {
+			wantAnswer(t, client.Get("PERSON", "P-1"))
+			found := wantAnswer(t, client.Call("search_entity_data", stack.Args{"entityType": "VISIT", "limit": 3, "filters": routine}))
+			if len(found.Sources["visits"].Records) != 3 {
+				t.Errorf("a plain search gave %s", found.Text)
+			}
+
+			filtered := client.Call("get_entity_context", stack.Args{"entityType": "VISIT", "subjectId": "V-1", "filters": firstPlace})
+			wantCode(t, filtered, path.code)
+			if path.code == "" && len(filtered.Sources["visits"].Records) != 1 {
+				t.Errorf("a read with a filter gave %s", filtered.Text)
+			}
+		})
+	}
+
+	// The release has to verify records with members, and of a tool, that it does not know.
+	wantCode(t, client.Call("aggregate_entity_data", stack.Args{"entityType": "VISIT", "measures": []string{"count"}}), "TOOL_NOT_PERMITTED")
+	s.AwaitRecord("the aggregate", func(e auditlog.Event) bool { return e.Tool == "aggregate_entity_data" })
+	released.Must(t, "audit", "verify", s.Dir)
+}
