@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -18,9 +20,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/records"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/source"
-	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 	"github.com/dataprism-go/dataprism/internal/protect/detectors"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
@@ -30,6 +32,7 @@ import (
 type preview struct {
 	source, entity, role, profile, id, charset string
 	page, asJSON                               bool
+	question                                   question
 }
 
 // PreviewCommand returns preview.
@@ -37,10 +40,15 @@ func PreviewCommand() *cobra.Command {
 	var p preview
 	cmd := &cobra.Command{
 		Use: "preview DIR --source S --entity E FILE", Short: "Show what a model would get of a saved source reply", Args: cobra.ExactArgs(2),
-		Example: "  dataprism preview ./deployment --source crm --entity ACCOUNT reply.json",
+		Example: "  dataprism preview ./deployment --source crm --entity ACCOUNT reply.json\n" +
+			"  dataprism preview ./deployment --source crm --entity ACCOUNT list.json --group-by status --measure count",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := p.run(cmd.Context(), args[0], args[1], cmd.ErrOrStderr())
+			_, areArgumentsRefused := errors.AsType[refusal.Code](err)
 			switch out := cmd.OutOrStdout(); {
+			case areArgumentsRefused:
+				fmt.Fprintln(out, err)
+				return cli.ErrReported
 			case err != nil:
 				return err
 			case result.Refusal != "":
@@ -66,6 +74,7 @@ func PreviewCommand() *cobra.Command {
 	flags.StringVar(&p.charset, "charset", "", "the file's character set, where that cannot be told")
 	flags.BoolVar(&p.page, "page", false, "cut the answer at page_bytes")
 	flags.BoolVar(&p.asJSON, "json", false, "print the answer's exact bytes, not indented")
+	p.question.addFlags(cmd)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("source"), cmd.MarkFlagRequired("entity")))
 	return cmd
 }
@@ -88,25 +97,49 @@ func (p *preview) run(ctx context.Context, dir, file string, notices io.Writer) 
 	if err != nil {
 		return engine.Result{}, err
 	}
+	if err := p.question.ask(call, cat, entity); err != nil {
+		return engine.Result{}, err
+	}
+
 	documents, err := readSaved(file, p.charset, int64(pol.Limits.MaxSourceBytes), notices)
 	if err != nil {
 		return engine.Result{}, explain(file, err)
 	}
-	page, err := records.LayoutOf(entity).Read(documents)
+	isSearch := len(call.Queries) > 0
+	layout := records.LayoutOf(entity)
+	if isSearch {
+		layout = records.SearchLayoutOf(entity)
+	}
+	page, err := layout.Read(documents)
 	if err != nil {
 		return engine.Result{}, explain(file, err)
 	}
-	saved := page.Records
-	call.Requested = pseudonym.Subject{Type: entity.Type, Keyspace: entity.Source.Keyspace(entity.Type), ID: p.subjectOf(entity, saved)}
-	in := engine.Reply{Source: p.source, Outcome: source.Outcome{Status: source.NoData}, Truncated: page.Envelope.ShowsMore()}
-	if len(saved) > 0 || in.Truncated {
-		texts := make([]string, len(saved))
-		for i, record := range saved {
-			texts[i] = record.Text
-		}
-		in.Outcome.Status, in.Records = source.Answered, []byte("["+strings.Join(texts, ",")+"]")
+	call.Requested = pseudonym.Subject{Type: entity.Type}
+	if !isSearch {
+		call.Requested.Keyspace = entity.Source.Keyspace(entity.Type)
+		call.Requested.ID = p.subjectOf(entity, page.Records)
 	}
+
+	hasMore := page.Envelope.ShowsMore()
+	if hasMore && isSearch && call.Asked[0].Scans {
+		// A real scan reads on. As a list that is cut short, the file would be refused.
+		fmt.Fprintln(notices, "The file is one page of a longer list, so the totals and the order cover that page alone.")
+		hasMore = false
+	}
+	in := replyOf(p.source, page.Records, hasMore)
 	return (&engine.Engine{Catalog: cat, Detector: detector}).Protect(ctx, call, []engine.Reply{in}), nil
+}
+
+func replyOf(sourceName string, saved []*jsontree.Node, hasMore bool) engine.Reply {
+	if len(saved) == 0 && !hasMore {
+		return engine.Reply{Source: sourceName, Outcome: source.Outcome{Status: source.NoData}}
+	}
+	texts := make([]string, len(saved))
+	for i, record := range saved {
+		texts[i] = record.Text
+	}
+	list := []byte("[" + strings.Join(texts, ",") + "]")
+	return engine.Reply{Source: sourceName, Outcome: source.Outcome{Status: source.Answered}, Records: list, Truncated: hasMore}
 }
 
 func (p *preview) call(pol *policy.Policy) (*engine.Call, error) {
@@ -125,8 +158,8 @@ func (p *preview) call(pol *policy.Policy) (*engine.Call, error) {
 	}
 	// Not the deployment's key, with which a preview could reverse a real pseudonym.
 	call := &engine.Call{
-		ID: auditlog.NewID(), Tool: tool.GetEntityContext, Sources: []string{p.source}, Role: role, Limits: pol.Limits, Preview: true,
-		Scope: pseudonym.NewScope(keys.NewSymmetric(), scope.ID{}),
+		ID: auditlog.NewID(), Tool: p.question.tool(), Sources: []string{p.source}, Role: role, Limits: pol.Limits, Preview: true,
+		Scope: pseudonym.NewScope(keys.NewSymmetric(), scope.ID{}), Now: time.Now(), Hits: int(cmp.Or(p.question.limit, math.MaxUint16)),
 	}
 	if !p.page {
 		call.Limits.PageBytes = policy.MaxPageBytes
