@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dataprism-go/dataprism/internal/base/plain"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 	"github.com/dataprism-go/dataprism/internal/protect/searchable"
@@ -132,9 +131,8 @@ func (c *comparison) filter(e *catalog.Entity, was, now Search) {
 	if now.Normalized && !was.Normalized {
 		note("normalized", "off", "on", "other spellings of a value are found too")
 	}
-	isOldTerm := func(term string) bool { return slices.Contains(was.Terms, term) }
-	if added := slices.DeleteFunc(slices.Clone(now.Terms), isOldTerm); len(added) > 0 {
-		note("terms", "fewer terms", plain.Count(len(added), "further term"), "the source is sent them, and searches its raw text")
+	if !within(now.Terms, was.Terms) {
+		note("terms", "some terms", "further terms", "the source is sent them, and searches its raw text")
 	}
 }
 
