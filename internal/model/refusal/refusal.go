@@ -48,7 +48,7 @@ var sentences = map[Code]string{
 	CallerRateLimited: "Too many calls; wait a minute before the next one.",
 	ScopeReadBudget:   "A read budget is spent; work with what you have and do not retry.",
 	NoSourceData:      "No source holds this entity; check the id and the entity type.",
-	UnclassifiedField: "A source returned a field that the catalogue does not classify; ask an operator to classify it.",
+	UnclassifiedField: "A source returned a field or a value that the catalogue does not classify; ask an operator to classify it.",
 	ValidationFailed:  "The answer failed the leak check and was withheld; ask an operator to review the catalogue.",
 	TooManyRecords:    "There are more records than one call may fetch; ask for fewer sources or a narrower entity.",
 	ResponseTooLarge:  "The data is larger than one call may carry; ask for fewer sources or a narrower entity.",

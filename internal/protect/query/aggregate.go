@@ -108,7 +108,7 @@ func (c *compiler) aggregate(args *privacyv1.Arguments) error {
 		return refusal.Missing.In("measures", measureWords...)
 	}
 	if len(args.GetGroupBy()) > maxGroupKeys {
-		return refusal.WrongShape.In("groupBy")
+		return refusal.WrongShape.In("groupBy", "a list of up to 3 keys")
 	}
 	for i, typed := range args.GetGroupBy() {
 		if err := c.addKey(element("groupBy", i), typed); err != nil {

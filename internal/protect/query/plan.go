@@ -128,10 +128,15 @@ func chooseFields(compilers []*compiler, names []string) error {
 			shown := fieldNames(c.query.Entity, c.Role.Profile)
 			valid = append(valid, shown...)
 			c.query.choseFields = true
-			if path := c.pathOf(name); slices.Contains(shown, path) {
-				c.query.fields = append(c.query.fields, path)
-				isKnown = true
+			path := c.pathOf(name)
+			if !slices.Contains(shown, path) {
+				continue
 			}
+			if c.isTextAt(path) && !c.mayShowText() {
+				return refusal.TextNotInHits.In(element("fields", i))
+			}
+			c.query.fields = append(c.query.fields, path)
+			isKnown = true
 		}
 		if !isKnown {
 			return refusal.UnknownField.In(element("fields", i), distinct(valid)...)

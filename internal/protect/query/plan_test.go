@@ -67,6 +67,8 @@ func TestMistakesAreRefusedWithoutTheirValues(t *testing.T) {
 	orderBy := func(field string) *privacyv1.Arguments {
 		return &privacyv1.Arguments{OrderBy: []*privacyv1.Order{{Field: field}}}
 	}
+	withText := where("status", catalog.Eq, "held")
+	withText.Fields = []string{"memo"}
 	twice := where("device", catalog.SameAs, link)
 	twice.Filters = append(twice.Filters, twice.GetFilters()[0])
 	for _, c := range []struct {
@@ -102,6 +104,7 @@ func TestMistakesAreRefusedWithoutTheirValues(t *testing.T) {
 		{"open", orderBy(typed), refusal.UnknownField},
 		{"open", &privacyv1.Arguments{Fields: []string{"gone"}}, refusal.UnknownField},
 		{"listed", &privacyv1.Arguments{}, refusal.NoFilter},
+		{"listed", withText, refusal.TextNotInHits},
 		{"listed", orderBy("status"), refusal.NeedsScan},
 		{"listed", where("units", catalog.Eq, "1"), refusal.UnknownFilter},
 		{"listed", where("status", catalog.NotIn, "held"), refusal.UnknownOperator},

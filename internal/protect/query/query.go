@@ -10,12 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dataprism-go/dataprism/internal/model/tag"
-	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
-
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
 
 // Query is what one call asks of one source. It is for use by one goroutine.

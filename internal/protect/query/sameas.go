@@ -33,7 +33,9 @@ func (c *compiler) addSameAs(f filter) error {
 	if c.query.SameAs != nil {
 		return refusal.SecondSameAs.In(f.argument)
 	}
-	sameAs := &SameAs{IsExact: !f.listed.Normalized, column: c.query.use(f.column), values: map[string]bool{}}
+	// Only a token is the same for every spelling. A hash, or a value that is passed, is not.
+	matchesAnySpelling := f.listed.Normalized && c.Role.Profile.Action(f.listed.Rule) == catalog.Tokenize
+	sameAs := &SameAs{IsExact: !matchesAnySpelling, column: c.query.use(f.column), values: map[string]bool{}}
 	condition := &grantv1.Condition{Filter: f.listed.Name, Op: string(catalog.SameAs)}
 	for _, link := range f.values {
 		subject, err := c.seedSubject(f.argument, link)
@@ -74,10 +76,21 @@ func SeedTypes(entity *catalog.Entity) []catalog.EntityType {
 	types := []catalog.EntityType{entity.Type}
 	for i := range entity.Search.Filters {
 		rule := entity.Search.Filters[i].Value.Rule
-		isFound := rule.Identifies() && entity.Search.FilterFor(rule.Type()) != nil
+		isFound := rule.Identifies() && sufficesAlone(entity.Search, entity.Search.FilterFor(rule.Type()))
 		if isFound && !slices.Contains(types, rule.Type()) {
 			types = append(types, rule.Type())
 		}
 	}
 	return types
+}
+
+// sufficesAlone reports whether there is a filter, and the source requires no other.
+func sufficesAlone(search *catalog.Search, filter *catalog.Filter) bool {
+	for i := range search.Filters {
+		other := &search.Filters[i].Value
+		if other.Required && other != filter {
+			return false
+		}
+	}
+	return filter != nil
 }

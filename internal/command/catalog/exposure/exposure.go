@@ -74,7 +74,7 @@ func (v View) has(plan tool.Plan) bool {
 func (v View) mayRead(e *catalog.Entity) bool { return e != nil && v.Role.MayRead(e.Source.Name) }
 
 // Reaches reports whether the role can get at the records of an entity, which may be nil. Every
-// way counts as reading all fields: a search shows the free text that it names, and what a
+// way counts as reading all fields: a scan shows the free text that it names, and what a
 // comparison or an aggregate leaves out can mostly be worked out from further calls.
 func (v View) Reaches(e *catalog.Entity) bool {
 	return v.mayRead(e) && (v.has(tool.PlanRead) || v.maySearch(e))
