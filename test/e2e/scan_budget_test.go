@@ -67,7 +67,7 @@ func TestScansAreChargedApprovedAndRecorded(t *testing.T) {
 		}
 	})
 
-	t.Run("a scan that is too large costs the limit", func(t *testing.T) {
+	t.Run("a scan that is too large costs what was read", func(t *testing.T) {
 		client := s.Connect(stack.Who{Case: "LARGE"})
 		countLarge := stack.Args{"entityType": "LARGE", "measures": []string{"count"}}
 		wantCode(t, client.Call(aggregate, countLarge), "TOO_MANY_RECORDS")

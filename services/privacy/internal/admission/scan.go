@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
-	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
@@ -26,23 +25,12 @@ func scanBudget(call *engine.Call) state.Budget {
 	return state.Budget{Scope: call.Scope.ID, Kind: state.Scanned, Limit: call.Limits.ScannedRecordsPerScope}
 }
 
-// ScanCost returns how many records a call's scans are charged as, or 0 if it has none.
-// The orchestrator does not pass on all that it read of a scan which it refuses for its
-// size. Such a scan therefore costs the most that it may have read.
-func ScanCost(call *engine.Call, result engine.Result) int64 {
+// ScanCost returns what a call that scanned a number of records is charged, or 0 if it is no scan.
+func ScanCost(call *engine.Call, scanned int64) int64 {
 	if !scans(call) {
 		return 0
 	}
-	cost := max(result.Scanned, scanDeposit)
-	for _, record := range result.Sources {
-		if record.Reason == source.ScanTooLarge {
-			cost = max(cost, call.Limits.MaxScanRecords)
-		}
-		if record.Reason == source.TextScanTooLarge {
-			cost = max(cost, call.Limits.MaxTextScanRecords)
-		}
-	}
-	return cost
+	return max(scanned, scanDeposit)
 }
 
 // PayForScans charges what is left of a cost after the deposit. A cost that does not fit

@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
-	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
-	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
@@ -71,30 +68,13 @@ func TestAnAbandonedScanIsCharged(t *testing.T) {
 	}
 }
 
-func TestWhatAScanCosts(t *testing.T) {
-	refusedFor := func(reason source.Reason) []auditlog.SourceRecord {
-		return []auditlog.SourceRecord{{Outcome: source.Outcome{Reason: reason}}}
+func TestAScanCostsItsRecordsAndAtLeastItsDeposit(t *testing.T) {
+	scan := &newScanWorld(t, "").admitCount().Call
+	if ScanCost(scan, 70) != 70 || ScanCost(scan, 0) != 1 {
+		t.Errorf("70 records cost %d, and none %d", ScanCost(scan, 70), ScanCost(scan, 0))
 	}
-	call := &newScanWorld(t, "max_scan_records: 500, max_text_scan_records: 50").admitCount().Call
-	cases := map[string]struct {
-		result engine.Result
-		want   int64
-	}{
-		"an answer":        {engine.Result{Scanned: 70}, 70},
-		"no record":        {engine.Result{}, 1},
-		"another refusal":  {engine.Result{Scanned: 70, Mistake: refusal.TooManyGroups}, 70},
-		"too large":        {engine.Result{Scanned: 70, Sources: refusedFor(source.ScanTooLarge)}, 500},
-		"too much text":    {engine.Result{Sources: refusedFor(source.TextScanTooLarge)}, 50},
-		"beyond the limit": {engine.Result{Scanned: 600, Sources: refusedFor(source.ScanTooLarge)}, 600},
-	}
-	for name, c := range cases {
-		if got := ScanCost(call, c.result); got != c.want {
-			t.Errorf("%s costs %d, want %d", name, got, c.want)
-		}
-	}
-
-	plain := newWorld(t, "").want(admitted, search("analyst", "plan", "eq", "gold"))
-	if got := ScanCost(&plain.Call, engine.Result{Scanned: 70}); got != 0 {
+	plain := &newWorld(t, "").want(admitted, search("analyst", "plan", "eq", "gold")).Call
+	if got := ScanCost(plain, 0); got != 0 {
 		t.Errorf("a search that is no scan costs %d", got)
 	}
 }

@@ -64,7 +64,7 @@ func (s *server) release(ctx context.Context, call *engine.Call, g *grant.Redeem
 // chargeScans charges for a call's scans, whatever came of them, and notes that in its record.
 // After an error the call has to be refused with that error, and not with the result's own.
 func (s *server) chargeScans(ctx context.Context, call *engine.Call, result engine.Result, event *auditlog.Event) error {
-	cost := admission.ScanCost(call, result)
+	cost := admission.ScanCost(call, result.Scanned)
 	if cost == 0 {
 		return nil
 	}
