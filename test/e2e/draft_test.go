@@ -133,6 +133,36 @@ func TestADraftOfATableIsServed(t *testing.T) {
 	}
 }
 
+func TestADraftWithItsProposalsFollowsASharedValue(t *testing.T) {
+	t.Parallel()
+	stack.WithPlainServices(t)
+	database := testenv.Postgres(t)
+	testenv.Exec(t, database, `
+		CREATE TABLE payments (id int PRIMARY KEY, customer_id int, status text CHECK (status IN ('held', 'settled')), device_id text, ip inet, session_id text);
+		INSERT INTO payments VALUES (1, 1, 'held', 'dev-7f3a91', '10.9.8.7', 'sess-55aa01'), (2, 2, 'held', 'dev-7f3a91', '10.9.8.6', 'sess-55aa02'),
+			(3, 3, 'settled', 'dev-7f3a91', '10.9.8.7', 'sess-55aa03'), (4, 4, 'held', 'dev-0c44e2', '10.9.8.5', 'sess-55aa04')`)
+	s := stack.New(t)
+	s.Env = []string{"PAYMENTS_URL=" + database}
+	s.Write("dsn", database)
+	s.Write("catalog/payments.yaml", stack.Must(t, "catalog", "draft", "--source", "payments", "--entity", "PAYMENT", "--table", "payments", "--postgres-file", s.Path("dsn")))
+	stack.Must(t, "catalog", "review", s.Dir, "--accept-protective", "--accept-proposals", "--rule", "status=safe two fixed words")
+	stack.Must(t, "catalog", "check", s.Dir, "--strict")
+
+	client := s.Up().Connect(stack.Who{})
+	first := wantAnswer(t, client.Get("PAYMENT", "1"))
+	link := first.Links[first.Subject].SubjectID
+	for field, want := range map[string]int{"device_id": 3, "ip": 2, "session_id": 1} {
+		filters := []stack.Args{{"field": field, "op": "same_as", "value": link}}
+		reply := wantAnswer(t, client.Call("search_entity_data", stack.Args{"entityType": "PAYMENT", "filters": filters}))
+		for _, prefix := range []string{`"DEVICE-`, `"IP_ADDRESS-`, `"SESSION-`} {
+			if strings.Count(reply.Text, prefix) != want {
+				t.Errorf("%s: want %d of %s in %s", field, want, prefix, reply.Text)
+			}
+		}
+		stack.Evidence{"answer": reply.Text}.Lacks(t, "dev-7f3a91", "10.9.8.7", "sess-55aa01")
+	}
+}
+
 func TestAnInterruptedReviewKeepsItsAnswers(t *testing.T) {
 	t.Parallel()
 	s := stack.New(t)

@@ -53,7 +53,7 @@ func (d *drafter) listSample(o *origin) {
 		request = listPath(getPath)
 		isGuessable := request != "" && !strings.Contains(request, idHole) && (o.records.Paging.IsList || isFHIR)
 		if !isGuessable {
-			o.chores = append(o.chores, "For a search to be proposed, draft from a reply that lists records, and pass its path in --search.")
+			o.whyNoListing = "For a search to be proposed, draft from a reply that lists records, and pass its path in --search."
 			return
 		}
 		request = withQuery(request, fixed)
@@ -87,9 +87,9 @@ func (d *drafter) listDescribed(o *origin, description *openapi.Description, op 
 	case d.search != "":
 		return cli.Usage("--search: %v", err)
 	case errors.Is(err, errNoList):
-		o.chores = append(o.chores, "For a search to be proposed, pass the path that lists these records in --search.")
+		o.whyNoListing = "For a search to be proposed, pass the path that lists these records in --search."
 	default:
-		o.chores = append(o.chores, fmt.Sprintf("No search is proposed from %s, because %v.", request, err))
+		o.whyNoListing = fmt.Sprintf("No search is proposed from %s, because %v.", request, err)
 	}
 	return nil
 }

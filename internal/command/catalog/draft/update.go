@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -23,6 +24,10 @@ func (d *drafter) updateFile(cmd *cobra.Command, o *origin) error {
 	}
 	advice := suggest.For(d.entity, o.records, o.lookup)
 	proposals, note := propose.For(advice.Fields, o.listing, reviewed)
+	_, wasProposed := reviewed.Proposals.Get("search")
+	if reviewed.Search == nil && !wasProposed {
+		note = cmp.Or(note, o.whyNoListing)
+	}
 	if note != "" {
 		cmd.PrintErrln(ruletext.Printable(note))
 	}

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -25,8 +26,9 @@ type origin struct {
 	get      string
 	// pagingRule says how a list continues. If that is not known, pagingTodo is the hint of a todo.
 	pagingRule, pagingTodo string
-	// listing is nil if it is not known how the source lists all its records.
-	listing *propose.Listing
+	// listing is nil if it is not known how the source lists all its records, and whyNoListing then says so.
+	listing      *propose.Listing
+	whyNoListing string
 	// chores say what is left for the user to supply.
 	chores []string
 }
@@ -52,6 +54,7 @@ func (p *page) comment(depth int, text string) { p.line(depth, "# %s", ruletext.
 func (p *page) write(source, entity string, o *origin) error {
 	r, advice := o.records, suggest.For(entity, o.records, o.lookup)
 	proposals, note := propose.For(advice.Fields, o.listing, &catalog.Entity{})
+	note = cmp.Or(note, o.whyNoListing)
 	if note != "" {
 		o.chores = append(o.chores, note)
 	}
