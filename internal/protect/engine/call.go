@@ -30,7 +30,7 @@ type Call struct {
 	Cursor pseudonym.Cursor
 	// Question is what the call's cursors are bound to.
 	Question string
-	// Queries are what the orchestrator is told of a search.
+	// Queries are what the grant tells the orchestrator of a search. The engine answers from Asked alone.
 	Queries []*grantv1.Query
 	// Hits is the most records or groups that a search shows of each source.
 	Hits int

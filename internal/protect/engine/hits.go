@@ -33,9 +33,9 @@ func (all conditions) areMetBy(record *jsontree.Node) bool {
 func isNeverMet(*jsontree.Node) bool { return false }
 
 // conditionsOf returns the conditions that a source was sent and that the protected view cannot
-// decide, so that they can be tested again.
-// Many sources match a prefix, match other fields too, or ignore an unknown parameter.
-// That would let a caller spell out a value that it may only confirm, or search hidden text.
+// decide, so that they can be tested again. Many sources match a prefix, match other fields too,
+// or ignore an unknown parameter. That would let a caller spell out a value that it may only
+// confirm, or search hidden text.
 func conditionsOf(r *reply, call *Call) conditions {
 	if r.asked.query == nil {
 		return nil

@@ -41,14 +41,23 @@ func narrowToRecords(texts []releasableText, replies replySet) {
 		t := &texts[i]
 		rec := t.record
 		if rec.knowledge == nil {
-			rec.knowledge = &knowledge{replies: []*reply{t.reply.withOnly(rec)}}
-			for _, s := range rec.textSubjects {
-				rec.knowledge.replies = append(rec.knowledge.replies, about[s]...)
-			}
+			rec.knowledge = knowledgeOf(t.reply, rec, about)
 		}
 		t.knowledge = rec.knowledge
 		t.reply = rec.knowledge.replies[0]
 	}
+}
+
+func knowledgeOf(r *reply, rec *record, identities map[*subject][]*reply) *knowledge {
+	own := &knowledge{replies: []*reply{r.withOnly(rec)}}
+	isAdded := map[*subject]bool{}
+	for _, s := range rec.textSubjects {
+		if !isAdded[s] {
+			isAdded[s] = true
+			own.replies = append(own.replies, identities[s]...)
+		}
+	}
+	return own
 }
 
 // withOnly returns a transformed reply as it would be if the source had sent one of its records alone.
@@ -63,9 +72,3 @@ func (r *reply) withOnly(rec *record) *reply {
 
 // isProtected reports whether the field holds ids or sensitive values.
 func (f *field) isProtected() bool { return f.Kind == catalog.KindClass || f.Identifies() }
-
-func (rec *record) addTextSubject(s *subject) {
-	if s != nil && !slices.Contains(rec.textSubjects, s) {
-		rec.textSubjects = append(rec.textSubjects, s)
-	}
-}

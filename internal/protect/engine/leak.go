@@ -14,10 +14,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
 )
 
-// newChecker tells the leak check what the call must not release, and what it may. This
-// file, coincidence.go and aggregate.go hold all that the check is ever told.
-// Refused and unshown replies count too,
-// since their values can stand in another source's safe field.
+// newChecker tells the leak check what the call must not release, and what it may. This file,
+// coincidence.go and aggregate.go hold all that the check is ever told. Refused and unshown
+// replies count too, since their values can stand in another source's safe field.
 func newChecker(subjects *subjects, replies []*reply, standInsInText []string) *leakcheck.Checker {
 	checker := leakcheck.New(countProtected(replies))
 	for _, s := range subjects.byIdentity {

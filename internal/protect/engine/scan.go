@@ -168,6 +168,9 @@ func (s *sifter) offer(rec *record, row query.Row) {
 		return
 	}
 	s.protect(rec, isRendered)
+	if s.reply.hasDataKeys { // the digest has to be that of the record on a page
+		numberEqualKeysBelow(&rec.root)
+	}
 	shown := withAskedFields(rec.root, s.memory)
 	s.out.reset()
 	s.out.writeValue(&shown)

@@ -177,6 +177,21 @@ func TestAScanShowsALargeHitInParts(t *testing.T) {
 	}
 }
 
+func TestWithheldKeysAreNoChangeBetweenPages(t *testing.T) {
+	s := scanOf(number+"extra: {values: {safe: closed set}}", `{"n":1,"extra":{"a":1,"b":2}}`, `{"n":2,"extra":{"a":1,"b":2}}`)
+	s.profile = "text: withhold"
+	s = s.search(`"fields": ["n", "extra"], "orderBy": [{"field": "n"}], "limit": 1`)
+	s.after(t, s.run(t)).run(t).wantIn(t, `"records":[{"n":2,"extra":{"[REDACTED]":1,"[REDACTED] #2":2}}]}`)
+}
+
+func TestAScanFetchesThePersonasThatNumberTheOneItShows(t *testing.T) {
+	s := scanOf(id + name + amount + "former: {class: PII, namespace: PERSON_NAME}")
+	_, call, _ := s.search(`"fields": ["former"]`).prepare(t)
+	if got := call.Asked[0].ForOrchestrator().GetKeys(); !slices.Equal(got, []string{"former", "id", "name"}) {
+		t.Errorf("it fetches %v", got)
+	}
+}
+
 func TestAPageThatAScanCannotHoldIsRefused(t *testing.T) {
 	const count = maxBestBytes/MaxText + 2
 	padding := strings.Repeat("x", MaxText)

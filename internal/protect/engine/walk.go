@@ -200,8 +200,11 @@ func (w *walker) addText(v *value, isKey bool) {
 	}
 	rec := w.record
 	if w.reply.asked.needsText {
-		rec.addTextSubject(rec.owner)
-		rec.addTextSubject(v.subject)
+		for _, s := range []*subject{rec.owner, v.subject} {
+			if s != nil {
+				rec.textSubjects = append(rec.textSubjects, s)
+			}
+		}
 	}
 	if v.field.isUsed() {
 		w.reply.texts = append(w.reply.texts, text{value: v, isKey: isKey, record: rec, owner: rec.owner})

@@ -25,6 +25,7 @@ func newCompiler(a Asker, spec tool.Spec, entity *catalog.Entity) *compiler {
 		Entity:       entity,
 		isRead:       spec.Plan == tool.PlanRead,
 		showsRecords: spec.View != tool.ViewGroups,
+		profile:      profile,
 		mayScrubText: !profile.WithholdText,
 	}
 	c := &compiler{Asker: a, query: q, columns: Columns(entity, profile, a.Now)}

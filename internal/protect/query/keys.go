@@ -34,9 +34,12 @@ func (q *Query) neededKeys() []string {
 // needs reports whether anything under a key is used or shown, or is needed to check what is.
 func (q *Query) needs(key string) bool {
 	hasOpenValues := slices.ContainsFunc(q.Entity.Rules, func(rule *catalog.Rule) bool { return q.reads(rule) && isOpen(rule) })
+	// A persona is numbered among the other personas of its record, so it needs them too.
+	isPersona := func(rule *catalog.Rule) bool { return q.profile.Action(rule) == catalog.Synthesize }
+	hasPersonas := slices.ContainsFunc(q.Entity.Rules, func(rule *catalog.Rule) bool { return q.reads(rule) && isPersona(rule) })
 	for _, rule := range q.Entity.Rules {
 		isSought := rule.Identifies() || rule.Kind == catalog.KindClass
-		isNeeded := q.reads(rule) || (hasOpenValues && isSought)
+		isNeeded := q.reads(rule) || (hasOpenValues && isSought) || (hasPersonas && isPersona(rule))
 		if isNeeded && isWithin(rule.Path, key) {
 			return true
 		}

@@ -13,6 +13,7 @@ import (
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
@@ -40,6 +41,8 @@ type Query struct {
 	fields       []string
 	choseFields  bool
 	mayScrubText bool
+	// profile is nil in a plain query, which never scans.
+	profile *policy.Profile
 
 	tests []test
 	order []columnOrder
