@@ -10,6 +10,7 @@ entities:
     identity: true
     search:
       path: /customers
+      scan: true
       filters:
         plan: {field: plan, param: plan}
     fields:

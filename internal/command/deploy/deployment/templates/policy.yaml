@@ -10,7 +10,8 @@ roles:                    # a token with several gets the first listed here
     show_source_names: true
     real_ids: 200
   investigator:
-    tools: [get_entity_context, compare_entity_sources, search_entity_data, describe_entity_model]
+    # aggregate_entity_data counts and totals the entities whose search has scan: true.
+    tools: [get_entity_context, compare_entity_sources, search_entity_data, aggregate_entity_data, describe_entity_model]
     sources: ["*"]
     profile: default
     scope: case           # the token's case claim
