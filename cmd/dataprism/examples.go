@@ -10,7 +10,7 @@ const tour = `  dataprism demo
 const asOperator = "--privacy privacy.internal:8720 --identity ./ana"
 
 var examples = cli.Examples{
-	"demo":   "--keep",
+	"demo":   "--bank --keep",
 	"up":     "./deployment",
 	"doctor": "./deployment",
 	"health": "--config ./deployment/gateway/config.yaml",

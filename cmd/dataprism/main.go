@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dataprism-go/dataprism/examples/bank"
 	"github.com/dataprism-go/dataprism/examples/shop"
 	auditcommand "github.com/dataprism-go/dataprism/internal/command/audit"
 	"github.com/dataprism-go/dataprism/internal/command/catalog/draft"
@@ -16,6 +17,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/command/deploy/doctor"
 	"github.com/dataprism-go/dataprism/internal/command/deploy/schema"
 	"github.com/dataprism-go/dataprism/internal/command/deploy/supervisor"
+	"github.com/dataprism-go/dataprism/internal/command/dev/demo"
 	"github.com/dataprism-go/dataprism/internal/command/dev/devclient"
 	"github.com/dataprism-go/dataprism/internal/command/dev/devissuer"
 	"github.com/dataprism-go/dataprism/internal/command/oversight"
@@ -33,7 +35,7 @@ func main() { os.Exit(cli.Main(command())) }
 
 func command() *cobra.Command {
 	root := cli.Group("dataprism", "Let AI agents investigate business data without learning who it is about",
-		shop.DemoCommand(), deployment.InitCommand(shop.Files()), supervisor.Command(),
+		demo.Command(shop.Example(), bank.Example()), deployment.InitCommand(shop.Files()), supervisor.Command(),
 		deployment.TokenCommand(), devclient.Command(), deployment.KeygenCommand(), deployment.CertCommand(), oversight.Command(),
 		bus.Command(), service.HealthCommand(), doctor.Command(orchestrator.ProbeSources), auditcommand.Command(),
 		cli.Group("serve", "Run one service",

@@ -26,6 +26,7 @@ func TestCompletion(t *testing.T) {
 	for line, want := range map[string]string{
 		"up ": ":16", "up d ": ":4", "catalog diff d ": ":0", "connect ": ":16", "schema --write ": ":16", "schema pol": "policy :4",
 		"call d ":                              "get_entity_context compare_entity_sources search_entity_data describe_entity_model aggregate_entity_data :4",
+		"demo --ba":                            "--bank :4",
 		"token d --role ":                      "nurse :4",
 		"token d --for reident --role ":        "approver requester :4",
 		"token missing --role ":                ":4",

@@ -17,11 +17,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
+	"github.com/dataprism-go/dataprism/internal/command/dev/demo"
 	"github.com/dataprism-go/dataprism/internal/command/dev/devclient"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
-const firstCase, secondCase = "CASE-1", "CASE-2"
+const firstCase, secondCase = demo.Case, "CASE-2"
+
+// guide gives the tour of a running deployment.
+type guide struct{ *demo.Deployment }
 
 func customer(id string) []byte { return []byte(`{"entityType":"CUSTOMER","subjectId":"` + id + `"}`) }
 
@@ -40,7 +44,7 @@ type answer struct {
 }
 
 // tour shows what the running services really return; nothing in it is canned.
-func (d *demo) tour(ctx context.Context, out io.Writer) error {
+func (d guide) tour(ctx context.Context, out io.Writer) error {
 	fmt.Fprintln(out, "Data Prism is running: gateway, orchestrator, privacy, audit, reident and NATS, over mutual TLS.")
 	first, err := d.answer(ctx, firstCase)
 	if err != nil {
@@ -75,15 +79,11 @@ func (d *demo) tour(ctx context.Context, out io.Writer) error {
 	return d.verify(ctx, out)
 }
 
-func (d *demo) ask(ctx context.Context, caseID, id string) (devclient.Reply, error) {
-	token, err := d.agentToken(caseID)
-	if err != nil {
-		return devclient.Reply{}, err
-	}
-	return devclient.Call(ctx, d.MCP, token, string(tool.GetEntityContext), customer(id))
+func (d guide) ask(ctx context.Context, caseID, id string) (devclient.Reply, error) {
+	return d.Call(ctx, caseID, tool.GetEntityContext, customer(id))
 }
 
-func (d *demo) answer(ctx context.Context, caseID string) (a answer, err error) {
+func (d guide) answer(ctx context.Context, caseID string) (a answer, err error) {
 	reply, err := d.ask(ctx, caseID, "1001")
 	switch {
 	case err != nil:
@@ -102,7 +102,7 @@ type reidentReply struct {
 	SubjectID  string `json:"subjectId"`
 }
 
-func (d *demo) reverse(ctx context.Context, out io.Writer, pseudonym string) error {
+func (d guide) reverse(ctx context.Context, out io.Writer, pseudonym string) error {
 	path := "/v1/reidentifications"
 	for _, step := range []struct{ who, does, action, body, want string }{
 		{"requester", "asks who " + pseudonym + " is", "", fmt.Sprintf(`{"caseId":%q,"pseudonym":%q,"purpose":"fraud-review"}`, firstCase, pseudonym), ""},
@@ -128,8 +128,8 @@ func (d *demo) reverse(ctx context.Context, out io.Writer, pseudonym string) err
 	return nil
 }
 
-func (d *demo) post(ctx context.Context, who, path, body string) (reply reidentReply, err error) {
-	token, err := deployment.Token(d.dir, deployment.Identity{Subject: who, Roles: []string{"requester", "approver"}}, deployment.ForReident, time.Minute)
+func (d guide) post(ctx context.Context, who, path, body string) (reply reidentReply, err error) {
+	token, err := deployment.Token(d.Dir, deployment.Identity{Subject: who, Roles: []string{"requester", "approver"}}, deployment.ForReident, time.Minute)
 	if err != nil {
 		return reply, err
 	}
@@ -147,9 +147,9 @@ func (d *demo) post(ctx context.Context, who, path, body string) (reply reidentR
 }
 
 // verify waits for the tour's last step to reach the log, then runs the real command.
-func (d *demo) verify(ctx context.Context, out io.Writer) error {
+func (d guide) verify(ctx context.Context, out io.Writer) error {
 	err := eventually(ctx, func() (bool, error) {
-		segments, err := filepath.Glob(filepath.Join(d.dir, "audit", "log", "*.jsonl"))
+		segments, err := filepath.Glob(filepath.Join(d.Dir, "audit", "log", "*.jsonl"))
 		if err != nil || len(segments) == 0 {
 			return false, err
 		}
@@ -163,7 +163,7 @@ func (d *demo) verify(ctx context.Context, out io.Writer) error {
 	var result []byte
 	err = eventually(ctx, func() (bool, error) { // strict fails until the witness has cosigned the last record
 		var failed error
-		result, failed = exec.CommandContext(ctx, self, "audit", "verify", "--strict", d.dir).Output() //nolint:gosec // this very program
+		result, failed = exec.CommandContext(ctx, self, "audit", "verify", "--strict", d.Dir).Output() //nolint:gosec // this very program
 		return failed == nil, nil
 	})
 	fmt.Fprintf(out, "   $ dataprism audit verify --strict DIR\n   %s\n", strings.ReplaceAll(strings.TrimSpace(string(result)), "\n", "\n   "))

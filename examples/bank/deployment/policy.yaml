@@ -1,0 +1,20 @@
+version: 1
+purposes: [fraud-review]
+profiles:
+  fraud:
+    actions:
+      PII/DATE: generalize    # true times, so that those of different people can be compared
+      FINANCIAL/FEE: pass     # fees come from the published tariff
+    buckets:
+      DATE: {unit: minute}
+      BIRTH_DATE: {ages: [18, 25, 45, 65, 90]}
+      FINANCIAL_VALUE: {steps: [1, 2, 5]}
+roles:
+  investigator:
+    tools: [get_entity_context, compare_entity_sources, search_entity_data, aggregate_entity_data, describe_entity_model]
+    sources: [crm, billing, payments, helpdesk]
+    profile: fraud
+    scope: case
+    purpose: fraud-review
+    show_source_names: true
+    real_ids: 200
