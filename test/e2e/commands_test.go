@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -35,17 +36,25 @@ func TestDemoGivesItsTourFromAnyFolder(t *testing.T) {
 	}
 }
 
-func TestDemoServesStdio(t *testing.T) {
-	t.Parallel()
+// connectToDemo starts demo --stdio, and returns its initialised client.
+func connectToDemo(t *testing.T, flags ...string) *client.Client {
+	t.Helper()
 	demo := stack.Command(t, "dataprism")
-	stdio := transport.NewStdio(demo.Path, []string{"TMPDIR=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}, "demo", "--stdio")
-	stack.Check(t, stdio.Start(t.Context()))
+	args := append([]string{"demo", "--stdio"}, flags...)
+	stdio := transport.NewStdio(demo.Path, []string{"TMPDIR=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}, args...)
+	// The test's context ends before its clean-up, and would kill the demo before it has deleted its deployment.
+	stack.Check(t, stdio.Start(context.WithoutCancel(t.Context())))
 	// The demo answers once its services are up, which can take longer than the client's default of five seconds.
 	c := client.NewClient(stdio, client.WithDiscoverTimeout(time.Minute))
-	defer c.Close()
+	t.Cleanup(func() { _ = c.Close() })
 	_, err := c.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "test", Version: "1"}}})
 	stack.Check(t, err)
-	result, err := c.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{
+	return c
+}
+
+func TestDemoServesStdio(t *testing.T) {
+	t.Parallel()
+	result, err := connectToDemo(t).CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{
 		Name: "get_entity_context", Arguments: stack.Args{"entityType": "CUSTOMER", "subjectId": "1001"},
 	}})
 	stack.Check(t, err)
