@@ -47,7 +47,7 @@ func TestGateway(t *testing.T) {
 	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
 
 	t.Run("tools are read-only and answer as their schemas say", func(t *testing.T) {
-		client := s.Connect(stack.Who{})
+		client := s.Connect(stack.Who{Role: "investigator", Case: "CASE-1"})
 		var listed struct {
 			Result struct {
 				Tools []struct {
