@@ -90,6 +90,7 @@ type call struct {
 	mu sync.Mutex
 	// reads holds the fetches of one subject's records, so that none is made twice.
 	reads       map[target]*fetch
+	warned      map[warning]bool
 	bytesLeft   int64
 	recordsLeft int64
 }
@@ -111,6 +112,7 @@ func (f *Fanout) Stream(ctx context.Context, plan *grantv1.Plan, send func(*priv
 		fetchTime:   time.Until(until),
 		scans:       newScanBudget(plan.GetScanLimits()),
 		reads:       map[target]*fetch{},
+		warned:      map[warning]bool{},
 		bytesLeft:   plan.GetMaxCallBytes(),
 		recordsLeft: plan.GetMaxRecords(),
 	}

@@ -30,8 +30,7 @@ func (c *call) run(ctx context.Context, job *fetch, work task) {
 	job.outcome = c.attempt(ctx, job, work)
 	c.fanout.Observe(name, job.outcome, time.Since(began))
 	if !isConclusive(job.outcome) {
-		c.fanout.Log.Warn("a source gave no records",
-			"call", c.plan.GetCallId(), "source", name, "status", job.outcome.Status, "reason", job.outcome.Reason)
+		c.warnOnce(warning{message: "a source gave no records", source: name, outcome: job.outcome})
 	}
 }
 

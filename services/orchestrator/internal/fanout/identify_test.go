@@ -1,7 +1,9 @@
 package fanout_test
 
 import (
+	"bytes"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"path"
 	"strings"
@@ -150,5 +152,16 @@ func TestAnOwnerUnderTheSourcesOwnKeyIsTheSubjectOfTheSearch(t *testing.T) {
 		if len(reply.GetResolutions()) != 1 {
 			t.Errorf("%s%s lacks the resolution", kindOf(reply), summary(reply))
 		}
+	}
+}
+
+func TestAFailingIdentitySourceIsLoggedOnceInACall(t *testing.T) {
+	r := notesRig(t, serve(t, notesBy(7, 8, 9)), serve(t, failing(400)), "")
+	var log bytes.Buffer
+	r.fanout.Log = slog.New(slog.NewTextHandler(&log, nil))
+	r.fanout.Gather(t.Context(), r.textPlan())
+	r.fanout.Gather(t.Context(), r.textPlan())
+	if strings.Count(log.String(), "source=people") != 2 {
+		t.Errorf("two calls logged:\n%s", &log)
 	}
 }

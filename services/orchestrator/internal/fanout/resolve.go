@@ -101,8 +101,7 @@ func (c *call) askResolver(ctx context.Context, t target) ([]string, error) {
 		return err
 	})
 	if outcome.Status != source.Answered {
-		c.fanout.Log.Warn("a resolver gave no keys",
-			"call", c.plan.GetCallId(), "source", t.entity.Source.Name, "status", outcome.Status, "reason", outcome.Reason)
+		c.warnOnce(warning{message: "a resolver gave no keys", source: t.entity.Source.Name, outcome: outcome})
 		return nil, source.KeyUnresolved
 	}
 	form := t.entity.Source.IDForm(t.entity.Type)
