@@ -140,3 +140,15 @@ func TestPostgresReadsBoundsInUTC(t *testing.T) {
 	r := open("timestamptz")
 	r.want(r.scan(where("at", catalog.Gte, "2026-12-24")), "1 2 3 4")
 }
+
+func TestPostgresScanNotesProgressBeforeABatchIsFull(t *testing.T) {
+	// The rows of the first FETCH are too short to fill a batch, and the second FETCH fails.
+	r := openPostgres(t, testenv.Postgres(t), "SELECT 1 / (id - 5500) AS id FROM generate_series(1, 6000) AS id", "")
+	scan := r.scan()
+	hasProgressed := false
+	scan.Progress = func() { hasProgressed = true }
+	r.want(scan, "INVALID_FILTER")
+	if !hasProgressed {
+		t.Error("a source that had sent 5,000 rows counted as silent")
+	}
+}

@@ -105,6 +105,7 @@ func readByCursor(ctx context.Context, conn *pgconn.PgConn, s *statement, rows *
 		if err != nil || count < cursorRows {
 			return err
 		}
+		rows.req.NoteProgress() // short rows can take several parts to fill a batch
 	}
 }
 
