@@ -1,6 +1,7 @@
 package draft_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -337,6 +338,35 @@ entities:
 	} {
 		f.write(text)
 		wantError(t, bank, want, append(f.input, "--update", f.path)...)
+	}
+}
+
+func TestAProposalWidensNoOtherEntitysSearch(t *testing.T) {
+	const file = `version: 1
+source: crm
+connector: {rest: {base_url: "https://crm.example"}}
+entities:
+  PAYMENT: %s
+    get: /payments/{id}
+    search: %s {path: /all, filters: {payer: {field: payer, param: p}}}
+    fields: {payer: {ref: CUSTOMER}, status: {safe: two words}}
+  REFUND:
+%s
+`
+	const proposals = `    proposals:
+      scan: {todo: why, search: {scan: true}}
+      status: {todo: why, search: {filters: {status: {field: status, param: s}}}}`
+	const ownKeys = "    get: /refunds/{id}\n    fields: {payer: {ref: CUSTOMER}, status: {safe: two words}}\n"
+	for title, text := range map[string]string{
+		"a shared search": strings.Replace(fmt.Sprintf(file, "", "&all", ownKeys+"    search: *all"), "  REFUND:", proposals+"\n  REFUND:", 1),
+		"a merged entity": fmt.Sprintf(file, "&base", "", "    <<: *base\n"+proposals),
+	} {
+		f := saveBank(t)
+		f.write(text)
+		f.review("all\n")
+		if search := f.entity().Search; search.Scan || len(search.Filters) != 1 {
+			t.Errorf("%s was changed:\n%s", title, f.text())
+		}
 	}
 }
 

@@ -51,7 +51,7 @@ type extension struct {
 func (d *document) extended(entity string, keys *yaml.Node) (*document, error) {
 	e := extension{source: d.source, contents: map[*yaml.Node][]*yaml.Node{}}
 	target := yamlnode.Get(yamlnode.Get(d.root, "entities"), entity)
-	if err := e.merge(target, keys, ""); err != nil {
+	if err := e.merge(target, keys, "", false); err != nil {
 		return nil, err
 	}
 	next, err := parseDocument(d.spliced(e.splices), d.hints)
@@ -65,10 +65,15 @@ func (d *document) extended(entity string, keys *yaml.Node) (*document, error) {
 }
 
 // merge adds to a mapping, which stands under name, the keys that it lacks at any depth.
-func (e *extension) merge(target, keys *yaml.Node, name string) error {
+// isInShared says that the mapping is part of one which other places refer to.
+func (e *extension) merge(target, keys *yaml.Node, name string, isInShared bool) error {
 	if target == nil || target.Kind != yaml.MappingNode {
 		return errStated
 	}
+	// Entities that share their fields describe the same records. Fields that share a rule do not
+	// mean the same, and a search that one entity may have is not thereby right for another.
+	mayBeShared := name == "fields" || name == proposalsKey
+	isShared := !mayBeShared && (isInShared || target.Anchor != "")
 	content := slices.Clone(target.Content)
 	var added []*yaml.Node
 	for entry := range yamlnode.Written(keys) {
@@ -77,7 +82,8 @@ func (e *extension) merge(target, keys *yaml.Node, name string) error {
 		case stated == nil:
 			added = append(added, entry.Key, entry.Value)
 		case entry.Value.Kind == yaml.MappingNode:
-			if err := e.merge(stated, entry.Value, entry.Key.Value); err != nil {
+			isMergedIn := !mayBeShared && !slices.Contains(target.Content, stated)
+			if err := e.merge(stated, entry.Value, entry.Key.Value, isShared || isMergedIn); err != nil {
 				return err
 			}
 		case ruletext.Flow(stated) == ruletext.Flow(entry.Value):
@@ -96,8 +102,7 @@ func (e *extension) merge(target, keys *yaml.Node, name string) error {
 	if slices.Equal(content, target.Content) {
 		return nil
 	}
-	// Entities that share their fields describe the same records. Fields that share a rule do not mean the same.
-	if target.Anchor != "" && name != "fields" {
+	if isShared {
 		return errShared
 	}
 	e.contents[target] = content
