@@ -67,6 +67,7 @@ const (
 	NotATerm           Mistake = "NOT_A_TERM"
 	SecondSameAs       Mistake = "SECOND_SAME_AS"
 	SameAsTakesLinks   Mistake = "SAME_AS_TAKES_LINKS"
+	ValueNotSendable   Mistake = "VALUE_NOT_SENDABLE"
 	UnknownMeasure     Mistake = "UNKNOWN_MEASURE"
 	NotSummable        Mistake = "NOT_SUMMABLE"
 	DateTooCoarse      Mistake = "DATE_TOO_COARSE"
@@ -139,6 +140,7 @@ var mistakes = map[Mistake]struct {
 	NotATerm:           {InvalidArgument, "Here contains takes only the terms that the catalogue lists for the field."},
 	SecondSameAs:       {InvalidArgument, "A call takes one same_as filter. Follow each field in a call of its own."},
 	SameAsTakesLinks:   {InvalidArgument, "The operator same_as takes links (ref_...) from an answer in this scope, to the subjects whose value is to be followed. The links can be to subjects of these types."},
+	ValueNotSendable:   {InvalidArgument, "A linked subject holds a value that this source could misread, so same_as cannot follow it. In a source with scan, filter the field with eq and the token that an answer showed. Otherwise follow another field, or pass other links."},
 	UnknownMeasure:     {InvalidArgument, "This is not a measure."},
 	NotSummable:        {InvalidArgument, "This measure needs a field that is shown as a number or a range of numbers; min and max also take a date. For other fields use count_distinct."},
 	DateTooCoarse:      {InvalidArgument, "Your role does not see this field as a date that is that fine. Group by the field itself, or by a larger unit."},

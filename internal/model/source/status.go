@@ -52,7 +52,8 @@ const (
 	Internal           Reason = "INTERNAL"
 )
 
-// Reasons for Refused. A call whose every source is refused gets the code of the same name, or for the last three TOO_MANY_RECORDS.
+// Reasons for Refused. A call whose every source is refused gets the code of the same name,
+// or for the last four that of the refusal.Mistake of the same name.
 const (
 	UnclassifiedField Reason = "UNCLASSIFIED_FIELD"
 	ValidationFailed  Reason = "VALIDATION_FAILED"
@@ -65,6 +66,8 @@ const (
 	TextScanTooLarge Reason = "TEXT_SCAN_TOO_LARGE"
 	// TooManyValues is a same_as whose subjects hold more values than one search may send.
 	TooManyValues Reason = "TOO_MANY_VALUES"
+	// ValueNotSendable is a same_as whose subjects hold a value that the source could misread.
+	ValueNotSendable Reason = "VALUE_NOT_SENDABLE"
 )
 
 var (
@@ -73,7 +76,10 @@ var (
 		DuplicateKey, TooDeep, UnexpectedShape, KeyUnresolved, CredentialsMissing, InvalidFilter, PagingBroken, PartialResult,
 		SchemaMismatch, Internal,
 	}
-	refusals = []Reason{UnclassifiedField, ValidationFailed, TooManyRecords, ResponseTooLarge, Paused, ScanTooLarge, TextScanTooLarge, TooManyValues}
+	refusals = []Reason{
+		UnclassifiedField, ValidationFailed, TooManyRecords, ResponseTooLarge, Paused, ScanTooLarge, TextScanTooLarge, TooManyValues,
+		ValueNotSendable,
+	}
 )
 
 func (r Reason) Error() string { return string(r) }

@@ -50,6 +50,8 @@ func (r *reply) refusal() error {
 		return refusal.TextScanTooLarge.In("")
 	case source.TooManyValues:
 		return refusal.TooManyValues.In("")
+	case source.ValueNotSendable:
+		return refusal.ValueNotSendable.In("")
 	default:
 		return refusal.Parse(string(r.outcome.Reason))
 	}

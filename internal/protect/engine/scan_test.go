@@ -221,6 +221,7 @@ func TestAScanIsNeverAnsweredInPart(t *testing.T) {
 		"timed out":        {"", []Reply{some, last(source.Outcome{Status: source.TimedOut})}, refusal.ScanTooLarge, 5},
 		"refused upstream": {"", []Reply{some, last(source.OutcomeOf(source.TextScanTooLarge))}, refusal.TextScanTooLarge, 5},
 		"too many values":  {"", []Reply{last(source.OutcomeOf(source.TooManyValues))}, refusal.TooManyValues, 0},
+		"unsendable value": {"", []Reply{last(source.OutcomeOf(source.ValueNotSendable))}, refusal.ValueNotSendable, 0},
 	} {
 		t.Run(title, func(t *testing.T) {
 			s := scanOf(number).sending(c.replies...)

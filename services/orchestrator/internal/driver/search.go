@@ -35,8 +35,9 @@ func (c Condition) Reveal() []string {
 }
 
 // NewSearch checks a grant's conditions against this process's own catalogue,
-// which during a rollout may differ from the one that privacy judged them by.
-func NewSearch(e *catalog.Entity, conditions []*grantv1.Condition) (*Search, error) {
+// which during a rollout may differ from the one that privacy judged them by. It adds
+// the vetted conditions as they are, so the caller has to know that those are safe to send.
+func NewSearch(e *catalog.Entity, conditions []*grantv1.Condition, vetted ...Condition) (*Search, error) {
 	if e.Search == nil || len(conditions) > maxConditions {
 		return nil, source.InvalidFilter
 	}
@@ -48,6 +49,7 @@ func NewSearch(e *catalog.Entity, conditions []*grantv1.Condition) (*Search, err
 		}
 		search.Conditions = append(search.Conditions, c)
 	}
+	search.Conditions = append(search.Conditions, vetted...)
 	for _, f := range e.Search.Filters {
 		if f.Value.Required && !slices.ContainsFunc(search.Conditions, func(c Condition) bool { return c.Filter.Name == f.Key }) {
 			return nil, source.InvalidFilter

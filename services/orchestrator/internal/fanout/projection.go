@@ -38,13 +38,7 @@ func (p projection) appendRecord(out []byte, record *jsontree.Node) []byte {
 		if len(out) > start {
 			out = append(out, ',')
 		}
-		out = appendString(out, member.Key)
-		out = append(out, ':')
-		if member.Kind == jsontree.String {
-			out = appendString(out, member.Text)
-		} else {
-			out = append(out, member.Text...)
-		}
+		out = appendMember(out, member)
 	}
 	return append(out, '}')
 }
@@ -103,6 +97,15 @@ func isDescribed(rule *catalog.Rule, value *jsontree.Node) bool {
 		}
 	}
 	return true
+}
+
+func appendMember(out []byte, member *jsontree.Node) []byte {
+	out = appendString(out, member.Key)
+	out = append(out, ':')
+	if member.Kind == jsontree.String {
+		return appendString(out, member.Text)
+	}
+	return append(out, member.Text...)
 }
 
 func appendString(out []byte, text string) []byte {

@@ -40,9 +40,9 @@ func (c *call) follow(ctx context.Context, job *fetch, query *grantv1.Query) sou
 	if err != nil {
 		return source.OutcomeOf(err)
 	}
-	searches, err := searchesFor(job.entity, pivot, values, others)
-	if err != nil {
-		return source.OutcomeOf(err)
+	searches, outcome := c.pivotSearches(ctx, job, pivot, values, others)
+	if outcome.Status != source.Answered {
+		return outcome
 	}
 
 	c.sendIdentities()
@@ -86,7 +86,7 @@ func pivotValues(entity *catalog.Entity, pivot *catalog.Filter, seeds []*jsontre
 			}
 			// To leave such a value out would silently lose the records that share it.
 			if !held.IsScalar() || held.Repaired {
-				return nil, source.InvalidFilter
+				return nil, source.ValueNotSendable
 			}
 			value := held.Text
 			if pivot.Normalized {
@@ -99,6 +99,37 @@ func pivotValues(entity *catalog.Entity, pivot *catalog.Filter, seeds []*jsontre
 		return nil, source.TooManyValues
 	}
 	return slices.Sorted(maps.Keys(values)), nil
+}
+
+// pivotSearches returns the searches that follow all of some values. If any cannot be followed, the outcome is not Answered.
+func (c *call) pivotSearches(ctx context.Context, job *fetch, pivot *catalog.Filter, values []string, others []*grantv1.Condition) ([]*driver.Search, source.Outcome) {
+	var plain, withCommas []string
+	for _, value := range values {
+		switch {
+		case pivot.Accepts(catalog.In, value), pivot.Accepts(catalog.Eq, value):
+			plain = append(plain, value)
+		case mayTakeCommas(pivot) && hasPlainParts(pivot, value):
+			withCommas = append(withCommas, value)
+		default:
+			return nil, source.OutcomeOf(source.ValueNotSendable)
+		}
+	}
+	searches, err := searchesFor(job.entity, pivot, plain, others)
+	if err != nil {
+		return nil, source.OutcomeOf(err)
+	}
+	for _, value := range withCommas {
+		outcome := c.checkTakenWhole(ctx, job, pivot, value)
+		if outcome.Status != source.Answered {
+			return nil, outcome
+		}
+		search, err := driver.NewSearch(job.entity, others, equalTo(pivot, value))
+		if err != nil {
+			return nil, source.OutcomeOf(err)
+		}
+		searches = append(searches, search)
+	}
+	return searches, source.Outcome{Status: source.Answered}
 }
 
 // searchesFor returns the searches that find the records which hold one of some values in

@@ -111,9 +111,9 @@ func TestSameAsNeverFollowsAPartOfItsSeeds(t *testing.T) {
 		"51":     {"REFUSED TOO_MANY_VALUES"},
 		"none":   {"seeds: ANSWERED 1", "NO_DATA"},
 		"404":    {"seeds: ANSWERED", "NO_DATA"},
-		"comma":  {"FAILED INVALID_FILTER"},
-		"object": {"FAILED INVALID_FILTER"},
-		"cut":    {"FAILED INVALID_FILTER"},
+		"comma":  {"REFUSED VALUE_NOT_SENDABLE"},
+		"object": {"REFUSED VALUE_NOT_SENDABLE"},
+		"cut":    {"REFUSED VALUE_NOT_SENDABLE"},
 		"broken": {"FAILED NOT_JSON"},
 	} {
 		r.wantFlow(r.sameAsPlan(5, thing(id)), want...)
@@ -149,4 +149,52 @@ func TestSameAsResolvesKeysAndSendsNoValueToAnotherSource(t *testing.T) {
 	plan.PausedSources = []string{"holder"}
 	r.wantFlow(plan, "holder on 7: REFUSED PAUSED", "FAILED KEY_UNRESOLVED")
 	holder.wantRequests(t)
+}
+
+func TestSameAsKnowsARepeatWhateverItsDroppedFieldsHold(t *testing.T) {
+	// This source ignores case, and scores each hit.
+	a := byURI(t, map[string]string{
+		"/things/1":       `{"id":1,"mail":["Al","al"]}`,
+		"/things?mail=Al": `[{"id":1,"score":0.9},{"id":2,"score":0.4}]`,
+		"/things?mail=al": `[{"id":1,"score":0.8},{"id":2,"score":1},{"id":"2"}]`,
+	})
+	entity := strings.Replace(pivotEntity("ops: [eq]"), "fields: {", "fields: {score: {drop: not needed}, ", 1)
+	r := newRig(t).rest("a", a.URL, "", entity).open()
+	r.wantFlow(r.sameAsPlan(5, thing("1")), "seeds: ANSWERED 1", "ANSWERED 1 2 2")
+	r.wantFlow(r.asScan(r.sameAsPlan(5, thing("1"))), "seeds: ANSWERED 1", "batch: ANSWERED 1 2 2", "ANSWERED")
+}
+
+func TestSameAsFollowsCommasOnlyIfTheSourceTakesTheValueWhole(t *testing.T) {
+	const refused = "REFUSED VALUE_NOT_SENDABLE"
+	a := byURI(t, map[string]string{
+		"/things/1":                       `{"id":1,"mail":["1 Quay, Hull","al"]}`,
+		"/things?mail=1%20Quay%2C%20Hull": `[{"id":1,"mail":"1 Quay, Hull"},{"id":2,"mail":"1 Quay, Hull"}]`,
+		"/things?mail=al":                 `[{"id":3}]`,
+		"/things/split":                   `{"id":4,"mail":"2 Quay, Hull"}`,
+		"/things?mail=2%20Quay%2C%20Hull": `[{"id":5,"mail":"Hull"}]`,
+		"/things/operator":                `{"id":6,"mail":"a,gt2020-01"}`,
+		"/things/pattern":                 `{"id":7,"mail":"a, *"}`,
+		"/things/lines":                   `{"id":8,"mail":"a,\nb"}`,
+	})
+	r := newRig(t).rest("a", a.URL, "", pivotEntity("ops: [eq]")).open()
+	r.wantFlow(r.sameAsPlan(5, thing("1")), "seeds: ANSWERED 1", "ANSWERED 3 1 2")
+	r.wantFlow(r.asScan(r.sameAsPlan(5, thing("1"))), "seeds: ANSWERED 1", "batch: ANSWERED 3 1 2", "ANSWERED")
+	r.wantFlow(r.sameAsPlan(5, thing("split")), refused)
+
+	// The other conditions may rule out the seed itself.
+	narrowed := r.sameAsPlan(5, thing("1"))
+	query := narrowed.Queries[0]
+	query.Conditions = append(query.Conditions, &grantv1.Condition{Filter: "kind", Op: "eq", Values: []string{"a"}})
+	r.wantFlow(narrowed, "seeds: ANSWERED 1", "NO_DATA")
+
+	a.take()
+	for _, id := range []string{"operator", "pattern", "lines"} {
+		r.wantFlow(r.sameAsPlan(5, thing(id)), refused)
+		a.wantRequests(t, "GET /things/"+id)
+	}
+	for _, filter := range []string{"ops: [eq, in]", `ops: {eq: "mail=={value}"}`} {
+		r := newRig(t).rest("a", a.URL, "", pivotEntity(filter)).open()
+		r.wantFlow(r.sameAsPlan(5, thing("1")), refused)
+		a.wantRequests(t, "GET /things/1")
+	}
 }

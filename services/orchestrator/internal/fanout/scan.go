@@ -76,7 +76,7 @@ func (s *scanner) read(ctx context.Context, watchdog *guard.Watchdog) error {
 		err := from.Scan(ctx, scan, func(records []*jsontree.Node) error {
 			watchdog.Pause() // take waits for privacy
 			defer watchdog.Reset()
-			return s.take(repeats.without(i, records))
+			return s.take(repeats.without(entity, i, records))
 		})
 		if err != nil {
 			return err

@@ -116,7 +116,7 @@ func (c *call) firstHits(ctx context.Context, job *fetch, searches []*driver.Sea
 		if outcome.Status != source.Answered {
 			return outcome
 		}
-		all.Records = append(all.Records, repeats.without(i, result.Records)...)
+		all.Records = append(all.Records, repeats.without(job.entity, i, result.Records)...)
 		all.Truncated = result.Truncated || len(all.Records) > wanted
 		if all.Truncated {
 			break
