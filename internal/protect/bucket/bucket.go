@@ -34,6 +34,11 @@ func (r Range) IsOpen() bool { return r.Low == nil || r.High == nil }
 // IsAtOrAbove reports whether the range starts at an edge or after it.
 func (r Range) IsAtOrAbove(edge Edge) bool { return r.Low != nil && r.Low.Cmp(edge.At) >= 0 }
 
+// IsWithin reports whether another range holds all of this one. Neither may be open.
+func (r Range) IsWithin(outer Range) bool {
+	return r.Low.Cmp(outer.Low) >= 0 && r.High.Cmp(outer.High) <= 0
+}
+
 // Edge is where one bucket ends and the next begins.
 type Edge struct {
 	At *big.Rat

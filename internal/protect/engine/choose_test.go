@@ -9,6 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/query"
 )
 
 func (s scenario) read(arguments string) scenario {
@@ -103,6 +104,7 @@ func TestTextInASearchKnowsOnlyItsOwnSubjects(t *testing.T) {
 	}
 	for _, search := range []string{scanned, "search: {path: /, filters: {note: {field: note, param: q, terms: [refund]}}}"} {
 		s := notes(search, records...)
+		s.call = func(_ *Engine, call *Call) { call.Role.Tools = append(call.Role.Tools, tool.GetEntityContext) }
 		out := s.search(where("note", "contains", "refund") + `, "fields": ["n"]`).run(t)
 		out.want(t, "a", `{"n":1}`)
 		out.wantIn(t, `"undecided":1`) // nothing says who person 3 is
@@ -142,4 +144,32 @@ func TestAReadShowsNoPseudonymInTextThatASearchWouldNot(t *testing.T) {
 	s.read(`"fields": ["note"]`).run(t).wantIn(t, `"see SUBJ-`)
 	s.sources[0].entity = scanned
 	s.read(`"fields": ["note"]`).run(t).wantIn(t, `"see [REDACTED]"`)
+}
+
+func TestKeysThatLookLikePathsCanBeSearched(t *testing.T) {
+	starred := one("a: {fields: {'*b': {safe: a code}}}", `{"a":{"*b":"x"}}`)
+	starred.sources[0].entity = "search: {path: /, filters: {f: {field: [a, '*b'], param: f}}}"
+	starred.search(where("f", "eq", "x")).run(t).want(t, "a", `{"a":{"*b":"x"}}`)
+
+	dotted := one("a.b: {class: FINANCIAL, namespace: FINANCIAL_VALUE}, a: {fields: {b: {safe: a code}}}", `{"a.b":150}`)
+	dotted.profile = fraud
+	dotted.sources[0].entity = "search: {path: /, filters: {f: {field: [a.b], param: f, ops: {gte: 'ge{value}'}}}}"
+	dotted.search(where("f", "gte", "100")).run(t).want(t, "a", `{"a.b":"[100, 200)"}`)
+
+	// A scan cannot tell the two fields of that name apart.
+	dotted.sources[0].entity = strings.Replace(dotted.sources[0].entity, "path: /,", "path: /, scan: true,", 1)
+	e, call, _ := dotted.prepare(t)
+	asker := query.Asker{Catalog: e.Catalog, Role: call.Role, Scope: call.Scope}
+	_, err := asker.Plan(tool.SearchEntityData.Spec(), e.Catalog.Holders("PERSON"), dotted.search(where("f", "gte", "100")).args)
+	if refusal.AdviceIn(err).Mistake != refusal.FieldNotComparable {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A source may match a filter against hidden text, so nothing may tell which other records it sent.
+func TestOmittedFieldsAreCountedOnlyInHits(t *testing.T) {
+	s := scanOf(safe, `{"s":"hit","new":1}`, `{"s":"miss","new":1,"newer":2}`)
+	s.profile = "unclassified: redact"
+	s.search(where("s", "eq", "hit")).run(t).wantIn(t, `"omittedFields":1}`)
+	s.aggregate(where("s", "eq", "none")+`, "measures": ["count"]`).run(t).wantIn(t, `"total":0,"totalGroups":0,"groups":[]}`)
 }

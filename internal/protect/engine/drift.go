@@ -19,6 +19,7 @@ func (w *walker) unclassified(v *value, where auditlog.Drift) {
 	r := w.reply
 	if w.profile.OmitUnclassified {
 		r.omittedFields++
+		w.record.omittedFields++
 		return
 	}
 	r.refuse(source.UnclassifiedField, where.Field)

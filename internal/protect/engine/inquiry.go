@@ -28,7 +28,7 @@ type inquiry struct {
 	hasSeeds bool
 	// fault is set once a reply before the last, or the order of the replies, has ruled the source out.
 	fault *fault
-	// drifts and omittedFields are those of the seeds and the batches.
+	// drifts are those of the seeds and the batches, and omittedFields those of a scan's hits.
 	drifts        []auditlog.Drift
 	omittedFields int
 
@@ -94,7 +94,6 @@ func (q *inquiry) failAs(f fault) {
 
 // absorb keeps what has to be reported of a reply whose records are about to be forgotten.
 func (q *inquiry) absorb(r *reply) {
-	q.omittedFields += r.omittedFields
 	q.drifts = mergeDrifts(q.drifts, r.drifts)
 	if !r.isAnswered() && r.outcome.Status != source.NoData {
 		q.failAs(fault{outcome: r.outcome, field: r.refusedAt})

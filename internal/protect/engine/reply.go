@@ -131,6 +131,8 @@ type record struct {
 	owner *subject
 	// scalars is the record's part of its reply's scalars.
 	scalars []*value
+	// omittedFields is its part of its reply's omittedFields.
+	omittedFields int
 	// textSubjects are its owner and whom its texts are about, and knowledge what those texts
 	// were scrubbed against. They are set only in a search of free text.
 	textSubjects []*subject

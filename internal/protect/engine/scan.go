@@ -87,6 +87,7 @@ func (in *Intake) addBatch(ctx context.Context, asked *inquiry, fetched *Reply) 
 		in.engine.scrubTexts(ctx, in.call, nil, replies)
 	}
 	newSifter(c, r).sift()
+	asked.omittedFields += r.omittedFields
 }
 
 // sifter judges the records of one batch. It protects a value only once it is needed.

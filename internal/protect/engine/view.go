@@ -61,6 +61,10 @@ func (w *viewer) judge(rec *record) (row query.Row, isHit bool) {
 	if verdict == query.Undecided {
 		asked.undecided++
 	}
+	// A source may have matched a filter against hidden text, so the answer tells nothing of a miss.
+	if verdict != query.Holds {
+		w.reply.omittedFields -= rec.omittedFields
+	}
 	return row, verdict == query.Holds
 }
 

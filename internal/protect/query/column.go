@@ -35,6 +35,20 @@ const (
 // dataKey stands in a rule's path for a key that is data.
 const dataKey = ".*"
 
+// dataKeysAbove returns the outermost object whose keys are data and that a rule lies under, or nil.
+// The path alone does not tell, since a key that the catalogue names can begin with a star too.
+func dataKeysAbove(entity *catalog.Entity, rule *catalog.Rule) *catalog.Rule {
+	if !strings.Contains(rule.Path, dataKey) {
+		return nil
+	}
+	for _, outer := range entity.Rules {
+		if outer.Kind == catalog.KindValues && isWithin(rule.Path, outer.Path+dataKey) {
+			return outer
+		}
+	}
+	return nil
+}
+
 // Column is a field of scalars, as one profile shows it.
 type Column struct {
 	// Name is the field's keys joined by dots.
@@ -59,7 +73,7 @@ func Columns(entity *catalog.Entity, profile *policy.Profile, now time.Time) []*
 	byName := map[string]*Column{}
 	for _, rule := range entity.Rules {
 		form, isShown := formOf(rule, profile)
-		if !isShown || strings.Contains(rule.Path, dataKey) {
+		if !isShown || dataKeysAbove(entity, rule) != nil {
 			continue
 		}
 		column := byName[rule.Path]
@@ -211,10 +225,13 @@ func fieldNames(entity *catalog.Entity, profile *policy.Profile) []string {
 	var names []string
 	for _, outer := range entity.Rules {
 		isShownWithin := func(rule *catalog.Rule) bool {
+			if !isWithin(rule.Path, outer.Path) {
+				return false
+			}
 			_, isShown := formOf(rule, profile)
-			return isShown && isWithin(rule.Path, outer.Path)
+			return isShown
 		}
-		if !strings.Contains(outer.Path, dataKey) && slices.ContainsFunc(entity.Rules, isShownWithin) {
+		if dataKeysAbove(entity, outer) == nil && slices.ContainsFunc(entity.Rules, isShownWithin) {
 			names = append(names, outer.Path)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/protect/bucket"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
@@ -77,9 +78,10 @@ func (c *compiler) operand(f filter, typed string) (operand, error) {
 	case searchable.AnyValue:
 		return operand{value: c.spell(f.listed, typed)}, checkOneOf(f, typed)
 	case searchable.Edge:
-		edge, isEdge := f.column.Scale.Edge(typed)
+		scale := bucket.New(f.way.Buckets, c.Now) // a column of several rules may have none
+		edge, isEdge := scale.Edge(typed)
 		if !isEdge {
-			return operand{}, refusal.NotAnEdge.In(f.argument, f.column.Scale.EdgeWords()...)
+			return operand{}, refusal.NotAnEdge.In(f.argument, scale.EdgeWords()...)
 		}
 		return operand{value: edge.Sent}, nil
 	case searchable.RealValue:

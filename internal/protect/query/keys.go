@@ -13,10 +13,12 @@ func (q *Query) neededKeys() []string {
 	if !q.Scans || q.NeedsText() || showsWholeRecords {
 		return nil
 	}
+	needed := q.neededRules()
 	var keys []string
 	for i := range q.Entity.Root.Fields {
 		field := &q.Entity.Root.Fields[i]
-		if q.needs(field.Key) {
+		isUnderKey := func(rule *catalog.Rule) bool { return isWithin(rule.Path, field.Key) }
+		if slices.ContainsFunc(needed, isUnderKey) {
 			keys = append(keys, field.Key)
 			keys = append(keys, choosersOf(&field.Value)...)
 		}
@@ -31,20 +33,21 @@ func (q *Query) neededKeys() []string {
 	return distinct(keys)
 }
 
-// needs reports whether anything under a key is used or shown, or is needed to check what is.
-func (q *Query) needs(key string) bool {
+// neededRules returns the rules that are used or shown, or are needed to check those that are.
+func (q *Query) neededRules() []*catalog.Rule {
 	hasOpenValues := slices.ContainsFunc(q.Entity.Rules, func(rule *catalog.Rule) bool { return q.reads(rule) && isOpen(rule) })
 	// A persona is numbered among the other personas of its record, so it needs them too.
 	isPersona := func(rule *catalog.Rule) bool { return q.profile.Action(rule) == catalog.Synthesize }
 	hasPersonas := slices.ContainsFunc(q.Entity.Rules, func(rule *catalog.Rule) bool { return q.reads(rule) && isPersona(rule) })
+
+	var needed []*catalog.Rule
 	for _, rule := range q.Entity.Rules {
 		isSought := rule.Identifies() || rule.Kind == catalog.KindClass
-		isNeeded := q.reads(rule) || (hasOpenValues && isSought) || (hasPersonas && isPersona(rule))
-		if isNeeded && isWithin(rule.Path, key) {
-			return true
+		if q.reads(rule) || (hasOpenValues && isSought) || (hasPersonas && isPersona(rule)) {
+			needed = append(needed, rule)
 		}
 	}
-	return false
+	return needed
 }
 
 // reads reports whether a rule's field is shown, or is tested in any way.

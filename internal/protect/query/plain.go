@@ -3,6 +3,7 @@ package query
 import (
 	"math/big"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
@@ -73,26 +74,36 @@ func (c *compiler) plainOperand(f filter, typed string) (plainOperand, error) {
 // equalsOneOf takes numbers and dates as equal however they are spelled. Digits in a
 // string may be a code, in which a leading zero counts, so they have to be the same text.
 func (c *Column) equalsOneOf(operands []plainOperand) func(Value) Verdict {
+	hasNumbers := slices.ContainsFunc(operands, func(o plainOperand) bool { return o.number != nil })
+	hasDates := slices.ContainsFunc(operands, plainOperand.isOnlyDate)
 	return func(v Value) Verdict {
-		for _, o := range operands {
-			if strings.TrimSpace(v.Text) == o.text {
-				return Holds
-			}
-			areNumbers := o.number != nil && v.Kind == jsontree.Number
-			isOnlyDate := o.isDate && o.number == nil
-			if !areNumbers && !isOnlyDate {
-				continue
-			}
-			if comparison, ok := c.compareWith(v, o); ok && comparison == 0 {
-				return Holds
-			}
+		// Reading a value costs far more than comparing it, so it is read once for all the operands.
+		held := plainOperand{text: strings.TrimSpace(v.Text)}
+		if hasNumbers && v.Kind == jsontree.Number {
+			held.number, _ = bucket.Number(v.Text)
 		}
-		return Fails
+		if hasDates {
+			held.moment, held.isDate = dates.ReadMoment(v.Text, c.dateOrder)
+		}
+		return verdictOf(slices.ContainsFunc(operands, held.equals))
 	}
 }
 
-// compareWith compares a value with an operand as numbers, or else as dates. A date without
-// a time stands for all of its day, month or year in UTC. It is false if they are neither.
+func (o plainOperand) isOnlyDate() bool { return o.isDate && o.number == nil }
+
+// equals reports whether a field's value, read like an operand, is the one that is wanted.
+func (o plainOperand) equals(wanted plainOperand) bool {
+	switch {
+	case o.text == wanted.text:
+		return true
+	case o.number != nil && wanted.number != nil:
+		return o.number.Cmp(wanted.number) == 0
+	default:
+		return o.isDate && wanted.isOnlyDate() && compareMoments(o.moment, wanted.moment) == 0
+	}
+}
+
+// compareWith compares a value with an operand as numbers, or else as dates. It is false if they are neither.
 func (c *Column) compareWith(v Value, o plainOperand) (int, bool) {
 	if o.number != nil {
 		if number, isNumber := bucket.Number(v.Text); isNumber {
@@ -103,15 +114,18 @@ func (c *Column) compareWith(v Value, o plainOperand) (int, bool) {
 		return 0, false
 	}
 	held, isDate := dates.ReadMoment(v.Text, c.dateOrder)
+	return compareMoments(held, o.moment), isDate
+}
+
+// compareMoments takes an operand without a time for all of its day, month or year in UTC.
+func compareMoments(held, operand dates.Moment) int {
 	switch {
-	case !isDate:
-		return 0, false
-	case held.Instant.Before(o.moment.Instant):
-		return -1, true
-	case held.Instant.Before(o.moment.End()):
-		return 0, true
+	case held.Instant.Before(operand.Instant):
+		return -1
+	case held.Instant.Before(operand.End()):
+		return 0
 	default:
-		return 1, true
+		return 1
 	}
 }
 

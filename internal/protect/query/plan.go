@@ -121,15 +121,19 @@ func filterNames(compilers []*compiler) []string {
 
 // chooseFields gives each query those of the named fields that its source has. Some source has to have each.
 func chooseFields(compilers []*compiler, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	shown := make([][]string, len(compilers))
+	for source, c := range compilers {
+		shown[source] = fieldNames(c.query.Entity, c.Role.Profile)
+		c.query.choseFields = true
+	}
 	for i, name := range names {
-		var valid []string
 		isKnown := false
-		for _, c := range compilers {
-			shown := fieldNames(c.query.Entity, c.Role.Profile)
-			valid = append(valid, shown...)
-			c.query.choseFields = true
+		for source, c := range compilers {
 			path := c.pathOf(name)
-			if !slices.Contains(shown, path) {
+			if !slices.Contains(shown[source], path) {
 				continue
 			}
 			if c.isTextAt(path) && !c.mayShowText() {
@@ -139,7 +143,7 @@ func chooseFields(compilers []*compiler, names []string) error {
 			isKnown = true
 		}
 		if !isKnown {
-			return refusal.UnknownField.In(element("fields", i), distinct(valid)...)
+			return refusal.UnknownField.In(element("fields", i), distinct(slices.Concat(shown...))...)
 		}
 	}
 	return nil

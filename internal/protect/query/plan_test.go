@@ -164,3 +164,14 @@ func TestAScanFetchesOnlyWhatItNeeds(t *testing.T) {
 		}
 	}
 }
+
+func TestARoleThatCannotReadATextSearchesItOnlyByTerms(t *testing.T) {
+	a := newAsker(t)
+	guess := where("memo", catalog.Contains, "chargeback Ann")
+	a.mustPlan(t, "listed", tool.SearchEntityData, where("memo", catalog.Contains, "chargeback"))
+	if _, err := a.planFor("listed", tool.SearchEntityData, guess); refusal.AdviceIn(err).Mistake != refusal.NotATerm {
+		t.Errorf("a role without a read could guess at the text's words: %v", err)
+	}
+	a.Role.Tools = append(a.Role.Tools, tool.GetEntityContext)
+	a.mustPlan(t, "listed", tool.SearchEntityData, guess)
+}

@@ -109,11 +109,10 @@ func (q *Query) Shows(rule *catalog.Rule) bool {
 
 // namesTextOf reports whether a rule is neither free text nor under keys that are, or the caller named it.
 func (q *Query) namesTextOf(rule *catalog.Rule) bool {
-	path, _, isUnderDataKey := strings.Cut(rule.Path, dataKey)
-	if !isText(rule) && !isUnderDataKey {
-		return true
+	if outer := dataKeysAbove(q.Entity, rule); outer != nil {
+		return slices.Contains(q.fields, outer.Path)
 	}
-	return slices.Contains(q.fields, path)
+	return !isText(rule) || slices.Contains(q.fields, rule.Path)
 }
 
 // isWithin reports whether a path is another, or leads below it.

@@ -7,6 +7,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/protect/bucket"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 )
 
@@ -25,6 +26,8 @@ func (c *compiler) newTest(f filter, isSent bool) (test, error) {
 	switch {
 	case f.column.Form == AsItIs:
 		t.holds, err = c.plainTest(f, isSent)
+	case !slices.Contains(f.column.Ops(), f.op): // a listed filter has it, but another field has the same name
+		err = refusal.FieldNotComparable.In(f.argument)
 	case f.op == catalog.Gte, f.op == catalog.Lt:
 		t.holds, err = edgeTest(f)
 	default:
@@ -62,10 +65,35 @@ func (c *compiler) standInTest(f filter, isSent bool) (func(Value) Verdict, erro
 		}
 		wanted[shown] = true
 	}
+	if f.column.isCalendar() {
+		return f.column.liesInOneOf(wanted), nil
+	}
 	if !f.column.hasCase(AsPersona) {
 		return showsOneOf(wanted), nil
 	}
 	return func(v Value) Verdict { return verdictOf(wanted[v.Text] || wanted[withoutVariant(v.Text)]) }, nil
+}
+
+// liesInOneOf judges whether a coarse date lies in one of some periods, which may be longer than its unit.
+func (c *Column) liesInOneOf(labels map[string]bool) func(Value) Verdict {
+	var periods []bucket.Range
+	for label := range labels {
+		period, _ := c.Scale.Range(label) // shownOperand lets only labels through
+		periods = append(periods, period)
+	}
+	return func(v Value) Verdict {
+		held, ok := c.rangeOf(v.Text)
+		switch {
+		case !ok:
+			return Undecided
+		case slices.ContainsFunc(periods, held.IsWithin):
+			return Holds
+		case slices.ContainsFunc(periods, func(period bucket.Range) bool { return period.IsWithin(held) }):
+			return Undecided // the date is written less finely than the period
+		default:
+			return Fails
+		}
+	}
 }
 
 // shownOperand returns what a field shows where it matches an operand. It refuses an operand
