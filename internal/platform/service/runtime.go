@@ -2,7 +2,9 @@ package service
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
@@ -11,6 +13,10 @@ const (
 	// gcPercent is above the runtime's 100 because a service keeps a few megabytes
 	// and allocates hundreds a second, so by default it would collect all the time.
 	gcPercent = 400
+	// maxHeadroom bounds what that adds to a large heap, such as one that holds the groups
+	// of a scan. A heap that is larger than this grows by the runtime's own percentage.
+	maxHeadroom      = 96 << 20
+	runtimeGCPercent = 100
 	// noLimit and above is how a cgroup says that it has no memory limit.
 	noLimit = 1 << 60
 )
@@ -20,6 +26,7 @@ const (
 func TuneRuntime() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
+		followHeap(gcPercent)
 	}
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
@@ -28,4 +35,24 @@ func TuneRuntime() {
 	if err == nil && limit < noLimit {
 		debug.SetMemoryLimit(int64(limit / 10 * 8)) // the rest is for the program's own pages
 	}
+}
+
+// followHeap fits the collector's percentage to the live heap after every collection.
+func followHeap(current int) {
+	// Nothing refers to this object, so its cleanup runs after the next collection.
+	unreachable := new([64]byte)
+	runtime.AddCleanup(unreachable, func(current int) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		wanted := gcPercentFor(live[0].Value.Uint64())
+		if wanted != current {
+			debug.SetGCPercent(wanted)
+		}
+		followHeap(wanted)
+	}, current)
+}
+
+func gcPercentFor(liveBytes uint64) int {
+	withinHeadroom := 100 * maxHeadroom / max(liveBytes, 1)
+	return max(runtimeGCPercent, int(min(withinHeadroom, gcPercent)))
 }
