@@ -73,6 +73,16 @@ func (s *Search) Filter(name string) *Filter {
 	return nil
 }
 
+// OffersText reports whether a search, which may be nil, can return free text. The catalogue
+// has to ask for that, with scan or with terms.
+func (s *Search) OffersText() bool {
+	if s == nil {
+		return false
+	}
+	hasTerms := func(f yamlconf.Entry[Filter]) bool { return len(f.Value.Terms) > 0 }
+	return s.Scan || slices.ContainsFunc(s.Filters, hasTerms)
+}
+
 // FilterFor returns the filter that finds the records which name a subject of a type, or nil.
 // Of several, it takes the one on the record's owner, or else the first.
 func (s *Search) FilterFor(t EntityType) *Filter {

@@ -128,7 +128,7 @@ var mistakes = map[Mistake]struct {
 
 	NeedsScan:          {InvalidArgument, "This needs a source with scan, and for your role this entity type has none, or a source that you named is not one. Search by its listed filters, and sort or count the hits yourself."},
 	UnknownField:       {InvalidArgument, "Your role sees no field of that name in this entity type. Join nested names with dots."},
-	TextNotInHits:      {InvalidArgument, "Your role may not read the free text of this source. Leave this field out."},
+	TextNotInHits:      {InvalidArgument, "A search of this source returns no free text. Leave this field out, and get a hit by its link to read it."},
 	ShiftedDate:        {InvalidArgument, "This date is shifted by another number of days for each subject, so it cannot be filtered, ordered or grouped. Read one subject's records and compare the dates within them."},
 	FieldNotComparable: {InvalidArgument, "This field is free text or is withheld, so it cannot be ordered, grouped or measured. Filter it with exists, or free text with contains."},
 	NotAShownValue:     {InvalidArgument, "Your role sees this field protected, so it takes only a token or pseudonym exactly as an answer showed it in this field. A real value needs a filter that describe_entity_model lists as taking one."},

@@ -3,7 +3,6 @@ package bucket
 import (
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 )
@@ -31,6 +30,9 @@ func edgesOfSteps(steps []policy.Edge) []policy.Edge {
 
 func edgeAt(value *big.Rat) policy.Edge { return policy.Edge{Text: Decimal(value), Value: value} }
 
+// stepWords spells out the edges of the first three powers of ten.
 func stepWords(steps []policy.Edge) []string {
-	return []string{"0", "one of " + strings.Join(textsOf(steps), ", ") + " times 1, 10, 100 and so on, or its negative"}
+	edges := edgesOfSteps(steps)
+	fromZero := edges[len(edges)/2:]
+	return append(textsOf(fromZero[:1+3*len(steps)]), "and so on in each power of ten and below zero")
 }

@@ -11,7 +11,7 @@ import (
 // sources. Each way fetches other records, and so knows other ids. If one call showed an
 // id's pseudonym where another left the id as it is, the two answers together would map
 // the one to the other. So a text shows the pseudonym only of an id that every way to it
-// knows, and other known ids are redacted. A search is such a way too, and knows only
+// knows, and other known ids are redacted. A search that offers text is such a way too, and knows only
 // the text's own record and its own subjects' identity records.
 
 // knownID is an id as a source writes it, with whom it names.
@@ -42,7 +42,7 @@ func (w ways) allKnow(t releasableText, id knownID) bool {
 			return true
 		}
 	}
-	canBeSearched := t.reply.entity.Search != nil
+	canBeSearched := t.reply.entity.Search.OffersText()
 	if len(others) == 0 && !canBeSearched && own.anywhere[id] {
 		return true
 	}
@@ -85,7 +85,7 @@ func hasSameRef(entity *catalog.Entity, ref *catalog.Rule) bool {
 
 // isAbout reports whether an entity is only ever asked about a type, or has owners of that type.
 func isAbout(entity *catalog.Entity, about catalog.EntityType) bool {
-	if entity.Type == about && entity.Search == nil {
+	if entity.Type == about && !entity.Search.OffersText() {
 		return true
 	}
 	if entity.Owner == nil {

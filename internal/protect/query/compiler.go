@@ -41,10 +41,7 @@ func (c *compiler) seesAllRecords() bool { return c.query.isRead || c.query.Scan
 
 func (c *compiler) canFilter() bool { return c.seesAllRecords() || len(c.usable) > 0 }
 
-// mayShowText keeps free text from a role that was given searches alone, unless the source is open to scans.
-func (c *compiler) mayShowText() bool {
-	return c.seesAllRecords() || slices.Contains(c.Role.Tools, tool.GetEntityContext)
-}
+func (c *compiler) mayShowText() bool { return c.query.isRead || c.query.Entity.Search.OffersText() }
 
 func (c *compiler) isTextAt(path string) bool {
 	return slices.ContainsFunc(c.query.Entity.Rules, func(rule *catalog.Rule) bool { return rule.Path == path && isText(rule) })

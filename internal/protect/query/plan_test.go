@@ -67,8 +67,6 @@ func TestMistakesAreRefusedWithoutTheirValues(t *testing.T) {
 	orderBy := func(field string) *privacyv1.Arguments {
 		return &privacyv1.Arguments{OrderBy: []*privacyv1.Order{{Field: field}}}
 	}
-	withText := where("status", catalog.Eq, "held")
-	withText.Fields = []string{"memo"}
 	twice := where("device", catalog.SameAs, link)
 	twice.Filters = append(twice.Filters, twice.GetFilters()[0])
 	for _, c := range []struct {
@@ -104,7 +102,6 @@ func TestMistakesAreRefusedWithoutTheirValues(t *testing.T) {
 		{"open", orderBy(typed), refusal.UnknownField},
 		{"open", &privacyv1.Arguments{Fields: []string{"gone"}}, refusal.UnknownField},
 		{"listed", &privacyv1.Arguments{}, refusal.NoFilter},
-		{"listed", withText, refusal.TextNotInHits},
 		{"listed", orderBy("status"), refusal.NeedsScan},
 		{"listed", where("units", catalog.Eq, "1"), refusal.UnknownFilter},
 		{"listed", where("status", catalog.NotIn, "held"), refusal.UnknownOperator},
@@ -165,13 +162,15 @@ func TestAScanFetchesOnlyWhatItNeeds(t *testing.T) {
 	}
 }
 
-func TestARoleThatCannotReadATextSearchesItOnlyByTerms(t *testing.T) {
+func TestASearchReturnsTextOnlyWhereTheCatalogueAsksForThat(t *testing.T) {
 	a := newAsker(t)
-	guess := where("memo", catalog.Contains, "chargeback Ann")
-	a.mustPlan(t, "listed", tool.SearchEntityData, where("memo", catalog.Contains, "chargeback"))
-	if _, err := a.planFor("listed", tool.SearchEntityData, guess); refusal.AdviceIn(err).Mistake != refusal.NotATerm {
-		t.Errorf("a role without a read could guess at the text's words: %v", err)
+	args := where("status", catalog.Eq, "held")
+	args.Fields = []string{"memo"}
+	if !a.mustPlan(t, "listed", tool.SearchEntityData, args).NeedsText() {
+		t.Error("a search with terms shows no text")
 	}
-	a.Role.Tools = append(a.Role.Tools, tool.GetEntityContext)
-	a.mustPlan(t, "listed", tool.SearchEntityData, guess)
+	a.Catalog.Entity("listed", "ORDER").Search.Filter("words").Terms = nil
+	if _, err := a.planFor("listed", tool.SearchEntityData, args); refusal.AdviceIn(err).Mistake != refusal.TextNotInHits {
+		t.Errorf("with neither scan nor terms: %v", err)
+	}
 }

@@ -132,7 +132,7 @@ func (c *comparison) filter(e *catalog.Entity, was, now Search) {
 		note("normalized", "off", "on", "other spellings of a value are found too")
 	}
 	if !within(now.Terms, was.Terms) {
-		note("terms", "some terms", "further terms", "the source is sent them, and searches its raw text")
+		note("terms", "some terms", "further terms", "the source is sent them and searches its raw text, and a search can return the scrubbed text")
 	}
 }
 
