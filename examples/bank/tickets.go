@@ -8,6 +8,8 @@ import (
 )
 
 // The messages are written as customers write: with typos, quoted mail, and their own details in the text.
+//
+//nolint:misspell // the typos are meant
 var (
 	commonMessages = []string{
 		"Hi, this is {name}. My card was declined twice today, pls call me on {phone}",

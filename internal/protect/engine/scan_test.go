@@ -295,7 +295,7 @@ func liveBytes() int64 {
 	runtime.GC() // the second empties the pools
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc)
+	return int64(stats.HeapAlloc) //nolint:gosec // no heap is that large
 }
 
 // Each batch adds one group and one best hit, which must not keep the rest of their batch alive.

@@ -47,7 +47,7 @@ entities:
 func editLedger(t *testing.T, pairs ...string) Setup {
 	t.Helper()
 	text := ledger
-	for i := 0; i < len(pairs); i += 2 {
+	for i := 0; i+1 < len(pairs); i += 2 {
 		if strings.Count(text, pairs[i]) != 1 {
 			t.Fatalf("%q does not stand once in the ledger", pairs[i])
 		}

@@ -82,7 +82,7 @@ func flatten(suggested []*suggest.Field, reviewed yamlconf.Map[catalog.Rule], pr
 		}
 		if !isReviewed {
 			rule = catalog.Rule{}
-			yamlconf.Decode("", []byte(s.Rule), &rule) // a suggestion is always valid
+			_ = yamlconf.Decode("", []byte(s.Rule), &rule) // a suggestion is always valid
 		}
 		if rule.Type() != "" || rule.Has("class") || rule.Has("safe") || rule.Has("text") {
 			fields = append(fields, field{Field: s.Shape, path: path, rule: rule})

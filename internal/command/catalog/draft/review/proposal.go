@@ -70,7 +70,7 @@ func (p *proposal) todos() int {
 
 func (p *proposal) question() string {
 	var decoded catalog.Proposal
-	yamlconf.Decode("", []byte(ruletext.Flow(p.keys)), &decoded) // one with faults is declined before it is asked about
+	_ = yamlconf.Decode("", []byte(ruletext.Flow(p.keys)), &decoded) // one with faults is declined before it is asked about
 	return decoded.Question()
 }
 
