@@ -15,7 +15,7 @@ const (
 	gcPercent = 400
 	// maxHeadroom bounds what that adds to a large heap, such as one that holds the groups
 	// of a scan. A heap that is larger than this grows by the runtime's own percentage.
-	maxHeadroom      = 96 << 20
+	maxHeadroom      = 64 << 20
 	runtimeGCPercent = 100
 	// noLimit and above is how a cgroup says that it has no memory limit.
 	noLimit = 1 << 60

@@ -178,7 +178,9 @@ func (c *Column) cut(v Value, unit policy.Unit) Value {
 }
 
 // Ranked returns the groups that meet the query's having, in its order. Ties go by their keys.
+// It lets go of what was needed only to add records, so the groups must not be used again.
 func (g *Groups) Ranked() []*Group {
+	g.seen = nil
 	var ranked []*Group
 	for _, group := range g.byKey {
 		g.query.finish(group)
@@ -202,6 +204,7 @@ func (q *Query) finish(group *Group) {
 		group.Results[i] = result
 		group.positions = append(group.positions, at)
 	}
+	group.tallies = nil
 }
 
 func (q *Query) positionOfKey(key groupKey, v Value) position {

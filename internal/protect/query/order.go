@@ -73,10 +73,12 @@ func (p position) compareValues(other position) int {
 	switch {
 	case p.class != other.class:
 		return cmp.Compare(p.class, other.class)
-	case p.number != nil:
-		return p.number.Cmp(other.number)
-	default:
+	case p.number == nil:
 		return strings.Compare(p.text, other.text)
+	case p.number.IsInt() && other.number.IsInt(): // most are, and comparing fractions allocates
+		return p.number.Num().Cmp(other.number.Num())
+	default:
+		return p.number.Cmp(other.number)
 	}
 }
 
