@@ -74,6 +74,11 @@ const (
 	NotInGroups        Mistake = "NOT_IN_GROUPS"
 	NameRepeated       Mistake = "NAME_REPEATED"
 	ArrayAsKey         Mistake = "ARRAY_AS_KEY"
+	NotASubject        Mistake = "NOT_A_SUBJECT"
+	OperatorInWords    Mistake = "OPERATOR_IN_WORDS"
+	NoValueToFollow    Mistake = "NO_VALUE_TO_FOLLOW"
+	UnknownKeyFunction Mistake = "UNKNOWN_KEY_FUNCTION"
+	NotOneField        Mistake = "NOT_ONE_FIELD"
 )
 
 // Past a limit of a scan.
@@ -86,6 +91,9 @@ const (
 	PageTooDeep      Mistake = "PAGE_TOO_DEEP"
 	ScanBudget       Mistake = "SCAN_BUDGET"
 )
+
+// howToNarrow ends the refusal of a scan that is too large.
+const howToNarrow = "Only a filter that describe_entity_model lists under search narrows what the source sends, and only with links (ref_...), edges, plain values or terms. Pseudonyms (SUBJ-...) and tokens do not, since no source is sent them."
 
 var mistakes = map[Mistake]struct {
 	code     Code
@@ -111,7 +119,7 @@ var mistakes = map[Mistake]struct {
 	TokenGiven:       {InvalidArgument, "This is a token, which no source knows, so nothing was looked up. To find who shares it, filter by it on the field that showed it, in a source with scan. Or, where describe_entity_model lists same_as, pass that a link to a subject that has the value."},
 	RedactionGiven:   {InvalidArgument, "This marks a value that was withheld, so nothing was looked up. Use a link or another filter."},
 	LinkForValue:     {InvalidArgument, "This filter takes a value and not a link, so nothing was looked up. Use a filter that describe_entity_model lists as taking a link or, to follow the subject's value, the operator same_as where it is listed."},
-	NotALink:         {InvalidArgument, "This filter takes a link (ref_...) and not a real id. Get the entity first, and pass a link from the answer to a subject of the filter's type. In a source with scan, its pseudonym (SUBJ-...) will do too."},
+	NotALink:         {InvalidArgument, "This filter takes a link (ref_...) and not a real id. Get the entity first, and pass a link from the answer to a subject of the filter's type."},
 	LinkNotForFilter: {InvalidLink, "Use a link exactly as an answer in this scope gave it, to a subject of the filter's type."},
 
 	NotSearchable:   {InvalidArgument, "Your role cannot search this entity type. Get it by an id or a link."},
@@ -141,17 +149,22 @@ var mistakes = map[Mistake]struct {
 	SecondSameAs:       {InvalidArgument, "A call takes one same_as filter. Follow each field in a call of its own."},
 	SameAsTakesLinks:   {InvalidArgument, "The operator same_as takes links (ref_...) from an answer in this scope, to the subjects whose value is to be followed. The links can be to subjects of these types."},
 	ValueNotSendable:   {InvalidArgument, "A linked subject holds a value that this source could misread, so same_as cannot follow it. In a source with scan, filter the field with eq and the token that an answer showed. Otherwise follow another field, or pass other links."},
-	UnknownMeasure:     {InvalidArgument, "This is not a measure."},
+	UnknownMeasure:     {InvalidArgument, "This is not a measure. A measure takes one field, and no arithmetic."},
 	NotSummable:        {InvalidArgument, "This measure needs a field that is shown as a number or a range of numbers; min and max also take a date. For other fields use count_distinct."},
 	DateTooCoarse:      {InvalidArgument, "Your role does not see this field as a date that is that fine. Group by the field itself, or by a larger unit."},
 	NotInGroups:        {InvalidArgument, "Name one of this call's measures, spelled as it is there. In orderBy, a key of groupBy will do too."},
 	NameRepeated:       {InvalidArgument, "Each key and each measure can be named only once."},
-	ArrayAsKey:         {InvalidArgument, "This field holds a list, so it cannot be a group's key. Filter by one of its values and count, or use count_distinct."},
+	ArrayAsKey:         {InvalidArgument, "This field holds a list, so it cannot be a group's key. To count the records that hold one of its values, filter by that value. A filter chooses whole records, and a measure covers every element of their lists, so a total for one value needs the records themselves."},
+	NotASubject:        {InvalidArgument, "This filter takes a link (ref_...) or a pseudonym, and not a real id. Write a pseudonym whole: SUBJ- and then the tag. The subject has to be of the filter's type."},
+	OperatorInWords:    {InvalidArgument, "The operator contains has no OR or NOT: all of its words must match. Make one call for each alternative. To look for the word itself, write it in lower case."},
+	NoValueToFollow:    {NoSourceData, "The records of the linked subjects show no value in this field, so same_as had nothing to follow. This does not say whether anyone shares a value. Follow another field, or pass other links."},
+	UnknownKeyFunction: {InvalidArgument, "A key is a field, or one of these functions of a date."},
+	NotOneField:        {InvalidArgument, "A measure takes one field and no arithmetic, and your role sees no field of that name in this entity type. Join nested names with dots."},
 
 	TooManyGroups:    {TooManyRecords, "There are more groups than one call may hold. Group by fewer or coarser keys, or add a filter."},
 	TooManyDistinct:  {TooManyRecords, "There are more distinct values than one call may count. Add a filter, or use fewer count_distinct measures."},
-	ScanTooLarge:     {TooManyRecords, "The scan is larger or slower than one call may be, so nothing of it is shown. Add a filter that describe_entity_model lists under search, since only those narrow what the source sends."},
-	TextScanTooLarge: {TooManyRecords, "Too many records would have to be read with their free text, so nothing of them is shown. Add a filter or a term that describe_entity_model lists under search, or leave the text out."},
+	ScanTooLarge:     {TooManyRecords, "The scan is larger or slower than one call may be, so nothing of it is shown. " + howToNarrow},
+	TextScanTooLarge: {TooManyRecords, "Too many records would have to be read with their free text, so nothing of them is shown. Leave the text out, or read fewer. " + howToNarrow},
 	TooManyValues:    {TooManyRecords, "The linked subjects hold more than 50 values in this field, so nothing was searched. Pass fewer links, or links to single records."},
 	PageTooDeep:      {ResponseTooLarge, "The hits up to this page are more than one call may hold, so paging ends here. Add a filter that leaves out those which you have read, or reverse the order."},
 	ScanBudget:       {ScopeReadBudget, "This scope has scanned as many records as it may. Get single entities by their links, and do not scan again."},

@@ -59,7 +59,8 @@ var table = []Spec{
 		Title: "Search for entities",
 		Description: "Find and list records of one entity type. To count, total or rank, use aggregate_entity_data and do not page.\n" +
 			"Any source takes the filters that describe_entity_model lists under search. One with scan also takes orderBy and filters on " +
-			"its fields, and gives total, the number of matches. Add a listed filter where you can: only those make a scan smaller.\n" +
+			"its fields, and gives total, the number of matches. Add a listed filter where you can: only those make a scan smaller, " +
+			"and not with a pseudonym or token.\n" +
 			"- Who shares a value: eq or in with the token that an answer showed. Or, where it is listed, same_as with links to the " +
 			"subjects that hold the value, which also works without scan.\n" +
 			"- Which texts mention something: contains, with whole words that must all occur. Name the text in fields to read it.\n" +
@@ -93,13 +94,14 @@ var table = []Spec{
 		Name:  AggregateEntityData,
 		Title: "Count, total and rank",
 		Description: "Count, total or rank the records of one entity type without reading them, in the sources that describe_entity_model marks " +
-			"with aggregate. Use it for how many, how much, top N, trends and shared values.\n" +
+			"with aggregate.\n" +
 			"- How many of each: groupBy [f], measures [count].\n" +
 			"- Top 5: groupBy [f], measures [sum(g)], orderBy [{field: sum(g), direction: desc}], limit 5.\n" +
 			"- Trend: groupBy [month(f)].\n" +
 			"- Values of f that several g share: groupBy [f], measures [count_distinct(g)], having [{field: count_distinct(g), op: gte, " +
 			"value: 2}].\n" +
 			"- Who holds a value: filter by its token, or with same_as, and group by the id. A group keyed by an id has a link.\n" +
+			"Filters choose whole records, and measures cover every element of their lists.\n" +
 			"total counts the matching records. Where values are ranges, a measure is {low, high, estimate}: the truth lies from low to " +
 			"high, and having and orderBy use the estimate, so report it as one. countedApart counts values that a measure leaves out, and " +
 			"undecided counts records that a filter could not judge. Sources are never added together.",

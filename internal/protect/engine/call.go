@@ -111,7 +111,9 @@ type Result struct {
 	Mistake refusal.Mistake
 	// Argument has the mistake, if one argument does.
 	Argument string
-	Sources  []auditlog.SourceRecord
+	// Valid lists what would mend the mistake, in the catalogue's words.
+	Valid   []string
+	Sources []auditlog.SourceRecord
 	// Released holds every subject whose tag is in the answer.
 	Released []pseudonym.Tagged
 	// Owners are whom the records are about, where that is not who was asked for.
@@ -123,14 +125,14 @@ type Result struct {
 // refusedBy returns the result of a call that ends in an error.
 func refusedBy(err error) Result {
 	advice := refusal.AdviceIn(err)
-	return Result{Refusal: refusal.Of(err), Mistake: advice.Mistake, Argument: advice.Argument}
+	return Result{Refusal: refusal.Of(err), Mistake: advice.Mistake, Argument: advice.Argument, Valid: advice.Valid}
 }
 
 // Err returns the result's refusal, or nil if it has an answer.
 func (r Result) Err() error {
 	switch {
 	case r.Mistake != "":
-		return r.Mistake.In(r.Argument)
+		return r.Mistake.In(r.Argument, r.Valid...)
 	case r.Refusal != "":
 		return r.Refusal
 	default:

@@ -83,6 +83,26 @@ func TestSameAsFollowsOnlyTheLinkedSubjectsValues(t *testing.T) {
 	}
 }
 
+func TestSameAsSaysThatThereWasNoValueToFollow(t *testing.T) {
+	seeds := staged(privacyv1.Stage_STAGE_SEEDS, `{"id":1,"device":null}`, `{"id":9,"device":"d9"}`)
+	s := scanOf(id+device).sending(seeds, last(source.Outcome{Status: source.NoData}))
+	s.sources[0].entity = "search: {path: /, scan: true, filters: {device: {field: device, param: d, pivot: true}}}"
+	sameAs := where("device", "same_as", "<link 1>")
+	s.search(sameAs).run(t).wantMistake(t, refusal.NoValueToFollow)
+	s.aggregate(sameAs+`, "measures": ["count"]`).run(t).wantIn(t, `"noValueToFollow":true`)
+}
+
+func TestAScanThatIsTooLargeListsTheFiltersThatTheRoleCanUse(t *testing.T) {
+	for _, reason := range []source.Reason{source.ScanTooLarge, source.TextScanTooLarge} {
+		s := scanOf(id + device).sending(last(source.OutcomeOf(reason)))
+		s.sources[0].entity = "search: {path: /, scan: true, filters: {who: {field: id, param: i}, device: {field: device, param: d}}}"
+		err := s.search("").run(t).Err()
+		if valid := refusal.AdviceIn(err).Valid; len(valid) != 1 || valid[0] != "who" {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 // notes is a source of notes, with an identity source that knows the persons 1 and 2.
 func notes(search string, records ...string) scenario {
 	s := scanOf(id+note+number, records...)

@@ -37,13 +37,15 @@ type sourceEntry struct {
 	Total     *int `json:"total,omitzero"`
 	Undecided int  `json:"undecided,omitzero"`
 	// Matching is "exact" if same_as missed other spellings of a value.
-	Matching      string           `json:"matching,omitempty"`
-	TotalGroups   *int             `json:"totalGroups,omitzero"`
-	Groups        []jsontext.Value `json:"groups,omitzero"`
-	Records       []jsontext.Value `json:"records,omitzero"`
-	Truncated     bool             `json:"truncated,omitzero"`
-	NextCursor    string           `json:"nextCursor,omitempty"`
-	OmittedFields int              `json:"omittedFields,omitzero"`
+	Matching string `json:"matching,omitempty"`
+	// NoValueToFollow is set if the subjects of a same_as show no value in its field.
+	NoValueToFollow bool             `json:"noValueToFollow,omitzero"`
+	TotalGroups     *int             `json:"totalGroups,omitzero"`
+	Groups          []jsontext.Value `json:"groups,omitzero"`
+	Records         []jsontext.Value `json:"records,omitzero"`
+	Truncated       bool             `json:"truncated,omitzero"`
+	NextCursor      string           `json:"nextCursor,omitempty"`
+	OmittedFields   int              `json:"omittedFields,omitzero"`
 	// OmittedRecords counts those that fit no page, not even in parts.
 	OmittedRecords int `json:"omittedRecords,omitzero"`
 	// Part is set if the one record is not whole.
@@ -97,6 +99,7 @@ func entryOf(r *reply) *sourceEntry {
 	}
 	asked := r.asked
 	entry.Undecided = asked.undecided
+	entry.NoValueToFollow = asked.hasNoValueToFollow()
 	if asked.scan != nil {
 		entry.Total = &asked.total
 	}

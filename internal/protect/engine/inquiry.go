@@ -68,6 +68,17 @@ func (q *inquiry) followsSeeds() bool { return q.query != nil && q.query.SameAs 
 // lacksSeeds reports whether records would fail a same_as filter only because its seeds have not come.
 func (q *inquiry) lacksSeeds() bool { return q.followsSeeds() && !q.hasSeeds }
 
+// hasNoValueToFollow reports whether the seeds of a same_as filter have come, and show no value in its field.
+func (q *inquiry) hasNoValueToFollow() bool { return q.hasSeeds && !q.query.SameAs.HasValues() }
+
+// listedFilters returns the names of the filters that could narrow what the source sends.
+func (q *inquiry) listedFilters() []string {
+	if q.query == nil {
+		return nil
+	}
+	return q.query.ListedFilters()
+}
+
 // usesColumns reports whether the query reads any field of the protected view.
 func (q *inquiry) usesColumns() bool { return q.query != nil && len(q.query.Columns) > 0 }
 

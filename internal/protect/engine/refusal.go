@@ -24,6 +24,7 @@ func refusalOf(call *Call, replies []*reply) error {
 		}
 	}
 	hasLeaked := func(r *reply) bool { return r.outcome.Reason == source.ValidationFailed }
+	hasSearched := func(r *reply) bool { return !r.asked.hasNoValueToFollow() }
 	switch {
 	case slices.ContainsFunc(refused, hasLeaked):
 		return refusal.ValidationFailed
@@ -31,10 +32,12 @@ func refusalOf(call *Call, replies []*reply) error {
 		return refused[0].refusal()
 	case withoutData < len(replies):
 		return nil
-	case call.isSearch():
+	case !call.isSearch():
+		return refusal.NoSourceData
+	case slices.ContainsFunc(replies, hasSearched):
 		return refusal.NoHits.In("")
 	default:
-		return refusal.NoSourceData
+		return refusal.NoValueToFollow.In("")
 	}
 }
 
@@ -45,9 +48,9 @@ func (r *reply) refusal() error {
 	}
 	switch r.outcome.Reason {
 	case source.ScanTooLarge:
-		return refusal.ScanTooLarge.In("")
+		return refusal.ScanTooLarge.In("", r.asked.listedFilters()...)
 	case source.TextScanTooLarge:
-		return refusal.TextScanTooLarge.In("")
+		return refusal.TextScanTooLarge.In("", r.asked.listedFilters()...)
 	case source.TooManyValues:
 		return refusal.TooManyValues.In("")
 	case source.ValueNotSendable:

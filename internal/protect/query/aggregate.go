@@ -174,14 +174,22 @@ func tidy(text string) string {
 	}
 }
 
-var keyUnits = map[string]policy.Unit{"day": policy.Day, "month": policy.Month, "quarter": policy.Quarter, "year": policy.Year}
+var keyUnits = map[string]policy.Unit{
+	"hour": policy.Hour, "day": policy.Day, "month": policy.Month, "quarter": policy.Quarter, "year": policy.Year,
+}
+
+var keyWords = []string{"hour(field)", "day(field)", "month(field)", "quarter(field)", "year(field)"}
 
 func (c *compiler) addKey(argument, typed string) error {
 	key := groupKey{name: strings.TrimSpace(typed)}
 	field := key.name
-	if name, inner, _ := splitCall(typed); keyUnits[name] != policy.NoUnit {
+	name, inner, isCall := splitCall(typed)
+	switch {
+	case keyUnits[name] != policy.NoUnit:
 		key = groupKey{name: tidy(typed), unit: keyUnits[name]}
 		field = inner
+	case isCall && c.column(field) == nil: // a field's own name can have brackets
+		return refusal.UnknownKeyFunction.In(argument, keyWords...)
 	}
 	column, err := c.comparable(argument, field)
 	if err != nil {
@@ -221,6 +229,9 @@ func (c *compiler) addMeasure(argument, typed string) error {
 func (c *compiler) measured(argument string, f function, field string) (*Column, error) {
 	if !slices.Contains([]function{countDistinct, sum, average, minimum, maximum}, f) {
 		return nil, refusal.UnknownMeasure.In(argument, measureWords...)
+	}
+	if c.column(field) == nil {
+		return nil, refusal.NotOneField.In(argument, c.columnNames()...)
 	}
 	column, err := c.comparable(argument, field)
 	if err != nil || f == countDistinct {

@@ -83,10 +83,7 @@ func (c *compiler) knows(name string) bool {
 }
 
 func (c *compiler) filterNames() []string {
-	var names []string
-	for _, filter := range c.usable {
-		names = append(names, filter.Name)
-	}
+	names := c.query.ListedFilters()
 	if c.seesAllRecords() {
 		names = append(names, c.columnNames()...)
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,11 +14,17 @@ import (
 // maxWords limits the words of one contains.
 const maxWords = 16
 
+// booleanOperator matches what a search engine would read as an operator, and contains as one more word.
+var booleanOperator = regexp.MustCompile(`\S\s+(OR|NOT)\s+\S`)
+
 // addContains adds a search for words. They are tested on the scrubbed text. The source is
 // sent only a term that the catalogue lists, since it would match any word against raw text.
 func (c *compiler) addContains(f filter) error {
 	if len(c.TypesOfLink(f.values[0])) > 0 {
 		return refusal.LinkForValue.In(f.argument)
+	}
+	if booleanOperator.MatchString(f.values[0]) {
+		return refusal.OperatorInWords.In(f.argument)
 	}
 	words := fold.Words(f.values[0])
 	if len(words) == 0 || len(words) > maxWords {

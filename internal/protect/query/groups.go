@@ -162,7 +162,7 @@ func (q *Query) appendKeys(keys []Value, row Row) ([]Value, error) {
 	return keys, nil
 }
 
-// cut returns the day, month, quarter or year of a date, or the zero Value for what is no date.
+// cut returns the hour, day, month, quarter or year of a date, or the zero Value for what is no date.
 func (c *Column) cut(v Value, unit policy.Unit) Value {
 	var label string
 	var isDate bool

@@ -95,6 +95,24 @@ func TestGroupsAreKeptAndOrderedByTheirMeasures(t *testing.T) {
 	}
 }
 
+func TestGroupsByTheHour(t *testing.T) {
+	args := &privacyv1.Arguments{GroupBy: []string{"hour(due)"}, Measures: []string{"count"}}
+	got := aggregated(t, args, `{"due":"2026-12-24T13:05:00Z"}`, `{"due":"2026-12-24T14:59:00+01:00"}`, `{"due":"2026-12-25T13:00:00Z"}`)
+	if got != "2026-12-24T13: 2\n2026-12-25T13: 1" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAFilterChoosesARecordWithAllOfItsList(t *testing.T) {
+	args := where("units", catalog.Eq, "1")
+	args.Measures = []string{"sum(units)"}
+	const record = `{"units":[1,2]}`
+	q := newAsker(t).mustPlan(t, "open", tool.AggregateEntityData, args)
+	if got := aggregated(t, args, record); got != "3" || q.Judge(rowOf(t, q, record)) != Holds {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAListIsNoKey(t *testing.T) {
 	args := &privacyv1.Arguments{GroupBy: []string{"status"}, Measures: []string{"count"}}
 	if got := aggregated(t, args, `{"status":["held"]}`); got != string(refusal.ArrayAsKey) {
@@ -130,6 +148,9 @@ func TestMistakesInAnAggregate(t *testing.T) {
 	}{
 		{&privacyv1.Arguments{}, refusal.Missing},
 		{&privacyv1.Arguments{Measures: []string{"median(units)"}}, refusal.UnknownMeasure},
+		{&privacyv1.Arguments{Measures: []string{"avg(units - amount)"}}, refusal.NotOneField},
+		{&privacyv1.Arguments{Measures: count, GroupBy: []string{"week(placed)"}}, refusal.UnknownKeyFunction},
+		{&privacyv1.Arguments{Measures: count, GroupBy: []string{"hour(placed)"}}, refusal.DateTooCoarse},
 		{&privacyv1.Arguments{Measures: []string{"sum(device)"}}, refusal.NotSummable},
 		{&privacyv1.Arguments{Measures: []string{"sum(placed)"}}, refusal.NotSummable},
 		{&privacyv1.Arguments{Measures: []string{"max(treated)"}}, refusal.ShiftedDate},

@@ -23,6 +23,12 @@ type plainOperand struct {
 	isDate bool
 }
 
+// A number outside these is far more likely an amount or a code than a year.
+const (
+	firstYear = 1900
+	lastYear  = 2099
+)
+
 // codeSystem matches the URI and bar that FHIR lets a search put before a code.
 var codeSystem = regexp.MustCompile(`^((https?://|urn:)[^\s|]+)?\|`)
 
@@ -65,17 +71,21 @@ func (c *compiler) plainOperand(f filter, typed string) (plainOperand, error) {
 	if len(c.TypesOfLink(typed)) > 0 {
 		return plainOperand{}, refusal.LinkForValue.In(f.argument)
 	}
+	return f.column.readOperand(typed), checkOneOf(f, typed)
+}
+
+func (c *Column) readOperand(typed string) plainOperand {
 	o := plainOperand{text: strings.TrimSpace(typed)}
 	o.number, _ = bucket.Number(typed)
-	o.moment, o.isDate = dates.ReadMoment(typed, f.column.dateOrder)
-	return o, checkOneOf(f, typed)
+	o.moment, o.isDate = dates.ReadMoment(typed, c.dateOrder)
+	return o
 }
 
 // equalsOneOf takes numbers and dates as equal however they are spelled. Digits in a
 // string may be a code, in which a leading zero counts, so they have to be the same text.
 func (c *Column) equalsOneOf(operands []plainOperand) func(Value) Verdict {
 	hasNumbers := slices.ContainsFunc(operands, func(o plainOperand) bool { return o.number != nil })
-	hasDates := slices.ContainsFunc(operands, plainOperand.isOnlyDate)
+	hasDates := slices.ContainsFunc(operands, plainOperand.isPeriod)
 	return func(v Value) Verdict {
 		// Reading a value costs far more than comparing it, so it is read once for all the operands.
 		held := plainOperand{text: strings.TrimSpace(v.Text)}
@@ -89,7 +99,18 @@ func (c *Column) equalsOneOf(operands []plainOperand) func(Value) Verdict {
 	}
 }
 
-func (o plainOperand) isOnlyDate() bool { return o.isDate && o.number == nil }
+// isPeriod reports whether an operand stands for the dates within it. Of numbers, only a year does.
+func (o plainOperand) isPeriod() bool {
+	year := o.moment.Instant.Year()
+	isYear := o.moment.Precision == dates.Year && firstYear <= year && year <= lastYear
+	return o.isDate && (o.number == nil || isYear)
+}
+
+// isOnlyDate reports whether a value is a date that could not be a number or a code of digits.
+func (o plainOperand) isOnlyDate() bool {
+	_, isNumber := bucket.Number(o.text)
+	return o.isDate && !isNumber
+}
 
 // equals reports whether a field's value, read like an operand, is the one that is wanted.
 func (o plainOperand) equals(wanted plainOperand) bool {
@@ -98,8 +119,10 @@ func (o plainOperand) equals(wanted plainOperand) bool {
 		return true
 	case o.number != nil && wanted.number != nil:
 		return o.number.Cmp(wanted.number) == 0
+	case !o.isDate || !wanted.isPeriod() || compareMoments(o.moment, wanted.moment) != 0:
+		return false
 	default:
-		return o.isDate && wanted.isOnlyDate() && compareMoments(o.moment, wanted.moment) == 0
+		return wanted.number == nil || o.isOnlyDate()
 	}
 }
 
@@ -129,11 +152,8 @@ func compareMoments(held, operand dates.Moment) int {
 	}
 }
 
-// isWholeDay reports whether an operand is a date without a time, and no number.
+// isWholeDay reports whether an operand is a day, a month or a year.
 func (c *Column) isWholeDay(typed string) bool {
-	if _, isNumber := bucket.Number(typed); isNumber {
-		return false
-	}
-	moment, isDate := dates.ReadMoment(typed, c.dateOrder)
-	return isDate && !moment.HasTime
+	o := c.readOperand(typed)
+	return o.isPeriod() && !o.moment.HasTime
 }

@@ -61,7 +61,8 @@ func (a Asker) Plan(spec tool.Spec, entities []*catalog.Entity, args *privacyv1.
 // moreTelling picks one of two sources' refusals: the earlier, unless the later is about a
 // link, or the earlier only says that its source lacks a field.
 func moreTelling(earlier, later error) error {
-	lacksField := refusal.AdviceIn(earlier).Mistake == refusal.UnknownField
+	ofMissingFields := []refusal.Mistake{refusal.UnknownField, refusal.NotOneField, refusal.UnknownKeyFunction}
+	lacksField := slices.Contains(ofMissingFields, refusal.AdviceIn(earlier).Mistake)
 	if earlier == nil || errors.Is(later, refusal.InvalidLink) || (lacksField && later != nil) {
 		return later
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/searchable"
 )
 
 // Query is what one call asks of one source. It is for use by one goroutine.
@@ -126,6 +127,18 @@ func (q *Query) NeedsText() bool {
 	searchesText := func(t test) bool { return t.op == catalog.Contains && q.Columns[t.column].Form == AsText }
 	isShownText := func(rule *catalog.Rule) bool { return isText(rule) && q.Shows(rule) }
 	return slices.ContainsFunc(q.tests, searchesText) || slices.ContainsFunc(q.Entity.Rules, isShownText)
+}
+
+// ListedFilters returns the names of the filters that the role can have the source apply. A read has none.
+func (q *Query) ListedFilters() []string {
+	if q.isRead || q.profile == nil {
+		return nil
+	}
+	var names []string
+	for _, filter := range searchable.Usable(q.Entity, q.profile) {
+		names = append(names, filter.Name)
+	}
+	return names
 }
 
 // ForOrchestrator returns all that the orchestrator learns of the query.

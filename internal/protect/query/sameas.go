@@ -29,6 +29,9 @@ func (s *SameAs) AddSeed(row Row) {
 	}
 }
 
+// HasValues reports whether any seed has shown a value.
+func (s *SameAs) HasValues() bool { return len(s.values) > 0 }
+
 func (c *compiler) addSameAs(f filter) error {
 	if c.query.SameAs != nil {
 		return refusal.SecondSameAs.In(f.argument)

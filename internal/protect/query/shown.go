@@ -127,7 +127,7 @@ func (c *compiler) shownOperand(f filter, typed string, isSent bool) (string, er
 	case kind == pseudonym.RedactionStandIn:
 		return "", refusal.RedactionGiven.In(f.argument)
 	case column.Form == AsSubject:
-		return "", refusal.NotALink.In(f.argument, asWords(column.subjectTypes())...)
+		return "", refusal.NotASubject.In(f.argument, asWords(column.subjectTypes())...)
 	default:
 		return "", refusal.NotAShownValue.In(f.argument)
 	}

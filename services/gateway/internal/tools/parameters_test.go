@@ -70,6 +70,7 @@ func TestArgumentsReachPrivacyAsTheyAreMeant(t *testing.T) {
 			search, `"orderBy": [{"field": "a"}, {"field": "b", "direction": "DESC"}, {"field": "c", "direction": "asc"}, {"field": "d", "direction": null}]`,
 			`order_by: [{field: "a"}, {field: "b" descending: true}, {field: "c"}, {field: "d"}]`,
 		},
+		{aggregate, `"measures": ["count"], "links": false`, `measures: "count" omit_links: true`},
 		{search, filter("in", `"a"`), `filters {field: "f" op: "in" values: "a"}`},
 		{search, filter("not_in", `["a", 2.0, true]`), `filters {field: "f" op: "not_in" values: ["a", "2", "true"]}`},
 		{search, filter("same_as", `["ref_a", "ref_b"]`), `filters {field: "f" op: "same_as" values: ["ref_a", "ref_b"]}`},

@@ -31,7 +31,7 @@ var argumentsOf = map[tool.View][]string{
 	tool.ViewComparison: {"entityType", "subjectId", "sources", "cursor"},
 	tool.ViewRecords:    {"entityType", "subjectId", "sources", "cursor", "filters", "fields", "links"},
 	tool.ViewHits:       {"entityType", "sources", "cursor", "filters", "fields", "links", "orderBy", "limit"},
-	tool.ViewGroups:     {"entityType", "sources", "filters", "measures", "groupBy", "having", "orderBy", "limit"},
+	tool.ViewGroups:     {"entityType", "sources", "filters", "measures", "groupBy", "having", "orderBy", "links", "limit"},
 }
 
 // argument is one argument of a call, under the name that the schemas give it.

@@ -92,3 +92,10 @@ func TestAnArgumentFromALaterGatewayIsRefused(t *testing.T) {
 	inFilter.GetArguments().GetFilters()[0].ProtoReflect().SetUnknown(later)
 	w.want(refusal.InvalidArgument, inFilter)
 }
+
+func TestAnAggregateCanOmitLinks(t *testing.T) {
+	args := &privacyv1.Arguments{Measures: []string{"count"}, OmitLinks: true}
+	if err := checkShape(tool.AggregateEntityData.Spec(), args); err != nil {
+		t.Error(err)
+	}
+}
