@@ -22,6 +22,8 @@ type Policy struct {
 	Limits    Limits                    `yaml:"limits"`
 	Changes   yamlconf.Map[profileSpec] `yaml:"profiles"`
 	Detectors Detectors                 `yaml:"detectors"`
+	// Desk is nil unless the file has one.
+	Desk *Desk `yaml:"desk"`
 
 	// Digest is the SHA-256 of the file.
 	Digest   string
@@ -55,8 +57,10 @@ type Role struct {
 }
 
 // MayRead reports whether the role's sources include this one.
-func (r *Role) MayRead(source string) bool {
-	return slices.Contains(r.Sources, "*") || slices.Contains(r.Sources, source)
+func (r *Role) MayRead(source string) bool { return listsSource(r.Sources, source) }
+
+func listsSource(sources []string, source string) bool {
+	return slices.Contains(sources, "*") || slices.Contains(sources, source)
 }
 
 // ScopeKind says what a role's scope is derived from.
@@ -107,6 +111,7 @@ func Parse(path string, data []byte) (*Policy, error) {
 	}
 	faults.Require(p.Pos, "version", "purposes", "roles")
 	p.Limits.check(&faults)
+	p.Desk.compile(&faults)
 	p.profiles = compileProfiles(p.Changes, &faults)
 	for i := range p.Roles {
 		p.compileRole(p.Roles[i].Key, &p.Roles[i].Value, &faults)
@@ -142,13 +147,18 @@ func (p *Policy) compileRole(name string, r *Role, faults *yamlconf.Faults) {
 	}
 }
 
-// Warnings points at the roles that name a source which the catalogue lacks.
+// Warnings points at what the roles and the desk name, and the catalogue lacks.
 func (p *Policy) Warnings(cat *catalog.Catalog) (warnings yamlconf.Faults) {
 	for _, role := range p.Roles {
-		for i, name := range role.Value.Sources {
-			if name != "*" && cat.Source(name) == nil {
-				warnings.Add(role.Value.Key("sources"), "item %d of sources is not in the catalogue; correct or remove it", i+1)
-			}
+		warnings = append(warnings, unknownSources(cat, role.Value.Sources, role.Value.Key("sources"))...)
+	}
+	return append(warnings, p.Desk.warnings(cat)...)
+}
+
+func unknownSources(cat *catalog.Catalog, sources []string, at yamlconf.Pos) (warnings yamlconf.Faults) {
+	for i, name := range sources {
+		if name != "*" && cat.Source(name) == nil {
+			warnings.Add(at, "item %d of sources is not in the catalogue; correct or remove it", i+1)
 		}
 	}
 	return warnings

@@ -1,0 +1,106 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+)
+
+const (
+	defaultDeskSubjects = 500
+	// maxDeskSubjects bounds what the ledger has to keep for one day.
+	maxDeskSubjects = 1_000_000
+)
+
+// Desk is what people may reveal and look up through reident. A nil Desk allows nothing.
+type Desk struct {
+	yamlconf.Pos
+	Sources    yamlconf.List[string]            `yaml:"sources"`
+	Namespaces yamlconf.List[catalog.Namespace] `yaml:"namespaces"`
+	// SubjectsPerDay holds for the whole deployment, and for one UTC day.
+	SubjectsPerDay int64 `yaml:"subjects_per_day"`
+}
+
+// MayRead reports whether the desk's sources include this one.
+func (d *Desk) MayRead(source string) bool {
+	return d != nil && listsSource(d.Sources, source)
+}
+
+// Lists reports whether a rule's values are of one of the desk's namespaces. A field
+// without a namespace goes by its first class, as its tokens do. A credential is never listed.
+func (d *Desk) Lists(rule *catalog.Rule) bool {
+	if d == nil || rule.Kind != catalog.KindClass {
+		return false
+	}
+	if slices.Contains(rule.Classes, catalog.Credential) {
+		return false
+	}
+	return slices.Contains(d.Namespaces, rule.StandInNamespace())
+}
+
+// Holders returns the entities of a type in the desk's sources.
+func (d *Desk) Holders(cat *catalog.Catalog, entityType catalog.EntityType) []*catalog.Entity {
+	var holders []*catalog.Entity
+	for _, entity := range cat.Holders(entityType) {
+		if d.MayRead(entity.Source.Name) {
+			holders = append(holders, entity)
+		}
+	}
+	return holders
+}
+
+// Entities returns every entity of the desk's sources.
+func (d *Desk) Entities(cat *catalog.Catalog) []*catalog.Entity {
+	var entities []*catalog.Entity
+	for _, source := range cat.Sources {
+		if !d.MayRead(source.Name) {
+			continue
+		}
+		for i := range source.Entities {
+			entities = append(entities, &source.Entities[i].Value)
+		}
+	}
+	return entities
+}
+
+func (d *Desk) compile(faults *yamlconf.Faults) {
+	if d == nil || d.Line == 0 {
+		return
+	}
+	faults.Require(d.Pos, "sources", "namespaces")
+	if slices.Contains(d.Namespaces, catalog.Namespace(catalog.Credential)) {
+		faults.Add(d.Key("namespaces"), "a CREDENTIAL can never be revealed; remove it from namespaces")
+	}
+	if !d.Has("subjects_per_day") {
+		d.SubjectsPerDay = defaultDeskSubjects
+	}
+	if d.SubjectsPerDay > maxDeskSubjects {
+		faults.Add(d.Key("subjects_per_day"), "subjects_per_day must be %d at most", maxDeskSubjects)
+	}
+}
+
+// warnings points at the sources that the catalogue lacks, and at the namespaces that reveal nothing.
+func (d *Desk) warnings(cat *catalog.Catalog) yamlconf.Faults {
+	if d == nil {
+		return nil
+	}
+	warnings := unknownSources(cat, d.Sources, d.Key("sources"))
+	held := map[catalog.Namespace]bool{}
+	for _, entity := range d.Entities(cat) {
+		for _, rule := range entity.Rules {
+			if d.Lists(rule) {
+				held[rule.StandInNamespace()] = true
+			}
+		}
+	}
+	// A whole name and its parts stand in for each other.
+	holdsNames := held[catalog.PersonName] || held[catalog.FirstName] || held[catalog.LastName]
+	for _, namespace := range d.Namespaces {
+		isHeldName := namespace.IsPerson() && holdsNames
+		if !held[namespace] && !isHeldName {
+			warnings.Add(d.Key("namespaces"), "the desk's sources have no field of %s that can be revealed, and a credential never can; correct or remove it", namespace)
+		}
+	}
+	return warnings
+}
