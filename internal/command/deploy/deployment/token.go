@@ -34,6 +34,9 @@ type Identity struct {
 	Roles   []string `json:"roles"`
 	Case    string   `json:"case_id,omitempty"`
 	Purpose string   `json:"purpose,omitempty"`
+	// AuthTime and ACR say when the person signed in, in Unix seconds, and how.
+	AuthTime int64  `json:"auth_time,omitempty"`
+	ACR      string `json:"acr,omitempty"`
 }
 
 // Issuer is the development issuer's config, with its key.

@@ -93,9 +93,9 @@ func (p *provider) authorize(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	g := grant{client: query.Get("client_id"), redirect: query.Get("redirect_uri"), challenge: query.Get("code_challenge"), nonce: query.Get("nonce")}
 	registered, known := p.issuer.Clients.Get(g.client)
-	next, err := url.Parse(registered)
+	next, err := url.Parse(g.redirect)
 	switch {
-	case !known || err != nil || g.redirect != registered:
+	case !known || err != nil || !isRegistered(g.redirect, registered):
 		http.Error(w, "The client or its redirect_uri is not in the issuer's config.", http.StatusBadRequest)
 		return
 	case query.Get("response_type") != "code" || query.Get("code_challenge_method") != "S256" || g.challenge == "" || len(r.URL.RawQuery) > maxForm:
@@ -104,7 +104,7 @@ func (p *provider) authorize(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Cache-Control", "no-store")
 	// A browser holds a form's redirect to form-action as well.
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self' "+origin(registered))
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self' "+origin(g.redirect))
 	if r.Method != http.MethodPost {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_ = loginPage.Execute(w, roles) // the browser has gone
@@ -116,6 +116,9 @@ func (p *provider) authorize(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	g.who = deployment.Identity{Subject: name, Roles: slices.DeleteFunc(slices.Clone(roles), func(role string) bool { return !slices.Contains(r.PostForm["role"], role) })}
+	// Every sign-in here is a fresh one, so it meets any max_age. It is as strong as the client would like.
+	g.who.AuthTime = time.Now().Unix()
+	g.who.ACR, _, _ = strings.Cut(query.Get("acr_values"), " ")
 	g.expires = time.Now().Add(codeTime)
 	code := rand.Text()
 	p.mu.Lock()
@@ -123,6 +126,20 @@ func (p *provider) authorize(w http.ResponseWriter, r *http.Request) {
 	p.mu.Unlock()
 	next.RawQuery = url.Values{"code": {code}, "state": {query.Get("state")}, "iss": {p.issuer.URL}}.Encode()
 	http.Redirect(w, r, next.String(), http.StatusSeeOther)
+}
+
+// isRegistered demands an exact match. The exception is a URI on 127.0.0.1 that is
+// registered without a port, which takes any (RFC 8252, section 7.3).
+func isRegistered(redirect, registered string) bool {
+	if redirect == registered {
+		return true
+	}
+	u, err := url.Parse(redirect)
+	if err != nil || u.Scheme != "http" || u.Hostname() != "127.0.0.1" {
+		return false
+	}
+	u.Host = u.Hostname()
+	return u.String() == registered
 }
 
 func (p *provider) token(w http.ResponseWriter, r *http.Request) {

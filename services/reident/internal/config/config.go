@@ -15,6 +15,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/reident/internal/login"
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
+	"github.com/dataprism-go/dataprism/services/reident/internal/webhook"
 )
 
 const day = yamlconf.Duration(24 * time.Hour)
@@ -24,10 +25,12 @@ type Config struct {
 	service.Config
 	service.Recording
 	service.Public
-	Auth    oauth.Config  `yaml:"auth"`
-	Console *login.Config `yaml:"console"`
-	Privacy service.Peers `yaml:"privacy"`
-	Witness *Witness      `yaml:"witness"`
+	Auth    oauth.Config     `yaml:"auth"`
+	Console *login.Config    `yaml:"console"`
+	CLI     *login.CLIConfig `yaml:"cli"`
+	Webhook *webhook.Config  `yaml:"webhook"`
+	Privacy service.Peers    `yaml:"privacy"`
+	Witness *Witness         `yaml:"witness"`
 	// Deployment and MCPIssuer are what privacy derives a case's scope from.
 	Deployment       string                       `yaml:"deployment"`
 	MCPIssuer        string                       `yaml:"mcp_issuer"`
@@ -71,6 +74,7 @@ func Load(path string) (*Config, *service.Setup, error) {
 	fault(len(c.MCPAudiences) == 0, "mcp_audiences", "must list the gateway's audiences")
 	fault(slices.ContainsFunc(c.Auth.Audiences, forMCP), "auth", "shares an audience with MCP, so an agent's token would work here; give reident its own")
 	fault(c.Console != nil && forMCP(c.Console.ClientID), "console", "has a client_id that is an audience of MCP, so its ID tokens would work there; register a client of its own")
+	fault(c.CLI != nil && forMCP(c.CLI.ClientID), "cli", "has a client_id that is an audience of MCP, so its ID tokens would work there; register a client of its own")
 	fault(len(c.Purposes) == 0 || slices.Contains(c.Purposes, ""), "purposes", "must list what a request may be for")
 	fault(c.MaxPending < 1 || c.MaxPending > 1000, "max_pending", "must be from 1 to 1000")
 	fault(c.Store == c.Journal, "journal_file", "must not be the store_file")

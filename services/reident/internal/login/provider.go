@@ -1,17 +1,13 @@
-// Package login signs people in to the console with OpenID Connect's code flow,
-// and keeps their sessions.
+// Package login signs people in to the console and the command line with OpenID
+// Connect's code flow, and keeps the console's sessions.
 package login
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/subtle"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -44,8 +40,6 @@ type Config struct {
 	SessionLifetime yamlconf.Duration    `yaml:"session_lifetime"`
 }
 
-var ownParameters = strings.Fields("response_type response_mode client_id redirect_uri scope state nonce code_challenge code_challenge_method")
-
 // Check adds what is wrong with the config to faults.
 func (c Config) Check(faults *yamlconf.Faults) {
 	if c.ClientID == "" {
@@ -53,11 +47,7 @@ func (c Config) Check(faults *yamlconf.Faults) {
 	}
 	_, err := c.secret()
 	faults.Check(c.Pos, "client_secret_file", err)
-	for _, p := range c.Parameters {
-		if slices.Contains(ownParameters, p.Key) {
-			faults.Add(p.At, "the console sets %s itself; remove it", p.Key)
-		}
-	}
+	checkParameters(c.Parameters, "the console", faults)
 }
 
 // secret is read for each sign-in, so that it can be replaced without a restart.
@@ -71,14 +61,6 @@ func (c Config) secret() (string, error) {
 		err = errors.New("the file is empty")
 	}
 	return secret, err
-}
-
-// attempt is what binds a provider's reply to the browser that set out.
-type attempt struct {
-	State    string    `json:"state"`
-	Nonce    string    `json:"nonce"`
-	Verifier string    `json:"verifier"`
-	Expires  time.Time `json:"expires"`
 }
 
 // provider is found on first use, so one that is down does not stop a start.
@@ -99,7 +81,7 @@ func (p *provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 	p.mu.Unlock()
 	if !fresh {
 		var err error
-		if known, err = p.fetch(ctx); err != nil {
+		if known, err = findProvider(ctx, p.verifier.Issuer(), p.verifier.CheckURL); err != nil {
 			p.log.Warn("cannot discover the identity provider", "error", err)
 			return nil, nil, failed("The identity provider cannot be reached, or its metadata does not fit reident's config. Reident's log says which.")
 		}
@@ -110,31 +92,12 @@ func (p *provider) discover(ctx context.Context) (*oidc.Provider, *oauth2.Config
 	secret, err := p.config.secret()
 	client := &oauth2.Config{
 		ClientID: p.config.ClientID, ClientSecret: secret, Endpoint: known.Endpoint(), RedirectURL: p.redirect,
-		Scopes: append([]string{oidc.ScopeOpenID}, slices.DeleteFunc(slices.Clone(p.config.Scopes), func(s string) bool { return s == oidc.ScopeOpenID })...),
+		Scopes: withOpenID(p.config.Scopes),
 	}
 	if secret == "" {
 		client.Endpoint.AuthStyle = oauth2.AuthStyleInParams
 	}
 	return known, client, err
-}
-
-func (p *provider) fetch(ctx context.Context) (*oidc.Provider, error) {
-	known, err := oidc.NewProvider(ctx, p.verifier.Issuer())
-	if err != nil {
-		return nil, err
-	}
-	var keys struct {
-		URL string `json:"jwks_uri"`
-	}
-	if err := known.Claims(&keys); err != nil {
-		return nil, err
-	}
-	for _, endpoint := range []string{known.Endpoint().AuthURL, known.Endpoint().TokenURL, keys.URL} {
-		if err := p.verifier.CheckURL(endpoint); err != nil {
-			return nil, fmt.Errorf("each of its endpoints %w", err)
-		}
-	}
-	return known, nil
 }
 
 func (p *provider) within(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -151,8 +114,8 @@ func (p *provider) begin(ctx context.Context) (attempt, string, error) {
 	if err != nil {
 		return attempt{}, "", err
 	}
-	a := attempt{rand.Text(), rand.Text(), oauth2.GenerateVerifier(), time.Now().Add(attemptTime)}
-	options := []oauth2.AuthCodeOption{oidc.Nonce(a.Nonce), oauth2.S256ChallengeOption(a.Verifier)}
+	a := newAttempt()
+	options := a.options()
 	for _, extra := range p.config.Parameters {
 		options = append(options, oauth2.SetAuthURLParam(extra.Key, extra.Value))
 	}
@@ -179,7 +142,7 @@ func (p *provider) finish(ctx context.Context, a attempt, reply url.Values) (*pr
 
 func (p *provider) exchange(ctx context.Context, a attempt, reply url.Values) (accessToken string, err error) {
 	switch {
-	case !same(reply.Get("state"), a.State) || reply.Has("iss") && reply.Get("iss") != p.verifier.Issuer():
+	case !a.isAnsweredBy(reply, p.verifier.Issuer()):
 		return "", failed("This reply is not for the sign-in that this browser began.")
 	case reply.Get("code") == "":
 		return "", failed("The identity provider did not let you in.")
@@ -193,12 +156,8 @@ func (p *provider) exchange(ctx context.Context, a attempt, reply url.Values) (a
 	if err != nil {
 		return "", failed("The identity provider gave no token for its code. Check the console's client id and secret.")
 	}
-	raw, _ := token.Extra("id_token").(string)
-	id, err := known.Verifier(&oidc.Config{ClientID: p.config.ClientID}).Verify(ctx, raw)
-	if err != nil || !same(id.Nonce, a.Nonce) || id.AccessTokenHash != "" && id.VerifyAccessToken(token.AccessToken) != nil {
+	if !a.produced(ctx, token, known, p.config.ClientID) {
 		return "", failed("The ID token is missing, or is not for this sign-in.")
 	}
 	return token.AccessToken, nil
 }
-
-func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }

@@ -78,7 +78,7 @@ func Run(ctx context.Context, configPath string) error {
 	}
 	return p.Run(ctx,
 		func(ctx context.Context) error {
-			return service.ServeHTTP(ctx, listener, routes(front, cfg.Console), front.Site.TLS)
+			return service.ServeHTTP(ctx, listener, routes(front, cfg), front.Site.TLS)
 		},
 		maintainer.feed,
 		func(ctx context.Context) error { return maintainer.sweep(ctx, options.Retention) },
@@ -97,6 +97,12 @@ func readFront(cfg *config.Config, setup *service.Setup) *api.API {
 			setup.Add(cfg.Key("url"), "url must have no path: the console needs an origin of its own")
 		}
 	}
+	if cfg.CLI != nil {
+		cfg.CLI.Check(&setup.Faults)
+	}
+	if cfg.Webhook != nil {
+		cfg.Webhook.Check(&setup.Faults)
+	}
 	if w := cfg.Witness; w != nil {
 		setup.Require(w.Pos, "url", "origin", "key_file")
 		front.Witness = lookout.Witness{URL: w.URL, Origin: string(w.Origin), Key: service.Read(setup, "witness", w.Key, checkpoint.ReadWitnessKey)}
@@ -104,15 +110,19 @@ func readFront(cfg *config.Config, setup *service.Setup) *api.API {
 	return front
 }
 
-func routes(a *api.API, signIn *login.Config) http.Handler {
-	if signIn == nil {
-		return a.Handler()
+func routes(a *api.API, cfg *config.Config) http.Handler {
+	mux := http.NewServeMux()
+	if cfg.CLI != nil {
+		mux.Handle("GET "+login.MetadataPath, login.MetadataHandler(*cfg.CLI, cfg.Auth, a.Site))
+	}
+	if cfg.Console == nil {
+		mux.Handle("/", a.Handler())
+		return mux
 	}
 	pages := &console.Console{
-		Site: a.Site, Gate: login.NewGate(*signIn, a.Verifier, a.Site.URL, a.Report.Log),
+		Site: a.Site, Gate: login.NewGate(*cfg.Console, a.Verifier, a.Site.URL, a.Report.Log),
 		Desk: a.Desk, Oversight: a.Oversight, Witness: a.Witness, Report: a.Report,
 	}
-	mux := http.NewServeMux()
 	mux.Handle("/v1/", a.Handler())
 	mux.Handle("/", pages.Handler())
 	return mux

@@ -7,6 +7,7 @@ auth:
   audiences: [dataprism-reident]
   jwks_file: issuer.jwks
 console: {client_id: dataprism-console}
+cli: {client_id: dataprism-cli}
 privacy: {{address "privacy"}}
 witness: {url: "http://{{address "witness"}}", origin: dataprism.local/{{.Name}}, key_file: witness.vkey}
 # As privacy and the gateway have them: a case's scope is derived from both.

@@ -17,6 +17,7 @@ listen: 0.0.0.0:8701
 tls: {cert_file: web.crt, key_file: web.key}
 #auth: {issuer: "https://ISSUER", audiences: [dataprism-reident]}
 #console: {client_id: dataprism-console}
+#cli: {client_id: dataprism-cli}
 #witness: {url: "https://HOST:8703", origin: ORIGIN, key_file: witness.vkey}
 
 #purposes: [PURPOSE]
