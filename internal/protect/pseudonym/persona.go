@@ -7,20 +7,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
-)
-
-// Everybody draws from the same lists, so a name shows neither origin nor gender.
-// The length of each list divides 256, so one byte picks a word without bias.
-var (
-	givenNames = strings.Fields(`Alex Arden Ari Avery Blair Cameron Casey Dakota Devon Eden Ellis Emery Finley Harper Indy Jamie
-		Jules Kai Kendall Logan Marlow Morgan Noor Parker Quinn Remy Riley Rory Rowan Sasha Skyler Tatum`)
-	surnames = strings.Fields(`Ashby Barlow Calder Corin Darrow Elwin Farrow Garner Halden Ingram Jarvis Keller Landon Lowell Mercer Norris
-		Oakley Orrin Pryor Quill Radley Renner Sayer Sorrel Tarrant Thorne Ulmer Vance Verrin Warden Yardley Zeller`)
-	trees = strings.Fields(`Acacia Alder Aspen Beech Birch Cedar Cherry Chestnut Cypress Elm Fir Hawthorn Hazel Hemlock Holly Juniper
-		Larch Laurel Linden Magnolia Maple Myrtle Oak Olive Pine Poplar Redwood Sequoia Spruce Sycamore Walnut Willow`)
-	trades    = strings.Fields(`Works Group Partners Trading Systems Holdings Services Labs`)
-	roads     = strings.Fields(`Street Road Lane Avenue Close Row Way Terrace`)
-	townships = strings.Fields(`ford ton field bury haven bridge dale wick`)
+	"github.com/dataprism-go/dataprism/internal/protect/text/standin"
 )
 
 // Where in a subject's digest each choice is drawn from. The tag shows the first
@@ -54,8 +41,8 @@ func (p Persona) pick(words []string, digestByte int) string {
 // StandIn returns a lifelike value for a namespace, which always shows the tag.
 // Emails and phones are from ranges that are reserved for fiction.
 func (p Persona) StandIn(namespace catalog.Namespace) string {
-	given := p.pick(givenNames, givenNameByte)
-	surname := p.pick(surnames, surnameByte)
+	given := p.pick(standin.GivenNames, givenNameByte)
+	surname := p.pick(standin.Surnames, surnameByte)
 	number := binary.BigEndian.Uint32(p.digest[numberBytes:])
 	var text string
 	switch namespace {
@@ -70,11 +57,11 @@ func (p Persona) StandIn(namespace catalog.Namespace) string {
 	case catalog.Phone:
 		text = fmt.Sprintf("+1 202 555 01%02d", number%100)
 	case catalog.OrganisationName:
-		text = p.pick(trees, organisationTreeByte) + " " + p.pick(trades, tradeByte)
+		text = p.pick(standin.Trees, organisationTreeByte) + " " + p.pick(standin.Trades, tradeByte)
 	case catalog.Street:
-		text = fmt.Sprintf("%d %s %s", 1+number/100%200, p.pick(trees, streetTreeByte), p.pick(roads, roadByte))
+		text = fmt.Sprintf("%d %s %s", 1+number/100%200, p.pick(standin.Trees, streetTreeByte), p.pick(standin.Roads, roadByte))
 	case catalog.City:
-		text = p.pick(trees, cityTreeByte) + p.pick(townships, townshipByte)
+		text = p.pick(standin.Trees, cityTreeByte) + p.pick(standin.Townships, townshipByte)
 	case catalog.Postcode:
 		text = fmt.Sprintf("ZZ%02d %dZZ", number/100%100, number/10000%10)
 	case catalog.GovernmentID:

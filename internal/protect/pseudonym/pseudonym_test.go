@@ -12,6 +12,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/protect/text/standin"
 )
 
 func fixedScope(t *testing.T, caseID string) *Scope {
@@ -40,7 +41,7 @@ func TestGoldenVectors(t *testing.T) {
 		s.ID.String(), persona.Tag.Subject(), fmt.Sprint(persona.Offset()),
 		string(s.Persona(Subject{Type: "CUSTOMER", Keyspace: "billing", ID: "7"}).Tag), string(fixedScope(t, "CASE-2").Persona(subject).Tag),
 		s.Token(catalog.Email, "ann@example.org"), s.Hash("Ann"), s.Alias("crm"), s.Marker(subject), link,
-		fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(slices.Concat(givenNames, surnames, trees, trades, roads, townships), " ")))),
+		fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(slices.Concat(standin.GivenNames, standin.Surnames, standin.Trees, standin.Trades, standin.Roads, standin.Townships), " ")))),
 	}
 	for _, namespace := range []catalog.Namespace{
 		catalog.PersonName, catalog.FirstName, catalog.LastName, catalog.OrganisationName, catalog.Street, catalog.City,
