@@ -28,7 +28,11 @@ const callTime = 30 * time.Second
 type client = oversightv1.OversightServiceClient
 
 // session holds the flags that the commands share.
-type session struct{ privacy, identity, note string }
+type session struct {
+	privacy, identity, note string
+	// tenant narrows a pause or a resumption.
+	tenant string
+}
 
 // Command returns oversight.
 func Command() *cobra.Command {
@@ -44,9 +48,9 @@ func Command() *cobra.Command {
 		s.noted(s.command("approve ID", "Let one call through, once; the model gets the note as guidance", cobra.ExactArgs(1), decide(true))),
 		s.noted(s.command("reject ID", "Refuse a call that waits", cobra.ExactArgs(1), decide(false))),
 		s.command("pauses", "List what is paused", cobra.NoArgs, listPauses),
-		s.noted(s.command("pause"+targets, "Stop calls, those in flight too", cobra.RangeArgs(1, 2), s.pause)),
-		s.noted(s.command("resume"+targets, "Lift a pause", cobra.RangeArgs(1, 2), s.resume)),
-		s.command("scopes [ID]", "Show the latest scopes and what they have spent", cobra.MaximumNArgs(1), listScopes),
+		s.targeted(s.command("pause"+targets, "Stop calls, those in flight too", cobra.RangeArgs(1, 2), s.pause)),
+		s.targeted(s.command("resume"+targets, "Lift a pause", cobra.RangeArgs(1, 2), s.resume)),
+		s.scopesCommand(),
 		s.noted(s.command("close ID", "End a scope for good", cobra.ExactArgs(1), s.close)),
 	)
 	group.Example = "  dataprism oversight pause source billing --privacy privacy.internal:8720 --identity ./ana"
@@ -65,23 +69,42 @@ func listPauses(ctx context.Context, c client, _ []string) (proto.Message, error
 	return c.ListPauses(ctx, &oversightv1.ListPausesRequest{})
 }
 
-func listScopes(ctx context.Context, c client, args []string) (proto.Message, error) {
-	return c.ListScopes(ctx, &oversightv1.ListScopesRequest{ScopeId: strings.Join(args, "")})
+func (s *session) scopesCommand() *cobra.Command {
+	req := &oversightv1.ListScopesRequest{}
+	list := func(ctx context.Context, c client, args []string) (proto.Message, error) {
+		req.ScopeId = strings.Join(args, "")
+		res, err := c.ListScopes(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		isSearch := req.GetCaseId() != "" || req.GetPrincipal() != "" || req.GetCursor() != "" || req.GetLimit() != 0
+		wasSearched := res.GetLastPage() || res.GetNextCursor() != ""
+		if isSearch && !wasSearched {
+			return nil, errors.New("this replica of privacy is of an earlier release, which cannot search for scopes")
+		}
+		return res, nil
+	}
+	cmd := s.command("scopes [ID]", "Show scopes and what they have spent, the latest first", cobra.MaximumNArgs(1), list)
+	cmd.Flags().StringVar(&req.CaseId, "case", "", "only the scopes of this case")
+	cmd.Flags().StringVar(&req.Principal, "principal", "", "only the daily scopes of this principal")
+	cmd.Flags().StringVar(&req.Cursor, "cursor", "", "the nextCursor of the page before")
+	cmd.Flags().Int32Var(&req.Limit, "limit", 0, "the size of a page, 500 at most (default 100)")
+	return cmd
 }
 
-func target(args []string) *oversightv1.Target {
-	return &oversightv1.Target{Kind: args[0], Name: strings.Join(args[1:], "")}
+func (s *session) target(args []string) *oversightv1.Target {
+	return &oversightv1.Target{Kind: args[0], Name: strings.Join(args[1:], ""), Tenant: s.tenant}
 }
 
 func (s *session) pause(ctx context.Context, c client, args []string) (proto.Message, error) {
-	if _, err := c.Pause(ctx, &oversightv1.PauseRequest{Target: target(args), Note: s.note}); err != nil {
+	if _, err := c.Pause(ctx, &oversightv1.PauseRequest{Target: s.target(args), Note: s.note}); err != nil {
 		return nil, err
 	}
 	return listPauses(ctx, c, nil)
 }
 
 func (s *session) resume(ctx context.Context, c client, args []string) (proto.Message, error) {
-	if _, err := c.Resume(ctx, &oversightv1.ResumeRequest{Target: target(args), Note: s.note}); err != nil {
+	if _, err := c.Resume(ctx, &oversightv1.ResumeRequest{Target: s.target(args), Note: s.note}); err != nil {
 		return nil, err
 	}
 	return listPauses(ctx, c, nil)
@@ -91,7 +114,12 @@ func (s *session) close(ctx context.Context, c client, args []string) (proto.Mes
 	if _, err := c.CloseScope(ctx, &oversightv1.CloseScopeRequest{ScopeId: args[0], Note: s.note}); err != nil {
 		return nil, err
 	}
-	return listScopes(ctx, c, args)
+	return c.ListScopes(ctx, &oversightv1.ListScopesRequest{ScopeId: args[0]})
+}
+
+func (s *session) targeted(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&s.tenant, "tenant", "", "the one tenant that the pause is for (default: the whole deployment)")
+	return s.noted(cmd)
 }
 
 func (s *session) noted(cmd *cobra.Command) *cobra.Command {
@@ -100,7 +128,7 @@ func (s *session) noted(cmd *cobra.Command) *cobra.Command {
 }
 
 var remedies = map[string]string{
-	"INVALID_ARGUMENT": "check the kind and spelling of the target; a scope id has 64 hexadecimal digits, and a note 2,000 bytes at most",
+	"INVALID_ARGUMENT": "check the kind and spelling of the target; a scope id has 64 hexadecimal digits, and a note 2,000 bytes at most; a search takes --case or --principal, a --limit of 500 at most, and a --cursor as it was given",
 	"NOTE_REFUSED":     "the note seems to hold a name or another sensitive value; write it without",
 	"NOT_FOUND":        "there is no such approval or pause",
 	"SELF_APPROVAL":    "someone other than the caller has to decide",
@@ -126,7 +154,12 @@ func (s *session) command(use, short string, args cobra.PositionalArgs, do actio
 		defer conn.Close()
 		ctx, cancel := context.WithTimeout(cmd.Context(), callTime)
 		defer cancel()
-		result, err := do(ctx, oversightv1.NewOversightServiceClient(conn), args)
+		privacy := oversightv1.NewOversightServiceClient(conn)
+		if s.tenant != "" {
+			// A replica that would ignore the tenant, and act on the whole deployment, does not serve this.
+			privacy = oversightv1.NewTenantOversightServiceClient(conn)
+		}
+		result, err := do(ctx, privacy, args)
 		if message := status.Convert(err).Message(); remedies[message] != "" {
 			return fmt.Errorf("%s: %s", message, remedies[message])
 		} else if err != nil {

@@ -189,6 +189,8 @@ const (
 type Target struct {
 	Kind TargetKind `json:"kind"`
 	Name string     `json:"name,omitempty"`
+	// Tenant is set on a pause that holds for one tenant, and not for the whole deployment.
+	Tenant string `json:"tenant,omitempty"`
 }
 
 // ChangeRecord compares the start of Writer with that of Previous.

@@ -31,6 +31,8 @@ type Config struct {
 	Claims   Claims                `yaml:"claims"`
 	// Barred are another service's audiences. A token for one is refused, whomever else it is for.
 	Barred []string
+	// ReadsSignIn has a caller carry the token's auth_time and acr, for a StepUp.
+	ReadsSignIn bool
 }
 
 // ClaimPath is a claim's name, or a list of names for a nested one. A dot is

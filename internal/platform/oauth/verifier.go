@@ -149,7 +149,13 @@ func (v *Verifier) Verify(ctx context.Context, log *slog.Logger, token string) (
 	}
 	expiry, _ := seconds(claims.Member("exp"))
 	caller, err := v.config.Claims.caller(v.config.Issuer, claims)
-	return caller, time.Unix(int64(min(expiry, lastSecond)), 0), err
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	if v.config.ReadsSignIn {
+		readSignIn(caller, claims)
+	}
+	return caller, time.Unix(int64(min(expiry, lastSecond)), 0), nil
 }
 
 // Issuer returns the issuer's URL.

@@ -40,6 +40,15 @@ var callers = map[string][]identity.Name{
 	oversightv1.OversightService_CloseScope_FullMethodName:     overseers,
 	oversightv1.OversightService_ListScopes_FullMethodName:     overseers,
 
+	oversightv1.TenantOversightService_ListApprovals_FullMethodName:  overseers,
+	oversightv1.TenantOversightService_DecideApproval_FullMethodName: overseers,
+	oversightv1.TenantOversightService_ListPauses_FullMethodName:     overseers,
+	oversightv1.TenantOversightService_Pause_FullMethodName:          overseers,
+	oversightv1.TenantOversightService_Resume_FullMethodName:         overseers,
+	oversightv1.TenantOversightService_CloseScope_FullMethodName:     overseers,
+	oversightv1.TenantOversightService_ListScopes_FullMethodName:     overseers,
+	oversightv1.TenantOversightService_PlaceScopes_FullMethodName:    {identity.Reident},
+
 	healthv1.Health_Check_FullMethodName: {identity.Gateway, identity.Orchestrator, identity.Reident, identity.AnyOperator},
 }
 

@@ -22,6 +22,8 @@ deployment: example
 mcp_issuer: https://login.example.com
 mcp_audiences: [dataprism-mcp]
 purposes: [support, fraud-review]
+# Where auth names a tenant claim, people see and decide only what is their own tenant's.
+confine_tenants: true
 store_file: /state/reident.db
 journal_file: /journal/reident.journal
 store_key_files: [/secrets/store.key]

@@ -22,6 +22,61 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Confinement limits a request to one tenant. What belongs to another tenant is treated as if
+// it did not exist. Without a tenant, it limits nothing.
+type Confinement struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Tenant string                 `protobuf:"bytes,1,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// The issuer of the agents' tokens. A scope's id is derived from it and from the tenant.
+	Issuer        string `protobuf:"bytes,2,opt,name=issuer,proto3" json:"issuer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Confinement) Reset() {
+	*x = Confinement{}
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Confinement) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Confinement) ProtoMessage() {}
+
+func (x *Confinement) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Confinement.ProtoReflect.Descriptor instead.
+func (*Confinement) Descriptor() ([]byte, []int) {
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *Confinement) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *Confinement) GetIssuer() string {
+	if x != nil {
+		return x.Issuer
+	}
+	return ""
+}
+
 // Person is who acts. Reident states it from a verified token; for an operator
 // it is taken from the certificate, whatever the request says.
 type Person struct {
@@ -36,7 +91,7 @@ type Person struct {
 
 func (x *Person) Reset() {
 	*x = Person{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[0]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -48,7 +103,7 @@ func (x *Person) String() string {
 func (*Person) ProtoMessage() {}
 
 func (x *Person) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[0]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -61,7 +116,7 @@ func (x *Person) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Person.ProtoReflect.Descriptor instead.
 func (*Person) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{0}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *Person) GetIssuer() string {
@@ -125,7 +180,7 @@ type Approval struct {
 
 func (x *Approval) Reset() {
 	*x = Approval{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[1]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -137,7 +192,7 @@ func (x *Approval) String() string {
 func (*Approval) ProtoMessage() {}
 
 func (x *Approval) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[1]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -150,7 +205,7 @@ func (x *Approval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Approval.ProtoReflect.Descriptor instead.
 func (*Approval) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{1}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Approval) GetId() string {
@@ -309,7 +364,7 @@ type Query struct {
 
 func (x *Query) Reset() {
 	*x = Query{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[2]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -321,7 +376,7 @@ func (x *Query) String() string {
 func (*Query) ProtoMessage() {}
 
 func (x *Query) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[2]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -334,7 +389,7 @@ func (x *Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Query.ProtoReflect.Descriptor instead.
 func (*Query) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{2}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Query) GetOrderBy() []string {
@@ -402,13 +457,14 @@ func (x *Query) GetNoLinks() bool {
 
 type ListApprovalsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Confinement   *Confinement           `protobuf:"bytes,1,opt,name=confinement,proto3" json:"confinement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListApprovalsRequest) Reset() {
 	*x = ListApprovalsRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[3]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -420,7 +476,7 @@ func (x *ListApprovalsRequest) String() string {
 func (*ListApprovalsRequest) ProtoMessage() {}
 
 func (x *ListApprovalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[3]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -433,7 +489,14 @@ func (x *ListApprovalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApprovalsRequest.ProtoReflect.Descriptor instead.
 func (*ListApprovalsRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{3}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListApprovalsRequest) GetConfinement() *Confinement {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
 }
 
 type ListApprovalsResponse struct {
@@ -447,7 +510,7 @@ type ListApprovalsResponse struct {
 
 func (x *ListApprovalsResponse) Reset() {
 	*x = ListApprovalsResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[4]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -459,7 +522,7 @@ func (x *ListApprovalsResponse) String() string {
 func (*ListApprovalsResponse) ProtoMessage() {}
 
 func (x *ListApprovalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[4]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -472,7 +535,7 @@ func (x *ListApprovalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApprovalsResponse.ProtoReflect.Descriptor instead.
 func (*ListApprovalsResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{4}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListApprovalsResponse) GetApprovals() []*Approval {
@@ -495,14 +558,15 @@ type DecideApprovalRequest struct {
 	Id      string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	Approve bool                   `protobuf:"varint,3,opt,name=approve,proto3" json:"approve,omitempty"`
 	// At most 2,000 bytes. The model gets it with the answer, as guidance.
-	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	Note          string       `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	Confinement   *Confinement `protobuf:"bytes,5,opt,name=confinement,proto3" json:"confinement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DecideApprovalRequest) Reset() {
 	*x = DecideApprovalRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[5]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -514,7 +578,7 @@ func (x *DecideApprovalRequest) String() string {
 func (*DecideApprovalRequest) ProtoMessage() {}
 
 func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[5]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -527,7 +591,7 @@ func (x *DecideApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalRequest.ProtoReflect.Descriptor instead.
 func (*DecideApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{5}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *DecideApprovalRequest) GetPerson() *Person {
@@ -558,6 +622,13 @@ func (x *DecideApprovalRequest) GetNote() string {
 	return ""
 }
 
+func (x *DecideApprovalRequest) GetConfinement() *Confinement {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
+}
+
 type DecideApprovalResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Approval      *Approval              `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
@@ -567,7 +638,7 @@ type DecideApprovalResponse struct {
 
 func (x *DecideApprovalResponse) Reset() {
 	*x = DecideApprovalResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[6]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -579,7 +650,7 @@ func (x *DecideApprovalResponse) String() string {
 func (*DecideApprovalResponse) ProtoMessage() {}
 
 func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[6]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -592,7 +663,7 @@ func (x *DecideApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideApprovalResponse.ProtoReflect.Descriptor instead.
 func (*DecideApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{6}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DecideApprovalResponse) GetApproval() *Approval {
@@ -607,14 +678,17 @@ type Target struct {
 	// all, tool, source, principal or scope.
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	// Empty for all; a scope id for scope.
-	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// The one tenant for which a pause holds. If it is empty, the pause holds for the whole
+	// deployment. In a confined request it is the confinement's tenant.
+	Tenant        string `protobuf:"bytes,3,opt,name=tenant,proto3" json:"tenant,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Target) Reset() {
 	*x = Target{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[7]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -626,7 +700,7 @@ func (x *Target) String() string {
 func (*Target) ProtoMessage() {}
 
 func (x *Target) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[7]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -639,7 +713,7 @@ func (x *Target) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Target.ProtoReflect.Descriptor instead.
 func (*Target) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{7}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Target) GetKind() string {
@@ -656,6 +730,15 @@ func (x *Target) GetName() string {
 	return ""
 }
 
+func (x *Target) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+// PauseEntry is a pause in force. To a confined request, a pause of the whole deployment
+// shows no person, no note and no principal's name.
 type PauseEntry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Target        *Target                `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
@@ -668,7 +751,7 @@ type PauseEntry struct {
 
 func (x *PauseEntry) Reset() {
 	*x = PauseEntry{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[8]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -680,7 +763,7 @@ func (x *PauseEntry) String() string {
 func (*PauseEntry) ProtoMessage() {}
 
 func (x *PauseEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[8]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -693,7 +776,7 @@ func (x *PauseEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseEntry.ProtoReflect.Descriptor instead.
 func (*PauseEntry) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{8}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PauseEntry) GetTarget() *Target {
@@ -726,13 +809,14 @@ func (x *PauseEntry) GetNote() string {
 
 type ListPausesRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Confinement   *Confinement           `protobuf:"bytes,1,opt,name=confinement,proto3" json:"confinement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListPausesRequest) Reset() {
 	*x = ListPausesRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[9]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +828,7 @@ func (x *ListPausesRequest) String() string {
 func (*ListPausesRequest) ProtoMessage() {}
 
 func (x *ListPausesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[9]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +841,14 @@ func (x *ListPausesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPausesRequest.ProtoReflect.Descriptor instead.
 func (*ListPausesRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{9}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListPausesRequest) GetConfinement() *Confinement {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
 }
 
 type ListPausesResponse struct {
@@ -769,7 +860,7 @@ type ListPausesResponse struct {
 
 func (x *ListPausesResponse) Reset() {
 	*x = ListPausesResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[10]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -781,7 +872,7 @@ func (x *ListPausesResponse) String() string {
 func (*ListPausesResponse) ProtoMessage() {}
 
 func (x *ListPausesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[10]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -794,7 +885,7 @@ func (x *ListPausesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPausesResponse.ProtoReflect.Descriptor instead.
 func (*ListPausesResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{10}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListPausesResponse) GetPauses() []*PauseEntry {
@@ -809,13 +900,14 @@ type PauseRequest struct {
 	Person        *Person                `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
 	Target        *Target                `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
 	Note          string                 `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	Confinement   *Confinement           `protobuf:"bytes,4,opt,name=confinement,proto3" json:"confinement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PauseRequest) Reset() {
 	*x = PauseRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[11]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -827,7 +919,7 @@ func (x *PauseRequest) String() string {
 func (*PauseRequest) ProtoMessage() {}
 
 func (x *PauseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[11]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -840,7 +932,7 @@ func (x *PauseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRequest.ProtoReflect.Descriptor instead.
 func (*PauseRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{11}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PauseRequest) GetPerson() *Person {
@@ -864,6 +956,13 @@ func (x *PauseRequest) GetNote() string {
 	return ""
 }
 
+func (x *PauseRequest) GetConfinement() *Confinement {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
+}
+
 type PauseResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -872,7 +971,7 @@ type PauseResponse struct {
 
 func (x *PauseResponse) Reset() {
 	*x = PauseResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[12]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -884,7 +983,7 @@ func (x *PauseResponse) String() string {
 func (*PauseResponse) ProtoMessage() {}
 
 func (x *PauseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[12]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -897,7 +996,7 @@ func (x *PauseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseResponse.ProtoReflect.Descriptor instead.
 func (*PauseResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{12}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{13}
 }
 
 type ResumeRequest struct {
@@ -905,13 +1004,14 @@ type ResumeRequest struct {
 	Person        *Person                `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
 	Target        *Target                `protobuf:"bytes,2,opt,name=target,proto3" json:"target,omitempty"`
 	Note          string                 `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	Confinement   *Confinement           `protobuf:"bytes,4,opt,name=confinement,proto3" json:"confinement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ResumeRequest) Reset() {
 	*x = ResumeRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[13]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -923,7 +1023,7 @@ func (x *ResumeRequest) String() string {
 func (*ResumeRequest) ProtoMessage() {}
 
 func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[13]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -936,7 +1036,7 @@ func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{13}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ResumeRequest) GetPerson() *Person {
@@ -960,6 +1060,13 @@ func (x *ResumeRequest) GetNote() string {
 	return ""
 }
 
+func (x *ResumeRequest) GetConfinement() *Confinement {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
+}
+
 type ResumeResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -968,7 +1075,7 @@ type ResumeResponse struct {
 
 func (x *ResumeResponse) Reset() {
 	*x = ResumeResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[14]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -980,7 +1087,7 @@ func (x *ResumeResponse) String() string {
 func (*ResumeResponse) ProtoMessage() {}
 
 func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[14]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -993,7 +1100,7 @@ func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeResponse.ProtoReflect.Descriptor instead.
 func (*ResumeResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{14}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{15}
 }
 
 type CloseScopeRequest struct {
@@ -1001,13 +1108,14 @@ type CloseScopeRequest struct {
 	Person        *Person                `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
 	ScopeId       string                 `protobuf:"bytes,2,opt,name=scope_id,json=scopeId,proto3" json:"scope_id,omitempty"`
 	Note          string                 `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	Confinement   *Confinement           `protobuf:"bytes,4,opt,name=confinement,proto3" json:"confinement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CloseScopeRequest) Reset() {
 	*x = CloseScopeRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[15]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1019,7 +1127,7 @@ func (x *CloseScopeRequest) String() string {
 func (*CloseScopeRequest) ProtoMessage() {}
 
 func (x *CloseScopeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[15]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1032,7 +1140,7 @@ func (x *CloseScopeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseScopeRequest.ProtoReflect.Descriptor instead.
 func (*CloseScopeRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{15}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *CloseScopeRequest) GetPerson() *Person {
@@ -1056,6 +1164,13 @@ func (x *CloseScopeRequest) GetNote() string {
 	return ""
 }
 
+func (x *CloseScopeRequest) GetConfinement() *Confinement {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
+}
+
 type CloseScopeResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1064,7 +1179,7 @@ type CloseScopeResponse struct {
 
 func (x *CloseScopeResponse) Reset() {
 	*x = CloseScopeResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[16]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1076,7 +1191,7 @@ func (x *CloseScopeResponse) String() string {
 func (*CloseScopeResponse) ProtoMessage() {}
 
 func (x *CloseScopeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[16]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1089,20 +1204,28 @@ func (x *CloseScopeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseScopeResponse.ProtoReflect.Descriptor instead.
 func (*CloseScopeResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{16}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{17}
 }
 
 type ListScopesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Only this scope, if set.
-	ScopeId       string `protobuf:"bytes,1,opt,name=scope_id,json=scopeId,proto3" json:"scope_id,omitempty"`
+	ScopeId string `protobuf:"bytes,1,opt,name=scope_id,json=scopeId,proto3" json:"scope_id,omitempty"`
+	// Only the scopes of this case, or the daily scopes of this principal, if set.
+	CaseId    string `protobuf:"bytes,2,opt,name=case_id,json=caseId,proto3" json:"case_id,omitempty"`
+	Principal string `protobuf:"bytes,3,opt,name=principal,proto3" json:"principal,omitempty"`
+	// The next_cursor of the page before.
+	Cursor string `protobuf:"bytes,4,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// From 1 to 500. The default is 100.
+	Limit         int32        `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	Confinement   *Confinement `protobuf:"bytes,6,opt,name=confinement,proto3" json:"confinement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListScopesRequest) Reset() {
 	*x = ListScopesRequest{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[17]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1114,7 +1237,7 @@ func (x *ListScopesRequest) String() string {
 func (*ListScopesRequest) ProtoMessage() {}
 
 func (x *ListScopesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[17]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1127,7 +1250,7 @@ func (x *ListScopesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScopesRequest.ProtoReflect.Descriptor instead.
 func (*ListScopesRequest) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{17}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListScopesRequest) GetScopeId() string {
@@ -1137,17 +1260,57 @@ func (x *ListScopesRequest) GetScopeId() string {
 	return ""
 }
 
+func (x *ListScopesRequest) GetCaseId() string {
+	if x != nil {
+		return x.CaseId
+	}
+	return ""
+}
+
+func (x *ListScopesRequest) GetPrincipal() string {
+	if x != nil {
+		return x.Principal
+	}
+	return ""
+}
+
+func (x *ListScopesRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *ListScopesRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *ListScopesRequest) GetConfinement() *Confinement {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
+}
+
 type ListScopesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The 100 that were opened last, the newest first.
-	Scopes        []*ScopeUse `protobuf:"bytes,1,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// The scope that was opened or closed last comes first.
+	Scopes []*ScopeUse `protobuf:"bytes,1,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// Set if there is more to look through. A page can be short, or empty, and still have one.
+	NextCursor string `protobuf:"bytes,2,opt,name=next_cursor,json=nextCursor,proto3" json:"next_cursor,omitempty"`
+	// Set if this is the last page. A replica that sets neither this nor next_cursor cannot
+	// search, and has ignored the request's case, principal, cursor and limit.
+	LastPage      bool `protobuf:"varint,3,opt,name=last_page,json=lastPage,proto3" json:"last_page,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListScopesResponse) Reset() {
 	*x = ListScopesResponse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[18]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1159,7 +1322,7 @@ func (x *ListScopesResponse) String() string {
 func (*ListScopesResponse) ProtoMessage() {}
 
 func (x *ListScopesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[18]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1172,12 +1335,133 @@ func (x *ListScopesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListScopesResponse.ProtoReflect.Descriptor instead.
 func (*ListScopesResponse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{18}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListScopesResponse) GetScopes() []*ScopeUse {
 	if x != nil {
 		return x.Scopes
+	}
+	return nil
+}
+
+func (x *ListScopesResponse) GetNextCursor() string {
+	if x != nil {
+		return x.NextCursor
+	}
+	return ""
+}
+
+func (x *ListScopesResponse) GetLastPage() bool {
+	if x != nil {
+		return x.LastPage
+	}
+	return false
+}
+
+type PlaceScopesRequest struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Confinement *Confinement           `protobuf:"bytes,1,opt,name=confinement,proto3" json:"confinement,omitempty"`
+	// 500 at most.
+	ScopeIds      []string `protobuf:"bytes,2,rep,name=scope_ids,json=scopeIds,proto3" json:"scope_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlaceScopesRequest) Reset() {
+	*x = PlaceScopesRequest{}
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlaceScopesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlaceScopesRequest) ProtoMessage() {}
+
+func (x *PlaceScopesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlaceScopesRequest.ProtoReflect.Descriptor instead.
+func (*PlaceScopesRequest) Descriptor() ([]byte, []int) {
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *PlaceScopesRequest) GetConfinement() *Confinement {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
+}
+
+func (x *PlaceScopesRequest) GetScopeIds() []string {
+	if x != nil {
+		return x.ScopeIds
+	}
+	return nil
+}
+
+// A scope that is in neither list is another tenant's.
+type PlaceScopesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Own   []string               `protobuf:"bytes,1,rep,name=own,proto3" json:"own,omitempty"`
+	// Those of which privacy has no record that says whose they are.
+	Unknown       []string `protobuf:"bytes,2,rep,name=unknown,proto3" json:"unknown,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlaceScopesResponse) Reset() {
+	*x = PlaceScopesResponse{}
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlaceScopesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlaceScopesResponse) ProtoMessage() {}
+
+func (x *PlaceScopesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlaceScopesResponse.ProtoReflect.Descriptor instead.
+func (*PlaceScopesResponse) Descriptor() ([]byte, []int) {
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *PlaceScopesResponse) GetOwn() []string {
+	if x != nil {
+		return x.Own
+	}
+	return nil
+}
+
+func (x *PlaceScopesResponse) GetUnknown() []string {
+	if x != nil {
+		return x.Unknown
 	}
 	return nil
 }
@@ -1198,13 +1482,15 @@ type ScopeUse struct {
 	BytesLimit          int64                  `protobuf:"varint,10,opt,name=bytes_limit,json=bytesLimit,proto3" json:"bytes_limit,omitempty"`
 	ScannedRecords      int64                  `protobuf:"varint,11,opt,name=scanned_records,json=scannedRecords,proto3" json:"scanned_records,omitempty"`
 	ScannedRecordsLimit int64                  `protobuf:"varint,12,opt,name=scanned_records_limit,json=scannedRecordsLimit,proto3" json:"scanned_records_limit,omitempty"`
-	unknownFields       protoimpl.UnknownFields
-	sizeCache           protoimpl.SizeCache
+	// Empty if the scope has no tenant, or if its record does not state one.
+	Tenant        string `protobuf:"bytes,13,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ScopeUse) Reset() {
 	*x = ScopeUse{}
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[19]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1216,7 +1502,7 @@ func (x *ScopeUse) String() string {
 func (*ScopeUse) ProtoMessage() {}
 
 func (x *ScopeUse) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[19]
+	mi := &file_dataprism_oversight_v1_oversight_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1229,7 +1515,7 @@ func (x *ScopeUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScopeUse.ProtoReflect.Descriptor instead.
 func (*ScopeUse) Descriptor() ([]byte, []int) {
-	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{19}
+	return file_dataprism_oversight_v1_oversight_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ScopeUse) GetScopeId() string {
@@ -1316,11 +1602,21 @@ func (x *ScopeUse) GetScannedRecordsLimit() int64 {
 	return 0
 }
 
+func (x *ScopeUse) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
 var File_dataprism_oversight_v1_oversight_proto protoreflect.FileDescriptor
 
 const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
 	"\n" +
-	"&dataprism/oversight/v1/oversight.proto\x12\x16dataprism.oversight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"n\n" +
+	"&dataprism/oversight/v1/oversight.proto\x12\x16dataprism.oversight.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"=\n" +
+	"\vConfinement\x12\x16\n" +
+	"\x06tenant\x18\x01 \x01(\tR\x06tenant\x12\x16\n" +
+	"\x06issuer\x18\x02 \x01(\tR\x06issuer\"n\n" +
 	"\x06Person\x12\x16\n" +
 	"\x06issuer\x18\x01 \x01(\tR\x06issuer\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12\x1c\n" +
@@ -1357,49 +1653,70 @@ const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
 	"\x05limit\x18\x06 \x01(\x03R\x05limit\x12\x12\n" +
 	"\x04scan\x18\a \x01(\bR\x04scan\x12\x12\n" +
 	"\x04text\x18\b \x01(\bR\x04text\x12\x19\n" +
-	"\bno_links\x18\t \x01(\bR\anoLinks\"\x16\n" +
-	"\x14ListApprovalsRequest\"u\n" +
+	"\bno_links\x18\t \x01(\bR\anoLinks\"]\n" +
+	"\x14ListApprovalsRequest\x12E\n" +
+	"\vconfinement\x18\x01 \x01(\v2#.dataprism.oversight.v1.ConfinementR\vconfinement\"u\n" +
 	"\x15ListApprovalsResponse\x12>\n" +
 	"\tapprovals\x18\x01 \x03(\v2 .dataprism.oversight.v1.ApprovalR\tapprovals\x12\x1c\n" +
-	"\ttruncated\x18\x02 \x01(\bR\ttruncated\"\x8d\x01\n" +
+	"\ttruncated\x18\x02 \x01(\bR\ttruncated\"\xd4\x01\n" +
 	"\x15DecideApprovalRequest\x126\n" +
 	"\x06person\x18\x01 \x01(\v2\x1e.dataprism.oversight.v1.PersonR\x06person\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x18\n" +
 	"\aapprove\x18\x03 \x01(\bR\aapprove\x12\x12\n" +
-	"\x04note\x18\x04 \x01(\tR\x04note\"V\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\x12E\n" +
+	"\vconfinement\x18\x05 \x01(\v2#.dataprism.oversight.v1.ConfinementR\vconfinement\"V\n" +
 	"\x16DecideApprovalResponse\x12<\n" +
-	"\bapproval\x18\x01 \x01(\v2 .dataprism.oversight.v1.ApprovalR\bapproval\"0\n" +
+	"\bapproval\x18\x01 \x01(\v2 .dataprism.oversight.v1.ApprovalR\bapproval\"H\n" +
 	"\x06Target\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"\xc2\x01\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
+	"\x06tenant\x18\x03 \x01(\tR\x06tenant\"\xc2\x01\n" +
 	"\n" +
 	"PauseEntry\x126\n" +
 	"\x06target\x18\x01 \x01(\v2\x1e.dataprism.oversight.v1.TargetR\x06target\x126\n" +
 	"\x06person\x18\x02 \x01(\v2\x1e.dataprism.oversight.v1.PersonR\x06person\x120\n" +
 	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x12\n" +
-	"\x04note\x18\x04 \x01(\tR\x04note\"\x13\n" +
-	"\x11ListPausesRequest\"P\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\"Z\n" +
+	"\x11ListPausesRequest\x12E\n" +
+	"\vconfinement\x18\x01 \x01(\v2#.dataprism.oversight.v1.ConfinementR\vconfinement\"P\n" +
 	"\x12ListPausesResponse\x12:\n" +
-	"\x06pauses\x18\x01 \x03(\v2\".dataprism.oversight.v1.PauseEntryR\x06pauses\"\x92\x01\n" +
+	"\x06pauses\x18\x01 \x03(\v2\".dataprism.oversight.v1.PauseEntryR\x06pauses\"\xd9\x01\n" +
 	"\fPauseRequest\x126\n" +
 	"\x06person\x18\x01 \x01(\v2\x1e.dataprism.oversight.v1.PersonR\x06person\x126\n" +
 	"\x06target\x18\x02 \x01(\v2\x1e.dataprism.oversight.v1.TargetR\x06target\x12\x12\n" +
-	"\x04note\x18\x03 \x01(\tR\x04note\"\x0f\n" +
-	"\rPauseResponse\"\x93\x01\n" +
+	"\x04note\x18\x03 \x01(\tR\x04note\x12E\n" +
+	"\vconfinement\x18\x04 \x01(\v2#.dataprism.oversight.v1.ConfinementR\vconfinement\"\x0f\n" +
+	"\rPauseResponse\"\xda\x01\n" +
 	"\rResumeRequest\x126\n" +
 	"\x06person\x18\x01 \x01(\v2\x1e.dataprism.oversight.v1.PersonR\x06person\x126\n" +
 	"\x06target\x18\x02 \x01(\v2\x1e.dataprism.oversight.v1.TargetR\x06target\x12\x12\n" +
-	"\x04note\x18\x03 \x01(\tR\x04note\"\x10\n" +
-	"\x0eResumeResponse\"z\n" +
+	"\x04note\x18\x03 \x01(\tR\x04note\x12E\n" +
+	"\vconfinement\x18\x04 \x01(\v2#.dataprism.oversight.v1.ConfinementR\vconfinement\"\x10\n" +
+	"\x0eResumeResponse\"\xc1\x01\n" +
 	"\x11CloseScopeRequest\x126\n" +
 	"\x06person\x18\x01 \x01(\v2\x1e.dataprism.oversight.v1.PersonR\x06person\x12\x19\n" +
 	"\bscope_id\x18\x02 \x01(\tR\ascopeId\x12\x12\n" +
-	"\x04note\x18\x03 \x01(\tR\x04note\"\x14\n" +
-	"\x12CloseScopeResponse\".\n" +
+	"\x04note\x18\x03 \x01(\tR\x04note\x12E\n" +
+	"\vconfinement\x18\x04 \x01(\v2#.dataprism.oversight.v1.ConfinementR\vconfinement\"\x14\n" +
+	"\x12CloseScopeResponse\"\xda\x01\n" +
 	"\x11ListScopesRequest\x12\x19\n" +
-	"\bscope_id\x18\x01 \x01(\tR\ascopeId\"N\n" +
+	"\bscope_id\x18\x01 \x01(\tR\ascopeId\x12\x17\n" +
+	"\acase_id\x18\x02 \x01(\tR\x06caseId\x12\x1c\n" +
+	"\tprincipal\x18\x03 \x01(\tR\tprincipal\x12\x16\n" +
+	"\x06cursor\x18\x04 \x01(\tR\x06cursor\x12\x14\n" +
+	"\x05limit\x18\x05 \x01(\x05R\x05limit\x12E\n" +
+	"\vconfinement\x18\x06 \x01(\v2#.dataprism.oversight.v1.ConfinementR\vconfinement\"\x8c\x01\n" +
 	"\x12ListScopesResponse\x128\n" +
-	"\x06scopes\x18\x01 \x03(\v2 .dataprism.oversight.v1.ScopeUseR\x06scopes\"\xaf\x03\n" +
+	"\x06scopes\x18\x01 \x03(\v2 .dataprism.oversight.v1.ScopeUseR\x06scopes\x12\x1f\n" +
+	"\vnext_cursor\x18\x02 \x01(\tR\n" +
+	"nextCursor\x12\x1b\n" +
+	"\tlast_page\x18\x03 \x01(\bR\blastPage\"x\n" +
+	"\x12PlaceScopesRequest\x12E\n" +
+	"\vconfinement\x18\x01 \x01(\v2#.dataprism.oversight.v1.ConfinementR\vconfinement\x12\x1b\n" +
+	"\tscope_ids\x18\x02 \x03(\tR\bscopeIds\"A\n" +
+	"\x13PlaceScopesResponse\x12\x10\n" +
+	"\x03own\x18\x01 \x03(\tR\x03own\x12\x18\n" +
+	"\aunknown\x18\x02 \x03(\tR\aunknown\"\xc7\x03\n" +
 	"\bScopeUse\x12\x19\n" +
 	"\bscope_id\x18\x01 \x01(\tR\ascopeId\x12\x17\n" +
 	"\acase_id\x18\x02 \x01(\tR\x06caseId\x12\x1c\n" +
@@ -1414,7 +1731,8 @@ const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
 	" \x01(\x03R\n" +
 	"bytesLimit\x12'\n" +
 	"\x0fscanned_records\x18\v \x01(\x03R\x0escannedRecords\x122\n" +
-	"\x15scanned_records_limit\x18\f \x01(\x03R\x13scannedRecordsLimit2\xcf\x05\n" +
+	"\x15scanned_records_limit\x18\f \x01(\x03R\x13scannedRecordsLimit\x12\x16\n" +
+	"\x06tenant\x18\r \x01(\tR\x06tenant2\xcf\x05\n" +
 	"\x10OversightService\x12l\n" +
 	"\rListApprovals\x12,.dataprism.oversight.v1.ListApprovalsRequest\x1a-.dataprism.oversight.v1.ListApprovalsResponse\x12o\n" +
 	"\x0eDecideApproval\x12-.dataprism.oversight.v1.DecideApprovalRequest\x1a..dataprism.oversight.v1.DecideApprovalResponse\x12c\n" +
@@ -1425,7 +1743,19 @@ const file_dataprism_oversight_v1_oversight_proto_rawDesc = "" +
 	"\n" +
 	"CloseScope\x12).dataprism.oversight.v1.CloseScopeRequest\x1a*.dataprism.oversight.v1.CloseScopeResponse\x12c\n" +
 	"\n" +
-	"ListScopes\x12).dataprism.oversight.v1.ListScopesRequest\x1a*.dataprism.oversight.v1.ListScopesResponseBJZHgithub.com/dataprism-go/dataprism/gen/dataprism/oversight/v1;oversightv1b\x06proto3"
+	"ListScopes\x12).dataprism.oversight.v1.ListScopesRequest\x1a*.dataprism.oversight.v1.ListScopesResponse2\xbd\x06\n" +
+	"\x16TenantOversightService\x12l\n" +
+	"\rListApprovals\x12,.dataprism.oversight.v1.ListApprovalsRequest\x1a-.dataprism.oversight.v1.ListApprovalsResponse\x12o\n" +
+	"\x0eDecideApproval\x12-.dataprism.oversight.v1.DecideApprovalRequest\x1a..dataprism.oversight.v1.DecideApprovalResponse\x12c\n" +
+	"\n" +
+	"ListPauses\x12).dataprism.oversight.v1.ListPausesRequest\x1a*.dataprism.oversight.v1.ListPausesResponse\x12T\n" +
+	"\x05Pause\x12$.dataprism.oversight.v1.PauseRequest\x1a%.dataprism.oversight.v1.PauseResponse\x12W\n" +
+	"\x06Resume\x12%.dataprism.oversight.v1.ResumeRequest\x1a&.dataprism.oversight.v1.ResumeResponse\x12c\n" +
+	"\n" +
+	"CloseScope\x12).dataprism.oversight.v1.CloseScopeRequest\x1a*.dataprism.oversight.v1.CloseScopeResponse\x12c\n" +
+	"\n" +
+	"ListScopes\x12).dataprism.oversight.v1.ListScopesRequest\x1a*.dataprism.oversight.v1.ListScopesResponse\x12f\n" +
+	"\vPlaceScopes\x12*.dataprism.oversight.v1.PlaceScopesRequest\x1a+.dataprism.oversight.v1.PlaceScopesResponseBJZHgithub.com/dataprism-go/dataprism/gen/dataprism/oversight/v1;oversightv1b\x06proto3"
 
 var (
 	file_dataprism_oversight_v1_oversight_proto_rawDescOnce sync.Once
@@ -1439,70 +1769,97 @@ func file_dataprism_oversight_v1_oversight_proto_rawDescGZIP() []byte {
 	return file_dataprism_oversight_v1_oversight_proto_rawDescData
 }
 
-var file_dataprism_oversight_v1_oversight_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_dataprism_oversight_v1_oversight_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_dataprism_oversight_v1_oversight_proto_goTypes = []any{
-	(*Person)(nil),                 // 0: dataprism.oversight.v1.Person
-	(*Approval)(nil),               // 1: dataprism.oversight.v1.Approval
-	(*Query)(nil),                  // 2: dataprism.oversight.v1.Query
-	(*ListApprovalsRequest)(nil),   // 3: dataprism.oversight.v1.ListApprovalsRequest
-	(*ListApprovalsResponse)(nil),  // 4: dataprism.oversight.v1.ListApprovalsResponse
-	(*DecideApprovalRequest)(nil),  // 5: dataprism.oversight.v1.DecideApprovalRequest
-	(*DecideApprovalResponse)(nil), // 6: dataprism.oversight.v1.DecideApprovalResponse
-	(*Target)(nil),                 // 7: dataprism.oversight.v1.Target
-	(*PauseEntry)(nil),             // 8: dataprism.oversight.v1.PauseEntry
-	(*ListPausesRequest)(nil),      // 9: dataprism.oversight.v1.ListPausesRequest
-	(*ListPausesResponse)(nil),     // 10: dataprism.oversight.v1.ListPausesResponse
-	(*PauseRequest)(nil),           // 11: dataprism.oversight.v1.PauseRequest
-	(*PauseResponse)(nil),          // 12: dataprism.oversight.v1.PauseResponse
-	(*ResumeRequest)(nil),          // 13: dataprism.oversight.v1.ResumeRequest
-	(*ResumeResponse)(nil),         // 14: dataprism.oversight.v1.ResumeResponse
-	(*CloseScopeRequest)(nil),      // 15: dataprism.oversight.v1.CloseScopeRequest
-	(*CloseScopeResponse)(nil),     // 16: dataprism.oversight.v1.CloseScopeResponse
-	(*ListScopesRequest)(nil),      // 17: dataprism.oversight.v1.ListScopesRequest
-	(*ListScopesResponse)(nil),     // 18: dataprism.oversight.v1.ListScopesResponse
-	(*ScopeUse)(nil),               // 19: dataprism.oversight.v1.ScopeUse
-	(*timestamppb.Timestamp)(nil),  // 20: google.protobuf.Timestamp
+	(*Confinement)(nil),            // 0: dataprism.oversight.v1.Confinement
+	(*Person)(nil),                 // 1: dataprism.oversight.v1.Person
+	(*Approval)(nil),               // 2: dataprism.oversight.v1.Approval
+	(*Query)(nil),                  // 3: dataprism.oversight.v1.Query
+	(*ListApprovalsRequest)(nil),   // 4: dataprism.oversight.v1.ListApprovalsRequest
+	(*ListApprovalsResponse)(nil),  // 5: dataprism.oversight.v1.ListApprovalsResponse
+	(*DecideApprovalRequest)(nil),  // 6: dataprism.oversight.v1.DecideApprovalRequest
+	(*DecideApprovalResponse)(nil), // 7: dataprism.oversight.v1.DecideApprovalResponse
+	(*Target)(nil),                 // 8: dataprism.oversight.v1.Target
+	(*PauseEntry)(nil),             // 9: dataprism.oversight.v1.PauseEntry
+	(*ListPausesRequest)(nil),      // 10: dataprism.oversight.v1.ListPausesRequest
+	(*ListPausesResponse)(nil),     // 11: dataprism.oversight.v1.ListPausesResponse
+	(*PauseRequest)(nil),           // 12: dataprism.oversight.v1.PauseRequest
+	(*PauseResponse)(nil),          // 13: dataprism.oversight.v1.PauseResponse
+	(*ResumeRequest)(nil),          // 14: dataprism.oversight.v1.ResumeRequest
+	(*ResumeResponse)(nil),         // 15: dataprism.oversight.v1.ResumeResponse
+	(*CloseScopeRequest)(nil),      // 16: dataprism.oversight.v1.CloseScopeRequest
+	(*CloseScopeResponse)(nil),     // 17: dataprism.oversight.v1.CloseScopeResponse
+	(*ListScopesRequest)(nil),      // 18: dataprism.oversight.v1.ListScopesRequest
+	(*ListScopesResponse)(nil),     // 19: dataprism.oversight.v1.ListScopesResponse
+	(*PlaceScopesRequest)(nil),     // 20: dataprism.oversight.v1.PlaceScopesRequest
+	(*PlaceScopesResponse)(nil),    // 21: dataprism.oversight.v1.PlaceScopesResponse
+	(*ScopeUse)(nil),               // 22: dataprism.oversight.v1.ScopeUse
+	(*timestamppb.Timestamp)(nil),  // 23: google.protobuf.Timestamp
 }
 var file_dataprism_oversight_v1_oversight_proto_depIdxs = []int32{
-	0,  // 0: dataprism.oversight.v1.Approval.caller:type_name -> dataprism.oversight.v1.Person
-	20, // 1: dataprism.oversight.v1.Approval.requested:type_name -> google.protobuf.Timestamp
-	20, // 2: dataprism.oversight.v1.Approval.expires:type_name -> google.protobuf.Timestamp
-	0,  // 3: dataprism.oversight.v1.Approval.decider:type_name -> dataprism.oversight.v1.Person
-	2,  // 4: dataprism.oversight.v1.Approval.query:type_name -> dataprism.oversight.v1.Query
-	1,  // 5: dataprism.oversight.v1.ListApprovalsResponse.approvals:type_name -> dataprism.oversight.v1.Approval
-	0,  // 6: dataprism.oversight.v1.DecideApprovalRequest.person:type_name -> dataprism.oversight.v1.Person
-	1,  // 7: dataprism.oversight.v1.DecideApprovalResponse.approval:type_name -> dataprism.oversight.v1.Approval
-	7,  // 8: dataprism.oversight.v1.PauseEntry.target:type_name -> dataprism.oversight.v1.Target
-	0,  // 9: dataprism.oversight.v1.PauseEntry.person:type_name -> dataprism.oversight.v1.Person
-	20, // 10: dataprism.oversight.v1.PauseEntry.since:type_name -> google.protobuf.Timestamp
-	8,  // 11: dataprism.oversight.v1.ListPausesResponse.pauses:type_name -> dataprism.oversight.v1.PauseEntry
-	0,  // 12: dataprism.oversight.v1.PauseRequest.person:type_name -> dataprism.oversight.v1.Person
-	7,  // 13: dataprism.oversight.v1.PauseRequest.target:type_name -> dataprism.oversight.v1.Target
-	0,  // 14: dataprism.oversight.v1.ResumeRequest.person:type_name -> dataprism.oversight.v1.Person
-	7,  // 15: dataprism.oversight.v1.ResumeRequest.target:type_name -> dataprism.oversight.v1.Target
-	0,  // 16: dataprism.oversight.v1.CloseScopeRequest.person:type_name -> dataprism.oversight.v1.Person
-	19, // 17: dataprism.oversight.v1.ListScopesResponse.scopes:type_name -> dataprism.oversight.v1.ScopeUse
-	20, // 18: dataprism.oversight.v1.ScopeUse.opened:type_name -> google.protobuf.Timestamp
-	20, // 19: dataprism.oversight.v1.ScopeUse.ends:type_name -> google.protobuf.Timestamp
-	3,  // 20: dataprism.oversight.v1.OversightService.ListApprovals:input_type -> dataprism.oversight.v1.ListApprovalsRequest
-	5,  // 21: dataprism.oversight.v1.OversightService.DecideApproval:input_type -> dataprism.oversight.v1.DecideApprovalRequest
-	9,  // 22: dataprism.oversight.v1.OversightService.ListPauses:input_type -> dataprism.oversight.v1.ListPausesRequest
-	11, // 23: dataprism.oversight.v1.OversightService.Pause:input_type -> dataprism.oversight.v1.PauseRequest
-	13, // 24: dataprism.oversight.v1.OversightService.Resume:input_type -> dataprism.oversight.v1.ResumeRequest
-	15, // 25: dataprism.oversight.v1.OversightService.CloseScope:input_type -> dataprism.oversight.v1.CloseScopeRequest
-	17, // 26: dataprism.oversight.v1.OversightService.ListScopes:input_type -> dataprism.oversight.v1.ListScopesRequest
-	4,  // 27: dataprism.oversight.v1.OversightService.ListApprovals:output_type -> dataprism.oversight.v1.ListApprovalsResponse
-	6,  // 28: dataprism.oversight.v1.OversightService.DecideApproval:output_type -> dataprism.oversight.v1.DecideApprovalResponse
-	10, // 29: dataprism.oversight.v1.OversightService.ListPauses:output_type -> dataprism.oversight.v1.ListPausesResponse
-	12, // 30: dataprism.oversight.v1.OversightService.Pause:output_type -> dataprism.oversight.v1.PauseResponse
-	14, // 31: dataprism.oversight.v1.OversightService.Resume:output_type -> dataprism.oversight.v1.ResumeResponse
-	16, // 32: dataprism.oversight.v1.OversightService.CloseScope:output_type -> dataprism.oversight.v1.CloseScopeResponse
-	18, // 33: dataprism.oversight.v1.OversightService.ListScopes:output_type -> dataprism.oversight.v1.ListScopesResponse
-	27, // [27:34] is the sub-list for method output_type
-	20, // [20:27] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	1,  // 0: dataprism.oversight.v1.Approval.caller:type_name -> dataprism.oversight.v1.Person
+	23, // 1: dataprism.oversight.v1.Approval.requested:type_name -> google.protobuf.Timestamp
+	23, // 2: dataprism.oversight.v1.Approval.expires:type_name -> google.protobuf.Timestamp
+	1,  // 3: dataprism.oversight.v1.Approval.decider:type_name -> dataprism.oversight.v1.Person
+	3,  // 4: dataprism.oversight.v1.Approval.query:type_name -> dataprism.oversight.v1.Query
+	0,  // 5: dataprism.oversight.v1.ListApprovalsRequest.confinement:type_name -> dataprism.oversight.v1.Confinement
+	2,  // 6: dataprism.oversight.v1.ListApprovalsResponse.approvals:type_name -> dataprism.oversight.v1.Approval
+	1,  // 7: dataprism.oversight.v1.DecideApprovalRequest.person:type_name -> dataprism.oversight.v1.Person
+	0,  // 8: dataprism.oversight.v1.DecideApprovalRequest.confinement:type_name -> dataprism.oversight.v1.Confinement
+	2,  // 9: dataprism.oversight.v1.DecideApprovalResponse.approval:type_name -> dataprism.oversight.v1.Approval
+	8,  // 10: dataprism.oversight.v1.PauseEntry.target:type_name -> dataprism.oversight.v1.Target
+	1,  // 11: dataprism.oversight.v1.PauseEntry.person:type_name -> dataprism.oversight.v1.Person
+	23, // 12: dataprism.oversight.v1.PauseEntry.since:type_name -> google.protobuf.Timestamp
+	0,  // 13: dataprism.oversight.v1.ListPausesRequest.confinement:type_name -> dataprism.oversight.v1.Confinement
+	9,  // 14: dataprism.oversight.v1.ListPausesResponse.pauses:type_name -> dataprism.oversight.v1.PauseEntry
+	1,  // 15: dataprism.oversight.v1.PauseRequest.person:type_name -> dataprism.oversight.v1.Person
+	8,  // 16: dataprism.oversight.v1.PauseRequest.target:type_name -> dataprism.oversight.v1.Target
+	0,  // 17: dataprism.oversight.v1.PauseRequest.confinement:type_name -> dataprism.oversight.v1.Confinement
+	1,  // 18: dataprism.oversight.v1.ResumeRequest.person:type_name -> dataprism.oversight.v1.Person
+	8,  // 19: dataprism.oversight.v1.ResumeRequest.target:type_name -> dataprism.oversight.v1.Target
+	0,  // 20: dataprism.oversight.v1.ResumeRequest.confinement:type_name -> dataprism.oversight.v1.Confinement
+	1,  // 21: dataprism.oversight.v1.CloseScopeRequest.person:type_name -> dataprism.oversight.v1.Person
+	0,  // 22: dataprism.oversight.v1.CloseScopeRequest.confinement:type_name -> dataprism.oversight.v1.Confinement
+	0,  // 23: dataprism.oversight.v1.ListScopesRequest.confinement:type_name -> dataprism.oversight.v1.Confinement
+	22, // 24: dataprism.oversight.v1.ListScopesResponse.scopes:type_name -> dataprism.oversight.v1.ScopeUse
+	0,  // 25: dataprism.oversight.v1.PlaceScopesRequest.confinement:type_name -> dataprism.oversight.v1.Confinement
+	23, // 26: dataprism.oversight.v1.ScopeUse.opened:type_name -> google.protobuf.Timestamp
+	23, // 27: dataprism.oversight.v1.ScopeUse.ends:type_name -> google.protobuf.Timestamp
+	4,  // 28: dataprism.oversight.v1.OversightService.ListApprovals:input_type -> dataprism.oversight.v1.ListApprovalsRequest
+	6,  // 29: dataprism.oversight.v1.OversightService.DecideApproval:input_type -> dataprism.oversight.v1.DecideApprovalRequest
+	10, // 30: dataprism.oversight.v1.OversightService.ListPauses:input_type -> dataprism.oversight.v1.ListPausesRequest
+	12, // 31: dataprism.oversight.v1.OversightService.Pause:input_type -> dataprism.oversight.v1.PauseRequest
+	14, // 32: dataprism.oversight.v1.OversightService.Resume:input_type -> dataprism.oversight.v1.ResumeRequest
+	16, // 33: dataprism.oversight.v1.OversightService.CloseScope:input_type -> dataprism.oversight.v1.CloseScopeRequest
+	18, // 34: dataprism.oversight.v1.OversightService.ListScopes:input_type -> dataprism.oversight.v1.ListScopesRequest
+	4,  // 35: dataprism.oversight.v1.TenantOversightService.ListApprovals:input_type -> dataprism.oversight.v1.ListApprovalsRequest
+	6,  // 36: dataprism.oversight.v1.TenantOversightService.DecideApproval:input_type -> dataprism.oversight.v1.DecideApprovalRequest
+	10, // 37: dataprism.oversight.v1.TenantOversightService.ListPauses:input_type -> dataprism.oversight.v1.ListPausesRequest
+	12, // 38: dataprism.oversight.v1.TenantOversightService.Pause:input_type -> dataprism.oversight.v1.PauseRequest
+	14, // 39: dataprism.oversight.v1.TenantOversightService.Resume:input_type -> dataprism.oversight.v1.ResumeRequest
+	16, // 40: dataprism.oversight.v1.TenantOversightService.CloseScope:input_type -> dataprism.oversight.v1.CloseScopeRequest
+	18, // 41: dataprism.oversight.v1.TenantOversightService.ListScopes:input_type -> dataprism.oversight.v1.ListScopesRequest
+	20, // 42: dataprism.oversight.v1.TenantOversightService.PlaceScopes:input_type -> dataprism.oversight.v1.PlaceScopesRequest
+	5,  // 43: dataprism.oversight.v1.OversightService.ListApprovals:output_type -> dataprism.oversight.v1.ListApprovalsResponse
+	7,  // 44: dataprism.oversight.v1.OversightService.DecideApproval:output_type -> dataprism.oversight.v1.DecideApprovalResponse
+	11, // 45: dataprism.oversight.v1.OversightService.ListPauses:output_type -> dataprism.oversight.v1.ListPausesResponse
+	13, // 46: dataprism.oversight.v1.OversightService.Pause:output_type -> dataprism.oversight.v1.PauseResponse
+	15, // 47: dataprism.oversight.v1.OversightService.Resume:output_type -> dataprism.oversight.v1.ResumeResponse
+	17, // 48: dataprism.oversight.v1.OversightService.CloseScope:output_type -> dataprism.oversight.v1.CloseScopeResponse
+	19, // 49: dataprism.oversight.v1.OversightService.ListScopes:output_type -> dataprism.oversight.v1.ListScopesResponse
+	5,  // 50: dataprism.oversight.v1.TenantOversightService.ListApprovals:output_type -> dataprism.oversight.v1.ListApprovalsResponse
+	7,  // 51: dataprism.oversight.v1.TenantOversightService.DecideApproval:output_type -> dataprism.oversight.v1.DecideApprovalResponse
+	11, // 52: dataprism.oversight.v1.TenantOversightService.ListPauses:output_type -> dataprism.oversight.v1.ListPausesResponse
+	13, // 53: dataprism.oversight.v1.TenantOversightService.Pause:output_type -> dataprism.oversight.v1.PauseResponse
+	15, // 54: dataprism.oversight.v1.TenantOversightService.Resume:output_type -> dataprism.oversight.v1.ResumeResponse
+	17, // 55: dataprism.oversight.v1.TenantOversightService.CloseScope:output_type -> dataprism.oversight.v1.CloseScopeResponse
+	19, // 56: dataprism.oversight.v1.TenantOversightService.ListScopes:output_type -> dataprism.oversight.v1.ListScopesResponse
+	21, // 57: dataprism.oversight.v1.TenantOversightService.PlaceScopes:output_type -> dataprism.oversight.v1.PlaceScopesResponse
+	43, // [43:58] is the sub-list for method output_type
+	28, // [28:43] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_oversight_v1_oversight_proto_init() }
@@ -1516,9 +1873,9 @@ func file_dataprism_oversight_v1_oversight_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_oversight_v1_oversight_proto_rawDesc), len(file_dataprism_oversight_v1_oversight_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   23,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_dataprism_oversight_v1_oversight_proto_goTypes,
 		DependencyIndexes: file_dataprism_oversight_v1_oversight_proto_depIdxs,

@@ -365,3 +365,382 @@ var OversightService_ServiceDesc = grpc.ServiceDesc{
 	Streams:  []grpc.StreamDesc{},
 	Metadata: "dataprism/oversight/v1/oversight.proto",
 }
+
+const (
+	TenantOversightService_ListApprovals_FullMethodName  = "/dataprism.oversight.v1.TenantOversightService/ListApprovals"
+	TenantOversightService_DecideApproval_FullMethodName = "/dataprism.oversight.v1.TenantOversightService/DecideApproval"
+	TenantOversightService_ListPauses_FullMethodName     = "/dataprism.oversight.v1.TenantOversightService/ListPauses"
+	TenantOversightService_Pause_FullMethodName          = "/dataprism.oversight.v1.TenantOversightService/Pause"
+	TenantOversightService_Resume_FullMethodName         = "/dataprism.oversight.v1.TenantOversightService/Resume"
+	TenantOversightService_CloseScope_FullMethodName     = "/dataprism.oversight.v1.TenantOversightService/CloseScope"
+	TenantOversightService_ListScopes_FullMethodName     = "/dataprism.oversight.v1.TenantOversightService/ListScopes"
+	TenantOversightService_PlaceScopes_FullMethodName    = "/dataprism.oversight.v1.TenantOversightService/PlaceScopes"
+)
+
+// TenantOversightServiceClient is the client API for TenantOversightService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// TenantOversightService is OversightService under a second name, for every request that
+// names a tenant. A replica that knows nothing of tenants would ignore that part of a request,
+// and show or change more than was asked. It does not serve this name, so the request fails.
+type TenantOversightServiceClient interface {
+	ListApprovals(ctx context.Context, in *ListApprovalsRequest, opts ...grpc.CallOption) (*ListApprovalsResponse, error)
+	DecideApproval(ctx context.Context, in *DecideApprovalRequest, opts ...grpc.CallOption) (*DecideApprovalResponse, error)
+	ListPauses(ctx context.Context, in *ListPausesRequest, opts ...grpc.CallOption) (*ListPausesResponse, error)
+	Pause(ctx context.Context, in *PauseRequest, opts ...grpc.CallOption) (*PauseResponse, error)
+	Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ResumeResponse, error)
+	CloseScope(ctx context.Context, in *CloseScopeRequest, opts ...grpc.CallOption) (*CloseScopeResponse, error)
+	ListScopes(ctx context.Context, in *ListScopesRequest, opts ...grpc.CallOption) (*ListScopesResponse, error)
+	// PlaceScopes says which of some scopes are a tenant's.
+	PlaceScopes(ctx context.Context, in *PlaceScopesRequest, opts ...grpc.CallOption) (*PlaceScopesResponse, error)
+}
+
+type tenantOversightServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewTenantOversightServiceClient(cc grpc.ClientConnInterface) TenantOversightServiceClient {
+	return &tenantOversightServiceClient{cc}
+}
+
+func (c *tenantOversightServiceClient) ListApprovals(ctx context.Context, in *ListApprovalsRequest, opts ...grpc.CallOption) (*ListApprovalsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListApprovalsResponse)
+	err := c.cc.Invoke(ctx, TenantOversightService_ListApprovals_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tenantOversightServiceClient) DecideApproval(ctx context.Context, in *DecideApprovalRequest, opts ...grpc.CallOption) (*DecideApprovalResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DecideApprovalResponse)
+	err := c.cc.Invoke(ctx, TenantOversightService_DecideApproval_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tenantOversightServiceClient) ListPauses(ctx context.Context, in *ListPausesRequest, opts ...grpc.CallOption) (*ListPausesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListPausesResponse)
+	err := c.cc.Invoke(ctx, TenantOversightService_ListPauses_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tenantOversightServiceClient) Pause(ctx context.Context, in *PauseRequest, opts ...grpc.CallOption) (*PauseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PauseResponse)
+	err := c.cc.Invoke(ctx, TenantOversightService_Pause_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tenantOversightServiceClient) Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ResumeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResumeResponse)
+	err := c.cc.Invoke(ctx, TenantOversightService_Resume_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tenantOversightServiceClient) CloseScope(ctx context.Context, in *CloseScopeRequest, opts ...grpc.CallOption) (*CloseScopeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CloseScopeResponse)
+	err := c.cc.Invoke(ctx, TenantOversightService_CloseScope_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tenantOversightServiceClient) ListScopes(ctx context.Context, in *ListScopesRequest, opts ...grpc.CallOption) (*ListScopesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListScopesResponse)
+	err := c.cc.Invoke(ctx, TenantOversightService_ListScopes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *tenantOversightServiceClient) PlaceScopes(ctx context.Context, in *PlaceScopesRequest, opts ...grpc.CallOption) (*PlaceScopesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PlaceScopesResponse)
+	err := c.cc.Invoke(ctx, TenantOversightService_PlaceScopes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// TenantOversightServiceServer is the server API for TenantOversightService service.
+// All implementations must embed UnimplementedTenantOversightServiceServer
+// for forward compatibility.
+//
+// TenantOversightService is OversightService under a second name, for every request that
+// names a tenant. A replica that knows nothing of tenants would ignore that part of a request,
+// and show or change more than was asked. It does not serve this name, so the request fails.
+type TenantOversightServiceServer interface {
+	ListApprovals(context.Context, *ListApprovalsRequest) (*ListApprovalsResponse, error)
+	DecideApproval(context.Context, *DecideApprovalRequest) (*DecideApprovalResponse, error)
+	ListPauses(context.Context, *ListPausesRequest) (*ListPausesResponse, error)
+	Pause(context.Context, *PauseRequest) (*PauseResponse, error)
+	Resume(context.Context, *ResumeRequest) (*ResumeResponse, error)
+	CloseScope(context.Context, *CloseScopeRequest) (*CloseScopeResponse, error)
+	ListScopes(context.Context, *ListScopesRequest) (*ListScopesResponse, error)
+	// PlaceScopes says which of some scopes are a tenant's.
+	PlaceScopes(context.Context, *PlaceScopesRequest) (*PlaceScopesResponse, error)
+	mustEmbedUnimplementedTenantOversightServiceServer()
+}
+
+// UnimplementedTenantOversightServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedTenantOversightServiceServer struct{}
+
+func (UnimplementedTenantOversightServiceServer) ListApprovals(context.Context, *ListApprovalsRequest) (*ListApprovalsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListApprovals not implemented")
+}
+func (UnimplementedTenantOversightServiceServer) DecideApproval(context.Context, *DecideApprovalRequest) (*DecideApprovalResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DecideApproval not implemented")
+}
+func (UnimplementedTenantOversightServiceServer) ListPauses(context.Context, *ListPausesRequest) (*ListPausesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListPauses not implemented")
+}
+func (UnimplementedTenantOversightServiceServer) Pause(context.Context, *PauseRequest) (*PauseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Pause not implemented")
+}
+func (UnimplementedTenantOversightServiceServer) Resume(context.Context, *ResumeRequest) (*ResumeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Resume not implemented")
+}
+func (UnimplementedTenantOversightServiceServer) CloseScope(context.Context, *CloseScopeRequest) (*CloseScopeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CloseScope not implemented")
+}
+func (UnimplementedTenantOversightServiceServer) ListScopes(context.Context, *ListScopesRequest) (*ListScopesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListScopes not implemented")
+}
+func (UnimplementedTenantOversightServiceServer) PlaceScopes(context.Context, *PlaceScopesRequest) (*PlaceScopesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PlaceScopes not implemented")
+}
+func (UnimplementedTenantOversightServiceServer) mustEmbedUnimplementedTenantOversightServiceServer() {
+}
+func (UnimplementedTenantOversightServiceServer) testEmbeddedByValue() {}
+
+// UnsafeTenantOversightServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to TenantOversightServiceServer will
+// result in compilation errors.
+type UnsafeTenantOversightServiceServer interface {
+	mustEmbedUnimplementedTenantOversightServiceServer()
+}
+
+func RegisterTenantOversightServiceServer(s grpc.ServiceRegistrar, srv TenantOversightServiceServer) {
+	// If the following call panics, it indicates UnimplementedTenantOversightServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&TenantOversightService_ServiceDesc, srv)
+}
+
+func _TenantOversightService_ListApprovals_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListApprovalsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TenantOversightServiceServer).ListApprovals(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TenantOversightService_ListApprovals_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TenantOversightServiceServer).ListApprovals(ctx, req.(*ListApprovalsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TenantOversightService_DecideApproval_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DecideApprovalRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TenantOversightServiceServer).DecideApproval(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TenantOversightService_DecideApproval_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TenantOversightServiceServer).DecideApproval(ctx, req.(*DecideApprovalRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TenantOversightService_ListPauses_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListPausesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TenantOversightServiceServer).ListPauses(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TenantOversightService_ListPauses_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TenantOversightServiceServer).ListPauses(ctx, req.(*ListPausesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TenantOversightService_Pause_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PauseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TenantOversightServiceServer).Pause(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TenantOversightService_Pause_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TenantOversightServiceServer).Pause(ctx, req.(*PauseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TenantOversightService_Resume_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResumeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TenantOversightServiceServer).Resume(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TenantOversightService_Resume_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TenantOversightServiceServer).Resume(ctx, req.(*ResumeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TenantOversightService_CloseScope_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CloseScopeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TenantOversightServiceServer).CloseScope(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TenantOversightService_CloseScope_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TenantOversightServiceServer).CloseScope(ctx, req.(*CloseScopeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TenantOversightService_ListScopes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListScopesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TenantOversightServiceServer).ListScopes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TenantOversightService_ListScopes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TenantOversightServiceServer).ListScopes(ctx, req.(*ListScopesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TenantOversightService_PlaceScopes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PlaceScopesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TenantOversightServiceServer).PlaceScopes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TenantOversightService_PlaceScopes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TenantOversightServiceServer).PlaceScopes(ctx, req.(*PlaceScopesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// TenantOversightService_ServiceDesc is the grpc.ServiceDesc for TenantOversightService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var TenantOversightService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "dataprism.oversight.v1.TenantOversightService",
+	HandlerType: (*TenantOversightServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "ListApprovals",
+			Handler:    _TenantOversightService_ListApprovals_Handler,
+		},
+		{
+			MethodName: "DecideApproval",
+			Handler:    _TenantOversightService_DecideApproval_Handler,
+		},
+		{
+			MethodName: "ListPauses",
+			Handler:    _TenantOversightService_ListPauses_Handler,
+		},
+		{
+			MethodName: "Pause",
+			Handler:    _TenantOversightService_Pause_Handler,
+		},
+		{
+			MethodName: "Resume",
+			Handler:    _TenantOversightService_Resume_Handler,
+		},
+		{
+			MethodName: "CloseScope",
+			Handler:    _TenantOversightService_CloseScope_Handler,
+		},
+		{
+			MethodName: "ListScopes",
+			Handler:    _TenantOversightService_ListScopes_Handler,
+		},
+		{
+			MethodName: "PlaceScopes",
+			Handler:    _TenantOversightService_PlaceScopes_Handler,
+		},
+	},
+	Streams:  []grpc.StreamDesc{},
+	Metadata: "dataprism/oversight/v1/oversight.proto",
+}

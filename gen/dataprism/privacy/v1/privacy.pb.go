@@ -79,14 +79,18 @@ func (Stage) EnumDescriptor() ([]byte, []int) {
 
 // Caller is who a verified token says is calling.
 type Caller struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Issuer        string                 `protobuf:"bytes,1,opt,name=issuer,proto3" json:"issuer,omitempty"`
-	Tenant        string                 `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
-	Principal     string                 `protobuf:"bytes,3,opt,name=principal,proto3" json:"principal,omitempty"`
-	Client        string                 `protobuf:"bytes,4,opt,name=client,proto3" json:"client,omitempty"`
-	Roles         []string               `protobuf:"bytes,5,rep,name=roles,proto3" json:"roles,omitempty"`
-	Purpose       string                 `protobuf:"bytes,6,opt,name=purpose,proto3" json:"purpose,omitempty"`
-	CaseId        string                 `protobuf:"bytes,7,opt,name=case_id,json=caseId,proto3" json:"case_id,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Issuer    string                 `protobuf:"bytes,1,opt,name=issuer,proto3" json:"issuer,omitempty"`
+	Tenant    string                 `protobuf:"bytes,2,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	Principal string                 `protobuf:"bytes,3,opt,name=principal,proto3" json:"principal,omitempty"`
+	Client    string                 `protobuf:"bytes,4,opt,name=client,proto3" json:"client,omitempty"`
+	Roles     []string               `protobuf:"bytes,5,rep,name=roles,proto3" json:"roles,omitempty"`
+	Purpose   string                 `protobuf:"bytes,6,opt,name=purpose,proto3" json:"purpose,omitempty"`
+	CaseId    string                 `protobuf:"bytes,7,opt,name=case_id,json=caseId,proto3" json:"case_id,omitempty"`
+	// When the person signed in, in seconds since 1970, and how strongly. Only reident reads
+	// these from a token, and they are empty if the token does not state them.
+	AuthTime      int64  `protobuf:"varint,8,opt,name=auth_time,json=authTime,proto3" json:"auth_time,omitempty"`
+	Acr           string `protobuf:"bytes,9,opt,name=acr,proto3" json:"acr,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -166,6 +170,20 @@ func (x *Caller) GetPurpose() string {
 func (x *Caller) GetCaseId() string {
 	if x != nil {
 		return x.CaseId
+	}
+	return ""
+}
+
+func (x *Caller) GetAuthTime() int64 {
+	if x != nil {
+		return x.AuthTime
+	}
+	return 0
+}
+
+func (x *Caller) GetAcr() string {
+	if x != nil {
+		return x.Acr
 	}
 	return ""
 }
@@ -1207,7 +1225,7 @@ var File_dataprism_privacy_v1_privacy_proto protoreflect.FileDescriptor
 
 const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\n" +
-	"\"dataprism/privacy/v1/privacy.proto\x12\x14dataprism.privacy.v1\"\xb7\x01\n" +
+	"\"dataprism/privacy/v1/privacy.proto\x12\x14dataprism.privacy.v1\"\xe6\x01\n" +
 	"\x06Caller\x12\x16\n" +
 	"\x06issuer\x18\x01 \x01(\tR\x06issuer\x12\x16\n" +
 	"\x06tenant\x18\x02 \x01(\tR\x06tenant\x12\x1c\n" +
@@ -1215,7 +1233,9 @@ const file_dataprism_privacy_v1_privacy_proto_rawDesc = "" +
 	"\x06client\x18\x04 \x01(\tR\x06client\x12\x14\n" +
 	"\x05roles\x18\x05 \x03(\tR\x05roles\x12\x18\n" +
 	"\apurpose\x18\x06 \x01(\tR\apurpose\x12\x17\n" +
-	"\acase_id\x18\a \x01(\tR\x06caseId\"\xa7\x03\n" +
+	"\acase_id\x18\a \x01(\tR\x06caseId\x12\x1b\n" +
+	"\tauth_time\x18\b \x01(\x03R\bauthTime\x12\x10\n" +
+	"\x03acr\x18\t \x01(\tR\x03acr\"\xa7\x03\n" +
 	"\tArguments\x12\x1f\n" +
 	"\ventity_type\x18\x01 \x01(\tR\n" +
 	"entityType\x12\x1d\n" +

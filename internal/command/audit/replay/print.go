@@ -30,6 +30,9 @@ func (s *State) Print(out io.Writer) {
 		if act.Target.Kind != "" {
 			fmt.Fprintf(out, " target=%s", plain.Word(string(act.Target.Kind)+":"+act.Target.Name))
 		}
+		if act.Target.Tenant != "" {
+			fmt.Fprintf(out, " targetTenant=%s", plain.Word(act.Target.Tenant))
+		}
 		fmt.Fprintln(out)
 	}
 	if s.Unattributed > 0 {

@@ -35,6 +35,7 @@ func Summary(index int64, e *auditlog.Event) string {
 	}
 	add("approval=", e.ApprovalID)
 	add("target=", strings.TrimSuffix(string(e.Target.Kind)+":"+e.Target.Name, ":"))
+	add("targetTenant=", e.Target.Tenant)
 	if e.Bypass {
 		parts = append(parts, "bypass")
 	}

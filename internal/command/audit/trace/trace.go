@@ -77,7 +77,8 @@ func ReadPairs(path string) (map[Pair]bool, error) {
 
 func (q Query) matches(e *auditlog.Event) bool {
 	is := func(want, got string, target auditlog.TargetKind) bool {
-		return want == "" || want == got || e.Target == auditlog.Target{Kind: target, Name: want}
+		isTarget := e.Target.Kind == target && e.Target.Name == want
+		return want == "" || want == got || isTarget
 	}
 	return (q.CallID == "" || q.CallID == e.CallID || q.CallID == e.CorrelationID) &&
 		(q.Case == "" || q.inCase(e)) && (q.ApprovalID == "" || q.ApprovalID == e.ApprovalID) &&

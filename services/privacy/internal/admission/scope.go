@@ -41,7 +41,7 @@ func (g *Gate) openScope(ctx context.Context, caller *privacyv1.Caller, r rights
 		return openedScope{}, err
 	}
 	keyed, keyErr := g.Keys.Scope(id, pin.KeyID, pin.Algorithm)
-	opened := openedScope{pin: pin, scope: keyed, pausedSources: switches.Sources()}
+	opened := openedScope{pin: pin, scope: keyed, pausedSources: switches.Sources(caller.GetTenant())}
 
 	// An ended scope is reported as that, even if its key has been retired since.
 	if !pin.Live(now) {
@@ -57,6 +57,7 @@ func (g *Gate) proposeScope(caller *privacyv1.Caller, kind policy.ScopeKind, now
 		Algorithm: pseudonym.Algorithm,
 		Opened:    now.UTC(),
 		Ends:      now.Add(g.Policy.Limits.ScopeLifetime.Std()).UTC(),
+		Tenant:    caller.GetTenant(),
 	}
 	if kind == policy.CaseScope {
 		pin.Case = caller.GetCaseId()
@@ -77,7 +78,7 @@ func (g *Gate) dayOf(caller *privacyv1.Caller, now time.Time) scope.ID {
 
 // isPaused reports whether a pause covers the whole call. A paused source stops only its own part.
 func isPaused(switches *state.Switches, name tool.Name, id scope.ID, caller *privacyv1.Caller) bool {
-	return switches.Covers(
+	return switches.Covers(caller.GetTenant(),
 		auditlog.Target{Kind: auditlog.TargetAll},
 		auditlog.Target{Kind: auditlog.TargetTool, Name: string(name)},
 		auditlog.Target{Kind: auditlog.TargetPrincipal, Name: caller.GetPrincipal()},
@@ -115,5 +116,5 @@ func (g *Gate) Confirm(ctx context.Context, call *engine.Call, caller *privacyv1
 	if !pin.Live(now) {
 		return nil, refusal.ScopeClosed
 	}
-	return switches.Sources(), nil
+	return switches.Sources(caller.GetTenant()), nil
 }

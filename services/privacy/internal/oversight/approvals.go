@@ -19,12 +19,13 @@ const (
 )
 
 // ListApprovals implements the gRPC method.
-func (s *Server) ListApprovals(ctx context.Context, _ *oversightv1.ListApprovalsRequest) (*oversightv1.ListApprovalsResponse, error) {
+func (s *Server) ListApprovals(ctx context.Context, req *oversightv1.ListApprovalsRequest) (*oversightv1.ListApprovalsResponse, error) {
 	now := time.Now()
 	// An approval that was stored more than a lifetime ago has expired, and need not be read.
 	lifetime := s.Gate().Policy.Limits.ApprovalLifetime.Std()
 	since := now.Add(-lifetime - clockSkew)
-	pending, truncated, err := s.State.PendingApprovals(ctx, since, now, maxListed)
+	within := s.confinement(req.GetConfinement())
+	pending, truncated, err := s.State.PendingApprovals(ctx, since, now, maxListed, within.reachesApproval)
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}
@@ -43,7 +44,7 @@ func (s *Server) DecideApproval(ctx context.Context, req *oversightv1.DecideAppr
 	}
 	var decided state.Approval
 	err := s.act(ctx, kind, req.GetPerson(), req.GetNote(), func(event *auditlog.Event) (err error) {
-		decided, err = s.decide(ctx, event, req.GetId(), req.GetApprove())
+		decided, err = s.decide(ctx, event, s.confinement(req.GetConfinement()), req.GetId(), req.GetApprove())
 		return err
 	})
 	if err != nil {
@@ -54,11 +55,14 @@ func (s *Server) DecideApproval(ctx context.Context, req *oversightv1.DecideAppr
 
 // decide records a decision and then stores it. The store is a compare-and-swap: if
 // the approval changes in between, it is read and checked again.
-func (s *Server) decide(ctx context.Context, event *auditlog.Event, id string, approve bool) (state.Approval, error) {
+func (s *Server) decide(ctx context.Context, event *auditlog.Event, within confinement, id string, approve bool) (state.Approval, error) {
 	if err := s.checkNoteWithPlugins(ctx, event.Note); err != nil {
 		return state.Approval{}, err
 	}
 	decided, err := s.State.Decide(ctx, id, func(a *state.Approval) error {
+		if !within.reachesApproval(*a) {
+			return notFound
+		}
 		event.ApprovalID = a.ID
 		event.Tier = a.Call.Tier
 		event.Scope = a.Call.Scope

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -46,15 +47,26 @@ var grpcCodes = map[code]codes.Code{
 	tooManyPauses:   codes.ResourceExhausted,
 }
 
-// Server implements the gRPC service.
+// Server implements the gRPC service, under both of its names.
 type Server struct {
-	oversightv1.UnimplementedOversightServiceServer
+	oversightv1.UnsafeOversightServiceServer
+	oversightv1.UnsafeTenantOversightServiceServer
 	// Gate and Engine return those of the policy in force.
 	Gate   func() *admission.Gate
 	Engine func() *engine.Engine
 	State  *state.Store
 	Audit  *auditlog.Writer
 	Log    *slog.Logger
+}
+
+// Register serves the methods under both names.
+func (s *Server) Register(on grpc.ServiceRegistrar) {
+	oversightv1.RegisterOversightServiceServer(on, s)
+	oversightv1.RegisterTenantOversightServiceServer(on, s)
+}
+
+func (s *Server) confinement(stated *oversightv1.Confinement) confinement {
+	return confinementOf(stated, s.Gate().Deployment)
 }
 
 // act runs one act of a person. It checks who acts and their note, and calls do,

@@ -14,15 +14,24 @@ import (
 // Pause implements the gRPC method.
 func (s *Server) Pause(ctx context.Context, req *oversightv1.PauseRequest) (*oversightv1.PauseResponse, error) {
 	err := s.act(ctx, auditlog.Pause, req.GetPerson(), req.GetNote(), func(event *auditlog.Event) error {
-		return s.pause(ctx, event, req.GetTarget())
+		return s.pause(ctx, event, s.confinement(req.GetConfinement()), req.GetTarget())
 	})
 	return &oversightv1.PauseResponse{}, err
 }
 
-func (s *Server) pause(ctx context.Context, event *auditlog.Event, stated *oversightv1.Target) error {
+func (s *Server) pause(ctx context.Context, event *auditlog.Event, within confinement, stated *oversightv1.Target) error {
 	target, err := parseTarget(stated, s.Gate().Catalog)
 	if err != nil {
 		return err
+	}
+	target, err = within.narrow(target)
+	if err != nil {
+		return err
+	}
+	if target.Kind == auditlog.TargetScope {
+		if err := s.checkReach(ctx, within, target.Name); err != nil {
+			return err
+		}
 	}
 	event.Target = target
 	return s.changePauses(ctx, event, func(current *state.Switches) ([]state.Pause, error) {
@@ -34,7 +43,7 @@ func (s *Server) pause(ctx context.Context, event *auditlog.Event, stated *overs
 // Resume implements the gRPC method.
 func (s *Server) Resume(ctx context.Context, req *oversightv1.ResumeRequest) (*oversightv1.ResumeResponse, error) {
 	err := s.act(ctx, auditlog.Resume, req.GetPerson(), req.GetNote(), func(event *auditlog.Event) error {
-		return s.resume(ctx, event, req.GetTarget())
+		return s.resume(ctx, event, s.confinement(req.GetConfinement()), req.GetTarget())
 	})
 	return &oversightv1.ResumeResponse{}, err
 }
@@ -42,14 +51,18 @@ func (s *Server) Resume(ctx context.Context, req *oversightv1.ResumeRequest) (*o
 // resume does not check its target as pause does, since a paused source may have
 // left the catalogue. The target could therefore be any text, and enters the event
 // only once it has matched a pause.
-func (s *Server) resume(ctx context.Context, event *auditlog.Event, stated *oversightv1.Target) error {
-	target := statedTarget(stated)
+func (s *Server) resume(ctx context.Context, event *auditlog.Event, within confinement, stated *oversightv1.Target) error {
+	target, err := within.narrow(statedTarget(stated))
+	if err != nil {
+		return err
+	}
 	return s.changePauses(ctx, event, func(current *state.Switches) ([]state.Pause, error) {
-		if !current.Covers(target) {
+		remaining := withoutPause(current.Pauses, target)
+		if len(remaining) == len(current.Pauses) {
 			return nil, notFound
 		}
 		event.Target = target
-		return withoutPause(current.Pauses, target), nil
+		return remaining, nil
 	})
 }
 
@@ -91,19 +104,33 @@ func awaitLeases(ctx context.Context) {
 }
 
 // ListPauses implements the gRPC method.
-func (s *Server) ListPauses(ctx context.Context, _ *oversightv1.ListPausesRequest) (*oversightv1.ListPausesResponse, error) {
+func (s *Server) ListPauses(ctx context.Context, req *oversightv1.ListPausesRequest) (*oversightv1.ListPausesResponse, error) {
 	switches, err := s.State.CurrentSwitches(ctx)
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}
+	within := s.confinement(req.GetConfinement())
+	reachable, err := s.reachable(ctx, within, pausedScopes(switches.Pauses)...)
+	if err != nil {
+		return nil, s.refuse(err).Err()
+	}
 	res := &oversightv1.ListPausesResponse{}
-	for _, p := range switches.Pauses {
+	for _, p := range within.visiblePauses(switches.Pauses, reachable) {
 		res.Pauses = append(res.Pauses, &oversightv1.PauseEntry{
-			Target: &oversightv1.Target{Kind: string(p.Target.Kind), Name: p.Target.Name},
+			Target: &oversightv1.Target{Kind: string(p.Target.Kind), Name: p.Target.Name, Tenant: p.Target.Tenant},
 			Person: person(p.By),
 			Since:  timestamppb.New(p.Since),
 			Note:   p.Note,
 		})
 	}
 	return res, nil
+}
+
+func pausedScopes(pauses []state.Pause) (ids []string) {
+	for _, p := range pauses {
+		if p.Target.Kind == auditlog.TargetScope {
+			ids = append(ids, p.Target.Name)
+		}
+	}
+	return ids
 }

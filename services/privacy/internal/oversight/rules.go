@@ -24,9 +24,21 @@ const (
 	maxName = 256
 	// maxActor limits an actor's four names together.
 	maxActor = 4 * maxName
-	// maxPauses keeps all the pauses within one message on the bus.
-	maxPauses = 200
 )
+
+// All the pauses have to fit in one message on the bus. These are the lengths of the list
+// at which it takes no more, so that a narrow pause never takes the room of a wider one.
+const (
+	// maxPausesOfTenants stops a tenant's pause of one thing.
+	maxPausesOfTenants = 150
+	// maxPauses stops a pause of one thing for the whole deployment.
+	maxPauses = 200
+	// maxPausesWithTenantStops stops a tenant's pause of everything.
+	maxPausesWithTenantStops = 250
+)
+
+// maxPausesOfOneTenant keeps one tenant from taking the room of all the others.
+const maxPausesOfOneTenant = 50
 
 // actor returns who acts. Reident has verified its user's token, so its word is
 // taken. Any other peer acts as the name in its certificate, whatever it states.
@@ -78,7 +90,15 @@ func checkDecide(decider auditlog.Actor, a state.Approval, now time.Time) error 
 
 // statedTarget returns a target as it was typed, with no check.
 func statedTarget(in *oversightv1.Target) auditlog.Target {
-	return auditlog.Target{Kind: auditlog.TargetKind(in.GetKind()), Name: strings.TrimSpace(in.GetName())}
+	return auditlog.Target{
+		Kind:   auditlog.TargetKind(in.GetKind()),
+		Name:   strings.TrimSpace(in.GetName()),
+		Tenant: in.GetTenant(),
+	}
+}
+
+func isName(text string) bool {
+	return len(text) <= maxName && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
 // parseTarget checks the target of a pause, since a misspelt one would seem to
@@ -94,26 +114,44 @@ func parseTarget(in *oversightv1.Target, cat *catalog.Catalog) (auditlog.Target,
 	case auditlog.TargetSource:
 		valid = cat.Source(t.Name) != nil
 	case auditlog.TargetPrincipal:
-		valid = t.Name != "" && len(t.Name) <= maxName && !strings.ContainsFunc(t.Name, unicode.IsControl)
+		valid = t.Name != "" && isName(t.Name)
 	case auditlog.TargetScope:
 		id, err := scope.Parse(t.Name)
 		valid = err == nil
 		t.Name = id.String() // targets are compared as text, so an id has one spelling
 	}
-	if !valid {
+	if !valid || !isName(t.Tenant) {
 		return auditlog.Target{}, invalidArgument
 	}
 	return t, nil
 }
 
-// withPause returns pauses with p in place of any earlier pause of its target. A
-// full list must not prevent an emergency stop, so everything can always be paused.
+// withPause returns pauses with p in place of any earlier pause of its target.
 func withPause(pauses []state.Pause, p state.Pause) ([]state.Pause, error) {
 	others := withoutPause(pauses, p.Target)
-	if len(others) >= maxPauses && p.Target.Kind != auditlog.TargetAll {
+	if !hasRoom(others, p.Target) {
 		return nil, tooManyPauses
 	}
 	return append(others, p), nil
+}
+
+// hasRoom reports whether the list takes one more pause. A full list must not prevent
+// an emergency stop, so the whole deployment can always be paused.
+func hasRoom(pauses []state.Pause, target auditlog.Target) bool {
+	isEverything := target.Kind == auditlog.TargetAll
+	if target.Tenant == "" {
+		return isEverything || len(pauses) < maxPauses
+	}
+	if isEverything {
+		return len(pauses) < maxPausesWithTenantStops
+	}
+	own := 0
+	for _, p := range pauses {
+		if p.Target.Tenant == target.Tenant {
+			own++
+		}
+	}
+	return own < maxPausesOfOneTenant && len(pauses) < maxPausesOfTenants
 }
 
 func withoutPause(pauses []state.Pause, target auditlog.Target) []state.Pause {

@@ -4,28 +4,27 @@ import (
 	"context"
 	"strings"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 )
 
-const maxScopes = 100
-
 // CloseScope implements the gRPC method.
 func (s *Server) CloseScope(ctx context.Context, req *oversightv1.CloseScopeRequest) (*oversightv1.CloseScopeResponse, error) {
 	err := s.act(ctx, auditlog.ScopeClose, req.GetPerson(), req.GetNote(), func(event *auditlog.Event) error {
-		return s.closeScope(ctx, event, req.GetScopeId())
+		return s.closeScope(ctx, event, s.confinement(req.GetConfinement()), req.GetScopeId())
 	})
 	return &oversightv1.CloseScopeResponse{}, err
 }
 
 // closeScope returns nil once every replica refuses the scope's calls.
-func (s *Server) closeScope(ctx context.Context, event *auditlog.Event, stated string) error {
+func (s *Server) closeScope(ctx context.Context, event *auditlog.Event, within confinement, stated string) error {
 	id, err := scope.Parse(strings.TrimSpace(stated))
 	if err != nil {
 		return invalidArgument
+	}
+	if err := s.checkReach(ctx, within, id.String()); err != nil {
+		return err
 	}
 	event.Scope = id.String()
 	event.Target = auditlog.Target{Kind: auditlog.TargetScope, Name: id.String()}
@@ -40,37 +39,75 @@ func (s *Server) closeScope(ctx context.Context, event *auditlog.Event, stated s
 	return nil
 }
 
-// ListScopes implements the gRPC method.
-func (s *Server) ListScopes(ctx context.Context, req *oversightv1.ListScopesRequest) (*oversightv1.ListScopesResponse, error) {
-	var only *scope.ID
-	if req.GetScopeId() != "" {
-		id, err := scope.Parse(req.GetScopeId())
-		if err != nil {
-			return nil, s.refuse(invalidArgument).Err()
-		}
-		only = &id
+// checkReach refuses another tenant's scope exactly as it does one that was never opened.
+func (s *Server) checkReach(ctx context.Context, within confinement, id string) error {
+	reachable, err := s.reachable(ctx, within, id)
+	if err != nil {
+		return err
 	}
-	uses, err := s.State.Uses(ctx, only, maxScopes)
+	if !reachable[id] {
+		return notFound
+	}
+	return nil
+}
+
+// reachable returns the set of those scopes that a request may see and act on.
+func (s *Server) reachable(ctx context.Context, within confinement, ids ...string) (map[string]bool, error) {
+	reached := ids
+	if within.isConfined() {
+		placed, err := s.place(ctx, within, ids)
+		if err != nil {
+			return nil, err
+		}
+		reached = placed.GetOwn()
+	}
+	set := map[string]bool{}
+	for _, id := range reached {
+		set[id] = true
+	}
+	return set, nil
+}
+
+// PlaceScopes implements the gRPC method.
+func (s *Server) PlaceScopes(ctx context.Context, req *oversightv1.PlaceScopesRequest) (*oversightv1.PlaceScopesResponse, error) {
+	within := s.confinement(req.GetConfinement())
+	if !within.isConfined() || len(req.GetScopeIds()) > maxScopes {
+		return nil, s.refuse(invalidArgument).Err()
+	}
+	placed, err := s.place(ctx, within, req.GetScopeIds())
 	if err != nil {
 		return nil, s.refuse(err).Err()
 	}
-	limits := s.Gate().Policy.Limits
-	res := &oversightv1.ListScopesResponse{}
-	for _, use := range uses {
-		res.Scopes = append(res.Scopes, &oversightv1.ScopeUse{
-			ScopeId:             use.ID.String(),
-			CaseId:              use.Case,
-			Principal:           use.Principal,
-			Opened:              timestamppb.New(use.Opened),
-			Ends:                timestamppb.New(use.Ends),
-			Closed:              use.Closed,
-			Subjects:            use.Subjects,
-			SubjectsLimit:       limits.SubjectsPerScope,
-			Bytes:               use.Bytes,
-			BytesLimit:          int64(limits.BytesPerScope),
-			ScannedRecords:      use.Scanned,
-			ScannedRecordsLimit: limits.ScannedRecordsPerScope,
-		})
+	return placed, nil
+}
+
+func (s *Server) place(ctx context.Context, within confinement, stated []string) (*oversightv1.PlaceScopesResponse, error) {
+	ids := make([]scope.ID, len(stated))
+	for i, text := range stated {
+		id, err := scope.Parse(text)
+		if err != nil {
+			return nil, invalidArgument
+		}
+		ids[i] = id
+	}
+	stored, err := s.State.Scopes(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	placements := map[scope.ID]placement{}
+	for _, one := range stored {
+		placements[one.ID] = within.place(one)
+	}
+
+	res := &oversightv1.PlaceScopesResponse{}
+	for _, id := range ids {
+		switch placements[id] {
+		case ownScope:
+			res.Own = append(res.Own, id.String())
+		case unknownScope: // also a scope that has no pin
+			res.Unknown = append(res.Unknown, id.String())
+		case foreignScope:
+		}
 	}
 	return res, nil
 }

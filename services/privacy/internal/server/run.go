@@ -5,7 +5,6 @@ import (
 	"crypto/ecdh"
 	"slices"
 
-	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
@@ -105,13 +104,14 @@ func Run(ctx context.Context, configPath string) error {
 	})
 	grpcServer := p.GRPCServer()
 	privacyv1.RegisterPrivacyServiceServer(grpcServer, running)
-	oversightv1.RegisterOversightServiceServer(grpcServer, &oversight.Server{
+	overseer := &oversight.Server{
 		Gate:   func() *admission.Gate { return running.current.Load().gate },
 		Engine: func() *engine.Engine { return running.current.Load().engine },
 		State:  shared,
 		Audit:  audit,
 		Log:    p.Log,
-	})
+	}
+	overseer.Register(grpcServer)
 	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
 }
 

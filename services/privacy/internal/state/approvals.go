@@ -96,10 +96,10 @@ func (s *Store) Decide(ctx context.Context, id string, decide func(*Approval) er
 	})
 }
 
-// PendingApprovals returns those that wait, the oldest first.
-func (s *Store) PendingApprovals(ctx context.Context, since, now time.Time, limit int) (pending []Approval, truncated bool, err error) {
+// PendingApprovals returns those that wait and match, the oldest first.
+func (s *Store) PendingApprovals(ctx context.Context, since, now time.Time, limit int, matches func(Approval) bool) (pending []Approval, truncated bool, err error) {
 	selector := bus.Selector{NextOn: bus.ApprovalPrefix + ">", Since: since}
-	for lookups := 0; lookups < 5*maxLookups && len(pending) < limit; lookups++ {
+	for lookups := 0; lookups < maxLookups && len(pending) < limit; lookups++ {
 		message, err := s.bus.Get(ctx, bus.ApprovalStream, selector)
 		if errors.Is(err, bus.ErrNotFound) {
 			return pending, false, nil
@@ -110,7 +110,7 @@ func (s *Store) PendingApprovals(ctx context.Context, since, now time.Time, limi
 		if err := decode(message.Data, &a); err != nil {
 			return nil, false, err
 		}
-		if a.Status == Pending && now.Before(a.Expires) {
+		if a.Status == Pending && now.Before(a.Expires) && matches(a) {
 			pending = append(pending, a)
 		}
 		selector.Seq = message.Seq + 1

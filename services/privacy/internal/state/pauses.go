@@ -26,6 +26,9 @@ type Switches struct {
 }
 
 // Pause stops the calls that its target covers.
+//
+// A tenant's pause is stored among the others. A replica that knows nothing of tenants
+// therefore takes it for a pause of the whole deployment, and never for none.
 type Pause struct {
 	Target auditlog.Target `json:"target"`
 	By     auditlog.Actor  `json:"by"`
@@ -33,15 +36,26 @@ type Pause struct {
 	Note   string          `json:"note,omitempty"`
 }
 
-// Covers reports whether any of the targets is paused.
-func (s *Switches) Covers(targets ...auditlog.Target) bool {
-	return slices.ContainsFunc(s.Pauses, func(p Pause) bool { return slices.Contains(targets, p.Target) })
+// holdsFor reports whether the pause applies to a tenant's calls. A scope lies within one
+// tenant, so its pause holds for whoever works in it.
+func (p Pause) holdsFor(tenant string) bool {
+	return p.Target.Tenant == "" || p.Target.Tenant == tenant || p.Target.Kind == auditlog.TargetScope
 }
 
-// Sources returns the names of the paused sources.
-func (s *Switches) Sources() (names []string) {
+// Covers reports whether any of the targets is paused for a tenant, by a pause of
+// its own or of the whole deployment. The targets themselves name no tenant.
+func (s *Switches) Covers(tenant string, targets ...auditlog.Target) bool {
+	return slices.ContainsFunc(s.Pauses, func(p Pause) bool {
+		paused := auditlog.Target{Kind: p.Target.Kind, Name: p.Target.Name}
+		return p.holdsFor(tenant) && slices.Contains(targets, paused)
+	})
+}
+
+// Sources returns the names of the sources that are paused for a tenant.
+func (s *Switches) Sources(tenant string) (names []string) {
 	for _, p := range s.Pauses {
-		if p.Target.Kind == auditlog.TargetSource {
+		isSource := p.Target.Kind == auditlog.TargetSource
+		if isSource && p.holdsFor(tenant) && !slices.Contains(names, p.Target.Name) {
 			names = append(names, p.Target.Name)
 		}
 	}

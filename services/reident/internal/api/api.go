@@ -2,6 +2,7 @@
 package api
 
 import (
+	"errors"
 	"io"
 	"net/http"
 
@@ -36,6 +37,8 @@ type API struct {
 	Oversight *oversight.Client
 	Witness   lookout.Witness
 	Report    *outcome.Reporter
+	// StepUp is what a refusal for a weak sign-in asks for.
+	StepUp oauth.StepUp
 }
 
 // Failure is the body of every error.
@@ -105,6 +108,9 @@ func (a *API) guard(kind auditlog.Kind, do step) http.HandlerFunc {
 		}
 		event = auditlog.Event{Kind: kind, Actor: auditlog.ActorOf(caller), RequestID: r.PathValue("id")}
 		if err := do(call{r, w, caller}); err != nil {
+			if errors.Is(err, outcome.StepUpRequired) {
+				w.Header().Set("WWW-Authenticate", a.StepUp.Challenge())
+			}
 			refuse(w, a.Report.Failed(event, err))
 			return
 		}

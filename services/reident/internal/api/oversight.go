@@ -3,8 +3,11 @@ package api
 import (
 	"context"
 	"net/http"
+	"net/url"
+	"strconv"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/oversight"
 )
 
@@ -44,9 +47,30 @@ func order(give func(context.Context, *privacyv1.Caller, oversight.Order) error,
 	}
 }
 
+// scopes gives the next page in a Link header, as RFC 8288 has it, since its body is a bare list.
 func (a *API) scopes(c call) error {
-	scopes, err := a.Oversight.Scopes(c.Context(), c.caller, c.PathValue("id"))
-	return reply(c, http.StatusOK, scopes, err)
+	parameters, err := url.ParseQuery(c.URL.RawQuery)
+	if err != nil {
+		return outcome.InvalidArgument.Because("The query is not well formed.")
+	}
+	query := oversight.ScopeQuery{
+		ID:        c.PathValue("id"),
+		Case:      parameters.Get("case"),
+		Principal: parameters.Get("principal"),
+		Cursor:    parameters.Get("cursor"),
+	}
+	if limit := parameters.Get("limit"); limit != "" {
+		query.Limit, err = strconv.Atoi(limit)
+		if err != nil || query.Limit < 1 {
+			return oversight.ErrLimit
+		}
+	}
+	page, err := a.Oversight.Scopes(c.Context(), c.caller, query)
+	if page.Next != "" {
+		parameters.Set("cursor", page.Next)
+		c.w.Header().Set("Link", "</v1/scopes?"+parameters.Encode()+`>; rel="next"`)
+	}
+	return reply(c, http.StatusOK, page.Scopes, err)
 }
 
 func (a *API) closeScope(c call) error {

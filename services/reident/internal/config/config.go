@@ -45,6 +45,9 @@ type Config struct {
 	StoreKeys        yamlconf.List[yamlconf.Path] `yaml:"store_key_files"`
 	IndexKeys        yamlconf.List[yamlconf.Path] `yaml:"index_key_files"`
 	PrivacyKeys      yamlconf.List[yamlconf.Path] `yaml:"privacy_key_files"`
+
+	ConfineTenants bool         `yaml:"confine_tenants"`
+	StepUp         oauth.StepUp `yaml:"step_up"`
 }
 
 // Witness says whom to ask for the latest checkpoint of which log.
@@ -78,6 +81,9 @@ func Load(path string) (*Config, *service.Setup, error) {
 	fault(len(c.Purposes) == 0 || slices.Contains(c.Purposes, ""), "purposes", "must list what a request may be for")
 	fault(c.MaxPending < 1 || c.MaxPending > 1000, "max_pending", "must be from 1 to 1000")
 	fault(c.Store == c.Journal, "journal_file", "must not be the store_file")
+	if c.Has("step_up") {
+		c.StepUp.Check(&setup.Faults)
+	}
 	return c, setup, nil
 }
 

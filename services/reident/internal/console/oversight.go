@@ -33,7 +33,8 @@ func (c *Console) decideCall(approve bool) func(*visit) error {
 }
 
 func (c *Console) scopes(v *visit) (err error) {
-	v.Scopes, err = c.Oversight.Scopes(v.r.Context(), v.Caller, strings.TrimSpace(v.r.URL.Query().Get("scopeId")))
+	page, err := c.Oversight.Scopes(v.r.Context(), v.Caller, oversight.ScopeQuery{ID: strings.TrimSpace(v.r.URL.Query().Get("scopeId"))})
+	v.Scopes = page.Scopes
 	return err
 }
 

@@ -19,6 +19,8 @@ const (
 	NotRequester       Code = "NOT_REQUESTER"
 	ForgedForm         Code = "CSRF_REFUSED"
 	LoginFailed        Code = "LOGIN_FAILED"
+	StepUpRequired     Code = "STEP_UP_REQUIRED"
+	TenantUnknown      Code = "TENANT_UNKNOWN"
 	NotFound           Code = "NOT_FOUND"
 	UnknownPseudonym   Code = "UNKNOWN_PSEUDONYM"
 	SelfApproval       Code = "SELF_APPROVAL"
@@ -47,6 +49,8 @@ var meanings = map[Code]struct {
 	NotRequester:       {http.StatusForbidden, "Only the person who asked can collect the answer."},
 	ForgedForm:         {http.StatusForbidden, "The form is from another session or site. Load the page again."},
 	LoginFailed:        {http.StatusUnauthorized, "Signing in did not succeed."},
+	StepUpRequired:     {http.StatusUnauthorized, "This needs a more recent or a stronger sign-in. Sign in again, and repeat it."},
+	TenantUnknown:      {http.StatusConflict, "Privacy has no record of whose one of the scopes is, so the list for your tenant could be incomplete. The request stays approved."},
 	NotFound:           {http.StatusNotFound, "There is nothing by that name."},
 	UnknownPseudonym:   {http.StatusNotFound, "The index has no such pseudonym in that scope. It may be mistyped, purged, past its retention or still on its way; the request stays approved."},
 	SelfApproval:       {http.StatusConflict, "Another person has to decide what you asked for."},

@@ -37,16 +37,38 @@ var invalid = outcome.InvalidArgument.Because
 
 // Client is safe for concurrent use.
 type Client struct {
-	privacy oversightv1.OversightServiceClient
+	deployment oversightv1.OversightServiceClient
+	// tenants has the same methods, but only replicas that know of tenants serve it.
+	tenants oversightv1.TenantOversightServiceClient
+	access  foureyes.Access
+	// realm is that of the agents' scopes, without a tenant.
+	realm scope.Realm
 }
 
 // New returns a client of the privacy service at the other end of conn.
-func New(conn grpc.ClientConnInterface) *Client {
-	return &Client{oversightv1.NewOversightServiceClient(conn)}
+func New(conn grpc.ClientConnInterface, access foureyes.Access, realm scope.Realm) *Client {
+	return &Client{
+		deployment: oversightv1.NewOversightServiceClient(conn),
+		tenants:    oversightv1.NewTenantOversightServiceClient(conn),
+		access:     access,
+		realm:      realm,
+	}
 }
 
-// call is the one way to privacy, so that no method can skip the role. fault is
-// what is wrong with the input, if anything.
+// Confines reports whether someone oversees their own tenant alone.
+func (c *Client) Confines(caller *privacyv1.Caller) bool { return c.access.Confines(caller) }
+
+// route returns the service that a person's requests go to, and the confinement that each
+// must carry. A replica that would ignore a confinement is never sent one.
+func (c *Client) route(caller *privacyv1.Caller) (oversightv1.OversightServiceClient, *oversightv1.Confinement) {
+	if !c.Confines(caller) {
+		return c.deployment, nil
+	}
+	return c.tenants, &oversightv1.Confinement{Tenant: caller.GetTenant(), Issuer: c.realm.Issuer}
+}
+
+// call is how an approver reaches privacy, so that no method can skip the role. fault
+// is what else stands in the way, if anything.
 func call[Req, Res any](ctx context.Context, caller *privacyv1.Caller, fault error,
 	method func(context.Context, *Req, ...grpc.CallOption) (*Res, error), req *Req,
 ) (*Res, error) {
@@ -89,64 +111,21 @@ func checkScope(id, note string) error {
 	return check(id, note)
 }
 
-// Check says what is wrong with an order.
-func (o Order) Check() error {
-	switch {
-	case !slices.Contains(Kinds, o.Kind):
-		return invalid("The kind is all, tool, source, principal or scope.")
-	case (o.Kind == "all") != (o.Name == ""):
-		return invalid("A tool, source, principal or scope needs its name, and all takes none.")
-	case o.Kind == "scope":
-		return checkScope(o.Name, o.Note)
-	}
-	return check(o.Name, o.Note)
-}
-
-func (o Order) target() *oversightv1.Target { return &oversightv1.Target{Kind: o.Kind, Name: o.Name} }
-
 // Approvals returns the calls that wait.
 func (c *Client) Approvals(ctx context.Context, caller *privacyv1.Caller) (Approvals, error) {
-	res, err := call(ctx, caller, nil, c.privacy.ListApprovals, &oversightv1.ListApprovalsRequest{})
+	privacy, within := c.route(caller)
+	res, err := call(ctx, caller, nil, privacy.ListApprovals, &oversightv1.ListApprovalsRequest{Confinement: within})
 	return Approvals{each(res.GetApprovals(), approvalOf), res.GetTruncated()}, err
 }
 
 // Decide approves or rejects a call.
 func (c *Client) Decide(ctx context.Context, caller *privacyv1.Caller, id string, approve bool, note string) (Approval, error) {
-	res, err := call(ctx, caller, check(id, note), c.privacy.DecideApproval,
-		&oversightv1.DecideApprovalRequest{Person: personOf(caller), Id: id, Approve: approve, Note: note})
-	return approvalOf(res.GetApproval()), err
-}
-
-// Pauses returns what is paused.
-func (c *Client) Pauses(ctx context.Context, caller *privacyv1.Caller) ([]Pause, error) {
-	res, err := call(ctx, caller, nil, c.privacy.ListPauses, &oversightv1.ListPausesRequest{})
-	return each(res.GetPauses(), pauseOf), err
-}
-
-// Pause returns nil once no replica can release what the order covers.
-func (c *Client) Pause(ctx context.Context, caller *privacyv1.Caller, o Order) error {
-	_, err := call(ctx, caller, o.Check(), c.privacy.Pause, &oversightv1.PauseRequest{Person: personOf(caller), Target: o.target(), Note: o.Note})
-	return err
-}
-
-// Resume lifts a pause.
-func (c *Client) Resume(ctx context.Context, caller *privacyv1.Caller, o Order) error {
-	_, err := call(ctx, caller, o.Check(), c.privacy.Resume, &oversightv1.ResumeRequest{Person: personOf(caller), Target: o.target(), Note: o.Note})
-	return err
-}
-
-// Close ends a scope for good.
-func (c *Client) Close(ctx context.Context, caller *privacyv1.Caller, id, note string) error {
-	_, err := call(ctx, caller, checkScope(id, note), c.privacy.CloseScope, &oversightv1.CloseScopeRequest{Person: personOf(caller), ScopeId: id, Note: note})
-	return err
-}
-
-// Scopes returns the budget use of one scope or, with no id, of the latest.
-func (c *Client) Scopes(ctx context.Context, caller *privacyv1.Caller, id string) ([]ScopeUse, error) {
-	var fault error
-	if id != "" {
-		fault = checkScope(id, "")
+	fault := check(id, note)
+	if fault == nil && approve {
+		fault = c.access.CheckSignIn(caller, time.Now())
 	}
-	res, err := call(ctx, caller, fault, c.privacy.ListScopes, &oversightv1.ListScopesRequest{ScopeId: id})
-	return each(res.GetScopes(), scopeUseOf), err
+	privacy, within := c.route(caller)
+	req := &oversightv1.DecideApprovalRequest{Person: personOf(caller), Id: id, Approve: approve, Note: note, Confinement: within}
+	res, err := call(ctx, caller, fault, privacy.DecideApproval, req)
+	return approvalOf(res.GetApproval()), err
 }

@@ -40,6 +40,9 @@ type Order struct {
 	Kind string `json:"kind"`
 	Name string `json:"name,omitempty"`
 	Note string `json:"note,omitempty"`
+	// Tenant is the one tenant for which a pause holds. A confined person's orders are
+	// always for their own. Otherwise an order without one is for the whole deployment.
+	Tenant string `json:"tenant,omitempty"`
 }
 
 // Pause is an order that is in force.
@@ -47,6 +50,9 @@ type Pause struct {
 	Order
 	By    auditlog.Actor `json:"by"`
 	Since time.Time      `json:"since"`
+	// Locked is set on a pause of the whole deployment that a confined person sees. They cannot
+	// lift it, and it shows them no author, no note and no principal's name.
+	Locked bool `json:"locked,omitzero"`
 }
 
 // ScopeUse is what a scope has spent.
@@ -54,6 +60,7 @@ type ScopeUse struct {
 	Scope               string    `json:"scopeId"`
 	Case                string    `json:"caseId,omitempty"`
 	Principal           string    `json:"principal,omitempty"`
+	Tenant              string    `json:"tenant,omitempty"`
 	Opened              time.Time `json:"opened"`
 	Ends                time.Time `json:"ends"`
 	Closed              bool      `json:"closed"`
@@ -95,14 +102,19 @@ func queryOf(a *oversightv1.Approval) auditlog.Query {
 }
 
 func pauseOf(p *oversightv1.PauseEntry) Pause {
-	return Pause{Order{p.GetTarget().GetKind(), p.GetTarget().GetName(), p.GetNote()}, actorOf(p.GetPerson()), p.GetSince().AsTime()}
+	target := p.GetTarget()
+	return Pause{
+		Order: Order{Kind: target.GetKind(), Name: target.GetName(), Tenant: target.GetTenant(), Note: p.GetNote()},
+		By:    actorOf(p.GetPerson()),
+		Since: p.GetSince().AsTime(),
+	}
 }
 
 func scopeUseOf(s *oversightv1.ScopeUse) ScopeUse {
 	return ScopeUse{
 		Scope: s.GetScopeId(), Case: s.GetCaseId(), Principal: s.GetPrincipal(), Opened: s.GetOpened().AsTime(), Ends: s.GetEnds().AsTime(),
 		Closed: s.GetClosed(), Subjects: s.GetSubjects(), SubjectsLimit: s.GetSubjectsLimit(), Bytes: s.GetBytes(), BytesLimit: s.GetBytesLimit(),
-		ScannedRecords: s.GetScannedRecords(), ScannedRecordsLimit: s.GetScannedRecordsLimit(),
+		ScannedRecords: s.GetScannedRecords(), ScannedRecordsLimit: s.GetScannedRecordsLimit(), Tenant: s.GetTenant(),
 	}
 }
 

@@ -66,7 +66,8 @@ func Run(ctx context.Context, configPath string) error {
 		return err
 	}
 
-	front.Oversight = oversight.New(privacy)
+	access := foureyes.Access{ConfineTenants: cfg.ConfineTenants, StepUp: cfg.StepUp}
+	front.Oversight = oversight.New(privacy, access, scope.Realm{Deployment: cfg.Deployment, Issuer: cfg.MCPIssuer})
 	front.Desk = &foureyes.Desk{
 		Vault: index, Record: audit.Record, Now: time.Now, Realm: scope.Realm{Deployment: cfg.Deployment, Issuer: cfg.MCPIssuer},
 		Purposes: cfg.Purposes, Lifetime: cfg.RequestLifetime.Std(), MaxPending: cfg.MaxPending,
@@ -90,7 +91,9 @@ func readFront(cfg *config.Config, setup *service.Setup) *api.API {
 	if cfg.Auth.Issuer == cfg.MCPIssuer {
 		cfg.Auth.Barred = cfg.MCPAudiences
 	}
+	cfg.Auth.ReadsSignIn = true
 	front := &api.API{Site: setup.Site(cfg.Public), Verifier: oauth.NewVerifier(cfg.Auth, cfg.Mode == service.Development, &setup.Faults)}
+	front.StepUp = cfg.StepUp
 	if cfg.Console != nil {
 		cfg.Console.Check(&setup.Faults)
 		if front.Site != nil && strings.Trim(front.Site.URL.Path, "/") != "" {

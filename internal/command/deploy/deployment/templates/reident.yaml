@@ -15,6 +15,8 @@ deployment: {{.Name}}
 mcp_issuer: http://{{address "issuer"}}
 mcp_audiences: [dataprism-mcp]
 purposes: [support, fraud-review]
+# Where auth names a tenant claim, people see and decide only what is their own tenant's.
+confine_tenants: true
 store_file: store/reident.db
 journal_file: journal/reident.journal
 store_key_files: [store.key]

@@ -20,6 +20,10 @@ tls: {cert_file: web.crt, key_file: web.key}
 #cli: {client_id: dataprism-cli}
 #witness: {url: "https://HOST:8703", origin: ORIGIN, key_file: witness.vkey}
 
+# Where auth names a tenant claim, people see and decide only what is their own tenant's.
+confine_tenants: true
+# Approving and collecting can demand a recent or a stronger sign-in, with step_up.
+
 #purposes: [PURPOSE]
 # Longer than the policy's scope_lifetime, or a running case loses its oldest pseudonyms.
 reident_retention: 400d
