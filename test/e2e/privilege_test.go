@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
@@ -54,7 +55,10 @@ func TestBoundary10EveryMethodAndSubjectIsDeniedUnlessGranted(t *testing.T) {
 
 func checkMethods(t *testing.T, s *stack.Stack, stranger func(identity.Name) *tls.Config) {
 	const operator identity.Name = "operator/ana"
-	granted := map[string][]identity.Name{"Admit": {identity.Gateway}, "Protect": {identity.Orchestrator}, "Gather": {identity.Gateway}}
+	granted := map[string][]identity.Name{"Admit": {identity.Gateway}, "Protect": {identity.Orchestrator}, "Gather": {identity.Gateway, identity.Reident}}
+	for _, method := range deskv1.DeskService_ServiceDesc.Methods {
+		granted[method.MethodName] = []identity.Name{identity.Reident}
+	}
 	for _, method := range oversightv1.OversightService_ServiceDesc.Methods {
 		granted[method.MethodName] = []identity.Name{identity.Reident, operator}
 	}
@@ -63,7 +67,7 @@ func checkMethods(t *testing.T, s *stack.Stack, stranger func(identity.Name) *tl
 		stack.Must(t, "cert", s.Dir, string(name), s.Path(string(name)))
 	}
 	for server, descriptions := range map[identity.Name][]grpc.ServiceDesc{
-		identity.Privacy:      {privacyv1.PrivacyService_ServiceDesc, oversightv1.OversightService_ServiceDesc},
+		identity.Privacy:      {privacyv1.PrivacyService_ServiceDesc, oversightv1.OversightService_ServiceDesc, deskv1.DeskService_ServiceDesc},
 		identity.Orchestrator: {orchestratorv1.OrchestratorService_ServiceDesc},
 	} {
 		try := func(creds credentials.TransportCredentials, method string) *status.Status {

@@ -35,6 +35,13 @@ const (
 	ReidentPurge   Kind = "reident.purge"
 	ReidentExpose  Kind = "reident.expose"
 	ReidentRestore Kind = "reident.restore"
+	// ReidentReveal and ReidentLookup are the collection of those requests.
+	ReidentReveal Kind = "reident.reveal"
+	ReidentLookup Kind = "reident.lookup"
+	ReidentCancel Kind = "reident.cancel"
+	// PermitUse is a request that a permit approved, and PermitEnd a permit that was ended early.
+	PermitUse Kind = "permit.use"
+	PermitEnd Kind = "permit.end"
 
 	// Oversight. Each of these takes effect unless its decision is DENY.
 	ApprovalRequest Kind = "approval.request"
@@ -43,6 +50,10 @@ const (
 	Pause           Kind = "pause"
 	Resume          Kind = "resume"
 	ScopeClose      Kind = "scope.close"
+
+	// DeskAdmission and DeskRelease are privacy's two decisions on a reveal or a lookup.
+	DeskAdmission Kind = "desk.admission"
+	DeskRelease   Kind = "desk.release"
 
 	// ConfigChange and KeyRotation are the sink's findings that a start differs
 	// from the same service's previous one.
@@ -134,6 +145,11 @@ type Event struct {
 	PolicyDigest  string    `json:"policyDigest,omitempty"`
 	CatalogDigest string    `json:"catalogDigest,omitempty"`
 
+	// Approver agreed to a reveal or a lookup, or to the permit that approved it.
+	Approver Actor `json:"approver,omitzero"`
+	// Revealed lists the kinds of value that a reveal released.
+	Revealed []string `json:"revealed,omitempty"`
+
 	// ApprovalID names an approval. On an admission or a release, the call used it.
 	ApprovalID string    `json:"approvalId,omitempty"`
 	Tier       tool.Tier `json:"tier,omitempty"`
@@ -146,8 +162,13 @@ type Event struct {
 	// Target is what was paused, resumed or closed.
 	Target Target `json:"target,omitzero"`
 
-	// RequestID names a re-identification request.
-	RequestID string `json:"requestId,omitempty"`
+	// RequestID names a request to reident, and RequestKind says what it asks for.
+	RequestID   string `json:"requestId,omitempty"`
+	RequestKind string `json:"requestKind,omitempty"`
+	// PermitID names the permit that approved the request or, on a step of a permit, that permit.
+	PermitID string `json:"permitId,omitempty"`
+	// Permit is what that permit allows, on its own steps and on each use.
+	Permit PermitRecord `json:"permit,omitzero"`
 	// Release is the version of the program, on a start.
 	Release string `json:"release,omitempty"`
 	// ConfigDigest and KeyIDs are what a service started with. KeyIDs has the ids
@@ -191,6 +212,16 @@ type Target struct {
 	Name string     `json:"name,omitempty"`
 	// Tenant is set on a pause that holds for one tenant, and not for the whole deployment.
 	Tenant string `json:"tenant,omitempty"`
+}
+
+// PermitRecord is a permit's terms, and how much of it is spent after the step.
+type PermitRecord struct {
+	Hours    int `json:"hours"`
+	Subjects int `json:"subjects"`
+	Used     int `json:"used"`
+	// Principal and Tenant are set if it covers the daily scopes of that principal.
+	Principal string `json:"principal,omitempty"`
+	Tenant    string `json:"tenant,omitempty"`
 }
 
 // ChangeRecord compares the start of Writer with that of Previous.

@@ -15,17 +15,23 @@ import (
 const (
 	version1 = 0 // it has no version field
 	version2 = 2
+	// version3 is that of the desk's grants, and of no others.
+	version3 = 3
 )
 
 // planUses has the label under which each version seals its plan.
 var planUses = map[uint32]string{
 	version1: "dataprism-grant-plan-v1",
 	version2: "dataprism-grant-plan-v2",
+	version3: "dataprism-grant-plan-v3",
 }
 
 // versionFor returns the earliest version that holds a grant. The context of a scan, and
 // of any other call that asks something of the protected view, has the call's arguments.
 func versionFor(context *grantv1.Context) uint32 {
+	if context.GetDesk() != nil {
+		return version3
+	}
 	if context.GetArguments() != nil || len(context.GetCursorMark()) > 0 {
 		return version2
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
 )
 
 const (
@@ -39,15 +40,28 @@ func (d *Desk) Lists(rule *catalog.Rule) bool {
 	return slices.Contains(d.Namespaces, rule.StandInNamespace())
 }
 
-// Holders returns the entities of a type in the desk's sources.
-func (d *Desk) Holders(cat *catalog.Catalog, entityType catalog.EntityType) []*catalog.Entity {
-	var holders []*catalog.Entity
-	for _, entity := range cat.Holders(entityType) {
-		if d.MayRead(entity.Source.Name) {
-			holders = append(holders, entity)
-		}
+// Role returns the desk as a role, so that a lookup is planned and tested like an agent's
+// call. No token can claim it. It is nil for a nil Desk.
+func (d *Desk) Role() *Role {
+	if d == nil {
+		return nil
 	}
-	return holders
+	return &Role{
+		Tools:           []tool.Name{tool.GetEntityContext, tool.SearchEntityData},
+		Sources:         d.Sources,
+		ShowSourceNames: true,
+		// A lookup releases no field, so one without a rule does no harm.
+		Profile: &Profile{desk: d, WithholdText: true, OmitUnclassified: true},
+	}
+}
+
+// action is what the desk's profile does to a classified field. A tokenised field can be
+// searched by a real value if its filter has a reason, and a redacted one cannot.
+func (d *Desk) action(rule *catalog.Rule) catalog.Action {
+	if d.Lists(rule) {
+		return catalog.Tokenize
+	}
+	return catalog.Redact
 }
 
 // Entities returns every entity of the desk's sources.

@@ -27,7 +27,12 @@ type Profile struct {
 
 	strict  bool
 	actions map[selector]catalog.Action
+	// desk is set in the profile of the desk's lookups, where it takes the place of actions.
+	desk *Desk
 }
+
+// IsForLookups reports whether this is the desk's profile, which shows no record and searches only by real values.
+func (p *Profile) IsForLookups() bool { return p.desk != nil }
 
 // selector is a class, with or without a namespace.
 type selector struct {
@@ -57,6 +62,9 @@ func (p *Profile) Unit(rule *catalog.Rule) Unit {
 func (p *Profile) TextUnit() Unit { return p.Buckets[catalog.Date].Unit }
 
 func (p *Profile) classAction(class catalog.Class, rule *catalog.Rule) catalog.Action {
+	if p.IsForLookups() {
+		return p.desk.action(rule)
+	}
 	if action, ok := p.actions[selector{class, rule.Namespace}]; ok {
 		return action
 	}

@@ -92,6 +92,16 @@ const (
 	ScanBudget       Mistake = "SCAN_BUDGET"
 )
 
+// At the desk. A person reads these, and never a model.
+const (
+	NoDesk         Mistake = "NO_DESK"
+	DeskBudget     Mistake = "DESK_BUDGET"
+	ScopeNotOpen   Mistake = "SCOPE_NOT_OPEN"
+	NotLookedUpBy  Mistake = "NOT_LOOKED_UP_BY"
+	TooManyHits    Mistake = "TOO_MANY_HITS"
+	SourceIsSilent Mistake = "SOURCE_IS_SILENT"
+)
+
 // howToNarrow ends the refusal of a scan that is too large.
 const howToNarrow = "Only a filter that describe_entity_model lists under search narrows what the source sends, and only with links (ref_...), edges, plain values or terms. Pseudonyms (SUBJ-...) and tokens do not, since no source is sent them."
 
@@ -168,6 +178,13 @@ var mistakes = map[Mistake]struct {
 	TooManyValues:    {TooManyRecords, "The linked subjects hold more than 50 values in this field, so nothing was searched. Pass fewer links, or links to single records."},
 	PageTooDeep:      {ResponseTooLarge, "The hits up to this page are more than one call may hold, so paging ends here. Add a filter that leaves out those which you have read, or reverse the order."},
 	ScanBudget:       {ScopeReadBudget, "This scope has scanned as many records as it may. Get single entities by their links, and do not scan again."},
+
+	NoDesk:         {ToolNotPermitted, "The policy has no desk, so nobody can be looked up. Ask the platform team."},
+	DeskBudget:     {ScopeReadBudget, "This would pass the desk's subjects_per_day, which starts again at midnight UTC."},
+	ScopeNotOpen:   {InvalidArgument, "No such scope is open. A lookup can start one only for a case, or for a principal and the current UTC day."},
+	NotLookedUpBy:  {InvalidArgument, "The desk cannot look this entity type up by that field. It takes an id, or a filter with a reason whose source and namespace it lists."},
+	TooManyHits:    {TooManyRecords, "More subjects match than a lookup may give, so none is given. Add a filter, or use one that is more exact."},
+	SourceIsSilent: {Unavailable, "A source did not answer, so the result could be incomplete and is not given. Try again later."},
 }
 
 // IsOf reports whether m is a known mistake that is refused with the code.

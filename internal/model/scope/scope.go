@@ -30,6 +30,13 @@ func (r Realm) OfPrincipal(principal string, at time.Time) ID {
 	return sha256.Sum256(lenprefix.Join(version, r.Deployment, "principal", r.Issuer, r.Tenant, principal, day))
 }
 
+// OfDesk returns the id under which a deployment's desk is charged on the UTC day of at.
+// No call is made in it.
+func OfDesk(deployment string, at time.Time) ID {
+	day := at.UTC().Format(time.DateOnly)
+	return sha256.Sum256(lenprefix.Join(version, deployment, "desk", day))
+}
+
 var errMalformed = errors.New("a scope id is 64 hexadecimal digits")
 
 // Parse reads the text of an id.

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
@@ -30,7 +31,10 @@ import (
 var callers = map[string][]identity.Name{
 	privacyv1.PrivacyService_Admit_FullMethodName:            {identity.Gateway},
 	privacyv1.PrivacyService_Protect_FullMethodName:          {identity.Orchestrator},
-	orchestratorv1.OrchestratorService_Gather_FullMethodName: {identity.Gateway},
+	orchestratorv1.OrchestratorService_Gather_FullMethodName: {identity.Gateway, identity.Reident},
+
+	deskv1.DeskService_AdmitReveal_FullMethodName: {identity.Reident},
+	deskv1.DeskService_AdmitLookup_FullMethodName: {identity.Reident},
 
 	oversightv1.OversightService_ListApprovals_FullMethodName:  overseers,
 	oversightv1.OversightService_DecideApproval_FullMethodName: overseers,

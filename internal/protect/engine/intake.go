@@ -109,6 +109,15 @@ func (in *Intake) BytesHeld() int64 {
 	return held
 }
 
+// Identities returns the replies that say whom they are about. A reveal has no others.
+func (in *Intake) Identities() []Reply {
+	replies := make([]Reply, len(in.identities))
+	for i, fetched := range in.identities {
+		replies[i] = *fetched
+	}
+	return replies
+}
+
 // Scanned counts the records that have been scanned so far.
 func (in *Intake) Scanned() int64 { return in.meter.records }
 

@@ -36,6 +36,15 @@ type Way struct {
 
 // Judge returns what a profile may do with a filter.
 func Judge(filter *catalog.Filter, profile *policy.Profile) Way {
+	way := byProtection(filter, profile)
+	if profile.IsForLookups() && way.Takes != RealValue {
+		return Way{}
+	}
+	return way
+}
+
+// byProtection returns the way that tells no more than the profile shows of the filter's field.
+func byProtection(filter *catalog.Filter, profile *policy.Profile) Way {
 	rule := filter.Rule
 	if rule.Identifies() {
 		return Way{Takes: Link, Ops: offered(filter, catalog.Eq, catalog.In)}
@@ -69,6 +78,10 @@ func Judge(filter *catalog.Filter, profile *policy.Profile) Way {
 // required one, it cannot search the source at all, and there are none.
 func Usable(entity *catalog.Entity, profile *policy.Profile) []*catalog.Filter {
 	if entity.Search == nil {
+		return nil
+	}
+	// A lookup gives the owners of its hits, and these would have none.
+	if profile.IsForLookups() && entity.Owner == nil {
 		return nil
 	}
 	var usable []*catalog.Filter
@@ -118,7 +131,7 @@ func byTerm(filter *catalog.Filter, profile *policy.Profile) Way {
 // Pivots reports whether a profile may use same_as with a filter. The answer tells which
 // records hold equal values, so the profile has to show that anyway.
 func Pivots(filter *catalog.Filter, profile *policy.Profile) bool {
-	if !filter.Pivot {
+	if !filter.Pivot || profile.IsForLookups() {
 		return false
 	}
 	if filter.Rule.Kind == catalog.KindSafe {
@@ -136,7 +149,7 @@ func Pivots(filter *catalog.Filter, profile *policy.Profile) bool {
 
 // MayScan reports whether a profile may scan an entity. It may not if it cannot use a required filter.
 func MayScan(entity *catalog.Entity, profile *policy.Profile) bool {
-	if entity.Search == nil || !entity.Search.Scan {
+	if entity.Search == nil || !entity.Search.Scan || profile.IsForLookups() {
 		return false
 	}
 	usable := Usable(entity, profile)

@@ -7,6 +7,7 @@
 package grantv1
 
 import (
+	v11 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	v1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -112,7 +113,9 @@ type Plan struct {
 	// Sources that must not be asked, not even for a key or an identity.
 	PausedSources []string `protobuf:"bytes,14,rep,name=paused_sources,json=pausedSources,proto3" json:"paused_sources,omitempty"`
 	// Set if a query is a scan or needs text.
-	ScanLimits    *ScanLimits `protobuf:"bytes,15,opt,name=scan_limits,json=scanLimits,proto3" json:"scan_limits,omitempty"`
+	ScanLimits *ScanLimits `protobuf:"bytes,15,opt,name=scan_limits,json=scanLimits,proto3" json:"scan_limits,omitempty"`
+	// Set for a reveal or a lookup. Reident alone may present such a grant, and it may present no other.
+	Desk          *DeskPlan `protobuf:"bytes,16,opt,name=desk,proto3" json:"desk,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -252,6 +255,60 @@ func (x *Plan) GetScanLimits() *ScanLimits {
 	return nil
 }
 
+func (x *Plan) GetDesk() *DeskPlan {
+	if x != nil {
+		return x.Desk
+	}
+	return nil
+}
+
+// DeskPlan is empty for a lookup, which is fetched like any read or search.
+type DeskPlan struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The subjects of a reveal, in place of entity_type and subject_id. Each is fetched from
+	// those of the plan's sources that can be asked about it, and each reply says whom it is about.
+	Subjects      []*v1.Identity `protobuf:"bytes,1,rep,name=subjects,proto3" json:"subjects,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeskPlan) Reset() {
+	*x = DeskPlan{}
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeskPlan) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeskPlan) ProtoMessage() {}
+
+func (x *DeskPlan) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeskPlan.ProtoReflect.Descriptor instead.
+func (*DeskPlan) Descriptor() ([]byte, []int) {
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *DeskPlan) GetSubjects() []*v1.Identity {
+	if x != nil {
+		return x.Subjects
+	}
+	return nil
+}
+
 // ScanLimits hold for all of a call's scans together. In a scan they take the place
 // of every other limit on records, bytes, pages and identities.
 type ScanLimits struct {
@@ -266,7 +323,7 @@ type ScanLimits struct {
 
 func (x *ScanLimits) Reset() {
 	*x = ScanLimits{}
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -278,7 +335,7 @@ func (x *ScanLimits) String() string {
 func (*ScanLimits) ProtoMessage() {}
 
 func (x *ScanLimits) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[2]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -291,7 +348,7 @@ func (x *ScanLimits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ScanLimits.ProtoReflect.Descriptor instead.
 func (*ScanLimits) Descriptor() ([]byte, []int) {
-	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{2}
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ScanLimits) GetMaxRecords() int64 {
@@ -332,7 +389,7 @@ type Query struct {
 
 func (x *Query) Reset() {
 	*x = Query{}
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -344,7 +401,7 @@ func (x *Query) String() string {
 func (*Query) ProtoMessage() {}
 
 func (x *Query) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[3]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -357,7 +414,7 @@ func (x *Query) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Query.ProtoReflect.Descriptor instead.
 func (*Query) Descriptor() ([]byte, []int) {
-	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{3}
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Query) GetSource() string {
@@ -417,7 +474,7 @@ type Condition struct {
 
 func (x *Condition) Reset() {
 	*x = Condition{}
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -429,7 +486,7 @@ func (x *Condition) String() string {
 func (*Condition) ProtoMessage() {}
 
 func (x *Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[4]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -442,7 +499,7 @@ func (x *Condition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Condition.ProtoReflect.Descriptor instead.
 func (*Condition) Descriptor() ([]byte, []int) {
-	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{4}
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Condition) GetFilter() string {
@@ -527,13 +584,15 @@ type Context struct {
 	Arguments *v1.Arguments `protobuf:"bytes,20,opt,name=arguments,proto3" json:"arguments,omitempty"`
 	// When the call was admitted. Ages are counted from it.
 	AdmittedUnixMs int64 `protobuf:"varint,21,opt,name=admitted_unix_ms,json=admittedUnixMs,proto3" json:"admitted_unix_ms,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Set for a reveal or a lookup, which has no role.
+	Desk          *DeskContext `protobuf:"bytes,22,opt,name=desk,proto3" json:"desk,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Context) Reset() {
 	*x = Context{}
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[5]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -545,7 +604,7 @@ func (x *Context) String() string {
 func (*Context) ProtoMessage() {}
 
 func (x *Context) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[5]
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -558,7 +617,7 @@ func (x *Context) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Context.ProtoReflect.Descriptor instead.
 func (*Context) Descriptor() ([]byte, []int) {
-	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{5}
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Context) GetCaller() *v1.Caller {
@@ -708,16 +767,76 @@ func (x *Context) GetAdmittedUnixMs() int64 {
 	return 0
 }
 
+func (x *Context) GetDesk() *DeskContext {
+	if x != nil {
+		return x.Desk
+	}
+	return nil
+}
+
+type DeskContext struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Warrant *v11.Warrant           `protobuf:"bytes,1,opt,name=warrant,proto3" json:"warrant,omitempty"`
+	// The text of a reveal.
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeskContext) Reset() {
+	*x = DeskContext{}
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeskContext) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeskContext) ProtoMessage() {}
+
+func (x *DeskContext) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_grant_v1_grant_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeskContext.ProtoReflect.Descriptor instead.
+func (*DeskContext) Descriptor() ([]byte, []int) {
+	return file_dataprism_grant_v1_grant_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *DeskContext) GetWarrant() *v11.Warrant {
+	if x != nil {
+		return x.Warrant
+	}
+	return nil
+}
+
+func (x *DeskContext) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 var File_dataprism_grant_v1_grant_proto protoreflect.FileDescriptor
 
 const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\n" +
-	"\x1edataprism/grant/v1/grant.proto\x12\x12dataprism.grant.v1\x1a\"dataprism/privacy/v1/privacy.proto\"i\n" +
+	"\x1edataprism/grant/v1/grant.proto\x12\x12dataprism.grant.v1\x1a\x1cdataprism/desk/v1/desk.proto\x1a\"dataprism/privacy/v1/privacy.proto\"i\n" +
 	"\x05Grant\x12\x1f\n" +
 	"\vsealed_plan\x18\x01 \x01(\fR\n" +
 	"sealedPlan\x12%\n" +
 	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\x12\x18\n" +
-	"\aversion\x18\x03 \x01(\rR\aversion\"\xc8\x04\n" +
+	"\aversion\x18\x03 \x01(\rR\aversion\"\xfa\x04\n" +
 	"\x04Plan\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1f\n" +
 	"\ventity_type\x18\x02 \x01(\tR\n" +
@@ -738,7 +857,10 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x0esearch_records\x18\r \x01(\x03R\rsearchRecords\x12%\n" +
 	"\x0epaused_sources\x18\x0e \x03(\tR\rpausedSources\x12?\n" +
 	"\vscan_limits\x18\x0f \x01(\v2\x1e.dataprism.grant.v1.ScanLimitsR\n" +
-	"scanLimits\"t\n" +
+	"scanLimits\x120\n" +
+	"\x04desk\x18\x10 \x01(\v2\x1c.dataprism.grant.v1.DeskPlanR\x04desk\"F\n" +
+	"\bDeskPlan\x12:\n" +
+	"\bsubjects\x18\x01 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\bsubjects\"t\n" +
 	"\n" +
 	"ScanLimits\x12\x1f\n" +
 	"\vmax_records\x18\x01 \x01(\x03R\n" +
@@ -763,7 +885,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"unresolved\x12\x1a\n" +
 	"\breadable\x18\x05 \x01(\bR\breadable\x127\n" +
 	"\asame_as\x18\x06 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\x06sameAs\x12\x15\n" +
-	"\x06in_utc\x18\a \x01(\bR\x05inUtc\"\xc7\x05\n" +
+	"\x06in_utc\x18\a \x01(\bR\x05inUtc\"\xfc\x05\n" +
 	"\aContext\x124\n" +
 	"\x06caller\x18\x01 \x01(\v2\x1c.dataprism.privacy.v1.CallerR\x06caller\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x12\n" +
@@ -788,7 +910,11 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\vcursor_mark\x18\x13 \x01(\fR\n" +
 	"cursorMark\x12=\n" +
 	"\targuments\x18\x14 \x01(\v2\x1f.dataprism.privacy.v1.ArgumentsR\targuments\x12(\n" +
-	"\x10admitted_unix_ms\x18\x15 \x01(\x03R\x0eadmittedUnixMsBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
+	"\x10admitted_unix_ms\x18\x15 \x01(\x03R\x0eadmittedUnixMs\x123\n" +
+	"\x04desk\x18\x16 \x01(\v2\x1f.dataprism.grant.v1.DeskContextR\x04desk\"W\n" +
+	"\vDeskContext\x124\n" +
+	"\awarrant\x18\x01 \x01(\v2\x1a.dataprism.desk.v1.WarrantR\awarrant\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04textBBZ@github.com/dataprism-go/dataprism/gen/dataprism/grant/v1;grantv1b\x06proto3"
 
 var (
 	file_dataprism_grant_v1_grant_proto_rawDescOnce sync.Once
@@ -802,31 +928,38 @@ func file_dataprism_grant_v1_grant_proto_rawDescGZIP() []byte {
 	return file_dataprism_grant_v1_grant_proto_rawDescData
 }
 
-var file_dataprism_grant_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_dataprism_grant_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_dataprism_grant_v1_grant_proto_goTypes = []any{
 	(*Grant)(nil),        // 0: dataprism.grant.v1.Grant
 	(*Plan)(nil),         // 1: dataprism.grant.v1.Plan
-	(*ScanLimits)(nil),   // 2: dataprism.grant.v1.ScanLimits
-	(*Query)(nil),        // 3: dataprism.grant.v1.Query
-	(*Condition)(nil),    // 4: dataprism.grant.v1.Condition
-	(*Context)(nil),      // 5: dataprism.grant.v1.Context
-	(*v1.Identity)(nil),  // 6: dataprism.privacy.v1.Identity
-	(*v1.Caller)(nil),    // 7: dataprism.privacy.v1.Caller
-	(*v1.Arguments)(nil), // 8: dataprism.privacy.v1.Arguments
+	(*DeskPlan)(nil),     // 2: dataprism.grant.v1.DeskPlan
+	(*ScanLimits)(nil),   // 3: dataprism.grant.v1.ScanLimits
+	(*Query)(nil),        // 4: dataprism.grant.v1.Query
+	(*Condition)(nil),    // 5: dataprism.grant.v1.Condition
+	(*Context)(nil),      // 6: dataprism.grant.v1.Context
+	(*DeskContext)(nil),  // 7: dataprism.grant.v1.DeskContext
+	(*v1.Identity)(nil),  // 8: dataprism.privacy.v1.Identity
+	(*v1.Caller)(nil),    // 9: dataprism.privacy.v1.Caller
+	(*v1.Arguments)(nil), // 10: dataprism.privacy.v1.Arguments
+	(*v11.Warrant)(nil),  // 11: dataprism.desk.v1.Warrant
 }
 var file_dataprism_grant_v1_grant_proto_depIdxs = []int32{
-	3, // 0: dataprism.grant.v1.Plan.queries:type_name -> dataprism.grant.v1.Query
-	2, // 1: dataprism.grant.v1.Plan.scan_limits:type_name -> dataprism.grant.v1.ScanLimits
-	4, // 2: dataprism.grant.v1.Query.conditions:type_name -> dataprism.grant.v1.Condition
-	6, // 3: dataprism.grant.v1.Condition.unresolved:type_name -> dataprism.privacy.v1.Identity
-	6, // 4: dataprism.grant.v1.Condition.same_as:type_name -> dataprism.privacy.v1.Identity
-	7, // 5: dataprism.grant.v1.Context.caller:type_name -> dataprism.privacy.v1.Caller
-	8, // 6: dataprism.grant.v1.Context.arguments:type_name -> dataprism.privacy.v1.Arguments
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	4,  // 0: dataprism.grant.v1.Plan.queries:type_name -> dataprism.grant.v1.Query
+	3,  // 1: dataprism.grant.v1.Plan.scan_limits:type_name -> dataprism.grant.v1.ScanLimits
+	2,  // 2: dataprism.grant.v1.Plan.desk:type_name -> dataprism.grant.v1.DeskPlan
+	8,  // 3: dataprism.grant.v1.DeskPlan.subjects:type_name -> dataprism.privacy.v1.Identity
+	5,  // 4: dataprism.grant.v1.Query.conditions:type_name -> dataprism.grant.v1.Condition
+	8,  // 5: dataprism.grant.v1.Condition.unresolved:type_name -> dataprism.privacy.v1.Identity
+	8,  // 6: dataprism.grant.v1.Condition.same_as:type_name -> dataprism.privacy.v1.Identity
+	9,  // 7: dataprism.grant.v1.Context.caller:type_name -> dataprism.privacy.v1.Caller
+	10, // 8: dataprism.grant.v1.Context.arguments:type_name -> dataprism.privacy.v1.Arguments
+	7,  // 9: dataprism.grant.v1.Context.desk:type_name -> dataprism.grant.v1.DeskContext
+	11, // 10: dataprism.grant.v1.DeskContext.warrant:type_name -> dataprism.desk.v1.Warrant
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_grant_v1_grant_proto_init() }
@@ -840,7 +973,7 @@ func file_dataprism_grant_v1_grant_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_grant_v1_grant_proto_rawDesc), len(file_dataprism_grant_v1_grant_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

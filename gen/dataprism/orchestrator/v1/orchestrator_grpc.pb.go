@@ -28,7 +28,7 @@ const (
 //
 // OrchestratorService fetches what a grant permits and hands it to privacy.
 type OrchestratorServiceClient interface {
-	// Gather is called by the gateway alone, and never retried.
+	// Gather is called by the gateway or, with a grant of the desk, by reident. It is never retried.
 	Gather(ctx context.Context, in *GatherRequest, opts ...grpc.CallOption) (*GatherResponse, error)
 }
 
@@ -56,7 +56,7 @@ func (c *orchestratorServiceClient) Gather(ctx context.Context, in *GatherReques
 //
 // OrchestratorService fetches what a grant permits and hands it to privacy.
 type OrchestratorServiceServer interface {
-	// Gather is called by the gateway alone, and never retried.
+	// Gather is called by the gateway or, with a grant of the desk, by reident. It is never retried.
 	Gather(context.Context, *GatherRequest) (*GatherResponse, error)
 	mustEmbedUnimplementedOrchestratorServiceServer()
 }

@@ -116,6 +116,9 @@ func (f *Fanout) Stream(ctx context.Context, plan *grantv1.Plan, send func(*priv
 		bytesLeft:   plan.GetMaxCallBytes(),
 		recordsLeft: plan.GetMaxRecords(),
 	}
+	if c.isReveal() {
+		return c.reveal(ctx)
+	}
 	planned := c.startPlanned(ctx)
 	c.running.Wait()
 
@@ -148,9 +151,7 @@ func (c *call) startPlanned(ctx context.Context) []*fetch {
 			continue // this catalogue lacks the source, and privacy reports one with no reply as failed
 		}
 		if len(planned) >= c.fanout.maxSources {
-			skipped := &fetch{target: target{entity: entity}, outcome: source.Outcome{Status: source.SkippedOverLimit}}
-			c.fanout.Observe(name, skipped.outcome, 0)
-			planned = append(planned, skipped)
+			planned = append(planned, c.skip(target{entity: entity}))
 			continue
 		}
 		if c.isSearch() {
@@ -164,6 +165,13 @@ func (c *call) startPlanned(ctx context.Context) []*fetch {
 		}
 	}
 	return planned
+}
+
+// skip returns the fetch of a source that is past the limit on a call's sources.
+func (c *call) skip(t target) *fetch {
+	skipped := &fetch{target: t, outcome: source.Outcome{Status: source.SkippedOverLimit}}
+	c.fanout.Observe(t.entity.Source.Name, skipped.outcome, 0)
+	return skipped
 }
 
 func (c *call) isSearch() bool { return len(c.plan.GetQueries()) > 0 }

@@ -105,9 +105,10 @@ func (c *call) ask(ctx context.Context, job *fetch, maxBytes int64, requests ...
 }
 
 // guarded runs work behind a guard. A call that scans can need an identity for each of
-// its records, so its fetches share the turns of scans and leave the rest to other calls.
+// its records, and a reveal reads many subjects. Their fetches therefore share the turns of
+// scans, and leave the rest to other calls.
 func (c *call) guarded(ctx context.Context, g *guard.Guard, work func(context.Context) error) source.Outcome {
-	if c.scans != nil {
+	if c.scans != nil || c.isReveal() {
 		return g.DoInBulk(ctx, c.fetchTime, work)
 	}
 	return g.Do(ctx, c.fetchTime, work)

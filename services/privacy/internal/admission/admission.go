@@ -29,6 +29,8 @@ type State interface {
 	Switches(ctx context.Context) (*state.Switches, error)
 	// Open returns a scope's pin. It stores the proposed one only if the scope is new.
 	Open(ctx context.Context, id scope.ID, switches *state.Switches, proposed state.Pin) (state.Pin, error)
+	// Pinned returns a scope's pin, and false if there is none. It opens no scope.
+	Pinned(ctx context.Context, id scope.ID) (state.Pin, bool, error)
 	// Pay returns nil once all the charges have fitted and are durable. It never refunds.
 	Pay(ctx context.Context, charges ...state.Charge) error
 	// PayWhile is Pay, and may run meanwhile during the write.

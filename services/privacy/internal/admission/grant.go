@@ -12,6 +12,7 @@ import (
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
@@ -102,12 +103,17 @@ func needsArguments(call *engine.Call, args *privacyv1.Arguments) bool {
 // may have admitted it, so this one's policy has to agree. With a refusal it returns
 // as much as it had established, for the record.
 func (g *Gate) Resume(plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, error) {
+	return g.resumeAs(g.Policy.RoleFor(c.GetRole()), plan, c)
+}
+
+// resumeAs takes a nil role for one that the policy no longer has.
+func (g *Gate) resumeAs(role *policy.Role, plan *grantv1.Plan, c *grantv1.Context) (*engine.Call, error) {
 	// A grant of an earlier release does not say when it was admitted. Its deadline is soon after.
 	admitted := cmp.Or(c.GetAdmittedUnixMs(), plan.GetFetchUntilUnixMs())
 	call := &engine.Call{
 		ID:        plan.GetCallId(),
 		Tool:      tool.Name(c.GetTool()),
-		Role:      g.Policy.RoleFor(c.GetRole()),
+		Role:      role,
 		Limits:    g.Policy.Limits,
 		Requested: pseudonym.Subject{Type: catalog.EntityType(plan.GetEntityType()), Keyspace: plan.GetKeyspace(), ID: plan.GetSubjectId()},
 		Sources:   plan.GetSources(),

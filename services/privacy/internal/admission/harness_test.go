@@ -102,6 +102,14 @@ func (m *memoryState) Open(_ context.Context, id scope.ID, _ *state.Switches, pr
 	return m.pins[id], nil
 }
 
+func (m *memoryState) Pinned(_ context.Context, id scope.ID) (state.Pin, bool, error) {
+	if m.failing == "Pinned" {
+		return state.Pin{}, false, refusal.BudgetUnavailable
+	}
+	pin, isOpened := m.pins[id]
+	return pin, isOpened, nil
+}
+
 func (m *memoryState) Pay(ctx context.Context, charges ...state.Charge) error {
 	if m.failing == "Pay" || ctx.Err() != nil {
 		return refusal.BudgetUnavailable

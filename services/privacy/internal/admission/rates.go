@@ -12,11 +12,11 @@ import (
 // Rates limits each principal's calls on this replica. The zero value is ready.
 type Rates struct {
 	mu       sync.Mutex
-	limiters map[principal]*rate.Limiter
+	limiters map[principalKey]*rate.Limiter
 	swept    time.Time
 }
 
-type principal struct{ issuer, tenant, name string }
+type principalKey struct{ issuer, tenant, name string }
 
 func (r *Rates) allow(caller *privacyv1.Caller, perMinute int, now time.Time) bool {
 	r.mu.Lock()
@@ -25,7 +25,7 @@ func (r *Rates) allow(caller *privacyv1.Caller, perMinute int, now time.Time) bo
 		r.sweep(now)
 	}
 
-	who := principal{issuer: caller.GetIssuer(), tenant: caller.GetTenant(), name: caller.GetPrincipal()}
+	who := principalKey{issuer: caller.GetIssuer(), tenant: caller.GetTenant(), name: caller.GetPrincipal()}
 	limiter := r.limiters[who]
 	// The burst differs once a reload has changed the policy's limit.
 	if limiter == nil || limiter.Burst() != perMinute {
@@ -37,7 +37,7 @@ func (r *Rates) allow(caller *privacyv1.Caller, perMinute int, now time.Time) bo
 
 // sweep forgets the buckets that have filled up again, since a new one is full too.
 func (r *Rates) sweep(now time.Time) {
-	kept := map[principal]*rate.Limiter{}
+	kept := map[principalKey]*rate.Limiter{}
 	for who, limiter := range r.limiters {
 		if limiter.TokensAt(now) < float64(limiter.Burst()) {
 			kept[who] = limiter

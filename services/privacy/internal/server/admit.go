@@ -40,7 +40,11 @@ func (s *server) respond(ctx context.Context, d *admission.Decision, accept *acc
 	if accept.err != nil {
 		return nil, accept.err
 	}
-	return s.issueGrant(d.Plan(now), d.Context(accept.request))
+	admitted, err := s.issueGrant(d.Plan(now), d.Context(accept.request))
+	if err != nil {
+		return nil, err
+	}
+	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Admission{Admission: admitted}}, nil
 }
 
 // describe answers from the catalogue. It is recorded as a release, like any other answer.
@@ -62,17 +66,16 @@ func (s *server) describe(ctx context.Context, call *engine.Call, event auditlog
 	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Answer{Answer: answer}}, nil
 }
 
-func (s *server) issueGrant(plan *grantv1.Plan, private *grantv1.Context) (*privacyv1.AdmitResponse, error) {
+func (s *server) issueGrant(plan *grantv1.Plan, private *grantv1.Context) (*privacyv1.Admission, error) {
 	sealed, callKey, err := s.issuer.Issue(plan, private)
 	if err != nil {
 		return nil, err
 	}
-	admitted := &privacyv1.Admission{
+	return &privacyv1.Admission{
 		Grant:      sealed,
 		CallKey:    []byte(callKey.Reveal()),
 		ValidForMs: plan.GetExpiresUnixMs() - time.Now().UnixMilli(),
-	}
-	return &privacyv1.AdmitResponse{Decision: &privacyv1.AdmitResponse_Admission{Admission: admitted}}, nil
+	}, nil
 }
 
 func (s *server) refuseAdmission(ctx context.Context, d *admission.Decision, accept *acceptance, cause error) *privacyv1.AdmitResponse {

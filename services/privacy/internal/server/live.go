@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -16,6 +17,7 @@ import (
 // live gives each step of a call to the server that is current when it begins.
 type live struct {
 	privacyv1.UnimplementedPrivacyServiceServer
+	deskv1.UnimplementedDeskServiceServer
 	current atomic.Pointer[server]
 }
 
@@ -25,6 +27,14 @@ func (l *live) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacy
 
 func (l *live) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 	return l.current.Load().Protect(stream)
+}
+
+func (l *live) AdmitReveal(ctx context.Context, req *deskv1.AdmitRevealRequest) (*deskv1.AdmitRevealResponse, error) {
+	return l.current.Load().AdmitReveal(ctx, req)
+}
+
+func (l *live) AdmitLookup(ctx context.Context, req *deskv1.AdmitLookupRequest) (*deskv1.AdmitLookupResponse, error) {
+	return l.current.Load().AdmitLookup(ctx, req)
 }
 
 // reload puts a changed policy and catalogue in force together, once that is on record.

@@ -38,6 +38,9 @@ func (s *server) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 
 // outcome returns an answer only after release has succeeded. Every other path ends in a recorded refusal.
 func (s *server) outcome(ctx context.Context, g *grant.Redeemed, stream privacyv1.PrivacyService_ProtectServer) *privacyv1.Outcome {
+	if g.Context.GetDesk() != nil {
+		return s.deskOutcome(ctx, g, stream)
+	}
 	call, err := s.gate.Resume(g.Plan, g.Context)
 	event := s.gate.Event(auditlog.Release, call, g.Context)
 	if err != nil {
@@ -63,9 +66,14 @@ func (s *server) outcome(ctx context.Context, g *grant.Redeemed, stream privacyv
 }
 
 func (s *server) refuseRelease(ctx context.Context, event auditlog.Event, cause error) *privacyv1.Outcome {
+	return &privacyv1.Outcome{Result: &privacyv1.Outcome_Refusal{Refusal: s.refuseAdmitted(ctx, event, cause)}}
+}
+
+// refuseAdmitted counts and records the refusal of a call whose admission the log may hold.
+func (s *server) refuseAdmitted(ctx context.Context, event auditlog.Event, cause error) *privacyv1.Refusal {
 	code := s.countRefusal(event, cause)
 	s.denyAdmitted(ctx, event, code)
-	return &privacyv1.Outcome{Result: &privacyv1.Outcome_Refusal{Refusal: refusalMessage(cause)}}
+	return refusalMessage(cause)
 }
 
 // protect streams a call's replies into the engine. With an error, the result says only what was scanned.

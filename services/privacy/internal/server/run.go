@@ -5,6 +5,7 @@ import (
 	"crypto/ecdh"
 	"slices"
 
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
@@ -104,6 +105,7 @@ func Run(ctx context.Context, configPath string) error {
 	})
 	grpcServer := p.GRPCServer()
 	privacyv1.RegisterPrivacyServiceServer(grpcServer, running)
+	deskv1.RegisterDeskServiceServer(grpcServer, running)
 	overseer := &oversight.Server{
 		Gate:   func() *admission.Gate { return running.current.Load().gate },
 		Engine: func() *engine.Engine { return running.current.Load().engine },

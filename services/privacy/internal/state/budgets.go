@@ -24,6 +24,7 @@ const (
 	Approvals     Kind = "approvals"
 	Scanned       Kind = "scanned"
 	TypedTags     Kind = "tags"
+	DeskSubjects  Kind = "desk"
 	releases      Kind = "releases"
 )
 
@@ -111,6 +112,10 @@ func RefusalOf(c Charge) error {
 	scanned := Budget{Scope: c.Account, Kind: Scanned}
 	if c.Budget == scanned.inLedger() {
 		return refusal.ScanBudget.In("")
+	}
+	desk := Budget{Scope: c.Account, Kind: DeskSubjects}
+	if c.Budget == desk.inLedger() {
+		return refusal.DeskBudget.In("")
 	}
 	return refusal.ScopeReadBudget
 }

@@ -53,6 +53,13 @@ func (s *Store) Open(ctx context.Context, id scope.ID, switches *Switches, propo
 	return pin, nil
 }
 
+// Pinned returns a scope's pin as the bus has it now, and false if there is none. It opens no scope.
+func (s *Store) Pinned(ctx context.Context, id scope.ID) (Pin, bool, error) {
+	var pin Pin
+	revision, err := s.read(ctx, bus.ScopeStream, bus.ScopePrefix+id.String(), &pin)
+	return pin, revision != 0, err
+}
+
 // Close ends a scope for good, even one that was never opened.
 func (s *Store) Close(ctx context.Context, id scope.ID) error {
 	_, err := update(ctx, s, bus.ScopeStream, bus.ScopePrefix+id.String(), func(pin *Pin, _ bool) error {

@@ -1,0 +1,151 @@
+package admission
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/protect/engine"
+	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
+	"github.com/dataprism-go/dataprism/internal/protect/text/marks"
+)
+
+// AdmitReveal returns a nil error only for a reveal that is permitted and paid for. If the
+// decision's call has no sources, the reveal needs no record, and so no grant.
+func (g *Gate) AdmitReveal(ctx context.Context, req *deskv1.AdmitRevealRequest, now time.Time) (*DeskDecision, error) {
+	d, err := g.beginDesk(ctx, Reveal, req.GetWarrant(), now)
+	if err != nil {
+		return d, err
+	}
+	if err := marks.Check(req.GetText()); err != nil {
+		return d, refusal.WrongShape.In("text")
+	}
+	if err := g.keyForReveal(d, now); err != nil {
+		return d, err
+	}
+	d.text = req.GetText()
+	d.fingerprint = d.Call.Scope.Fingerprint(string(Reveal), d.text)
+	d.subjects, err = subjectsIn(d.Call.Scope, d.text, req.GetSubjects())
+	if err != nil {
+		return d, err
+	}
+	if g.Policy.Desk == nil {
+		return d, nil
+	}
+
+	if needsRecords(d.text) {
+		d.Call.Tool = tool.GetEntityContext
+		d.Call.Sources = g.deskSourcesOf(d.subjects)
+	}
+	if allPaused(d.Call.Sources, d.Call.PausedSources) {
+		return d, refusal.Paused
+	}
+	return d, g.PayForDeskSubjects(ctx, d.subjects, now)
+}
+
+// keyForReveal gives a reveal its scope's key, and opens no scope. The scope may have ended or
+// been closed, since the work on a case outlasts the agents' part in it.
+func (g *Gate) keyForReveal(d *DeskDecision, now time.Time) error {
+	pin := d.pin
+	// A scope that was never opened has given out no tag, so any key will do to find none in the text.
+	if pin.KeyID == "" {
+		pin.KeyID = g.Keys.Current
+		pin.Algorithm = pseudonym.Algorithm
+	}
+	keyed, err := g.Keys.Scope(d.scopeID, pin.KeyID, pin.Algorithm)
+	if err != nil && !pin.Live(now) {
+		return refusal.ScopeClosed // and its key has been retired since
+	}
+	if err != nil {
+		return err
+	}
+	d.pin = pin
+	d.Call.Scope = keyed
+	return nil
+}
+
+// subjectsIn returns the subjects that reident states, once each. It refuses unless
+// the text holds the tag that each of them has in the scope.
+func subjectsIn(in *pseudonym.Scope, text string, stated []*privacyv1.Identity) ([]pseudonym.Tagged, error) {
+	if len(stated) > marks.MaxSubjects {
+		return nil, refusal.WrongShape.In("subjects")
+	}
+	tagsInText := marks.Subjects(text)
+	var subjects []pseudonym.Tagged
+	for _, who := range stated {
+		subject := engine.SubjectOf(who)
+		tagged := pseudonym.Tagged{Subject: subject, Tag: in.Persona(subject).Tag}
+		if !slices.Contains(tagsInText, tagged.Tag) {
+			return nil, refusal.InvalidArgument
+		}
+		if !slices.Contains(subjects, tagged) {
+			subjects = append(subjects, tagged)
+		}
+	}
+	return subjects, nil
+}
+
+// needsRecords reports whether a text holds anything that only a record could replace. Reident has the ids.
+func needsRecords(text string) bool {
+	standsForValue := []marks.Kind{marks.StandIn, marks.Token, marks.Field}
+	return slices.ContainsFunc(marks.Scan(text), func(m marks.Mark) bool {
+		return !m.InURL && slices.Contains(standsForValue, m.Kind)
+	})
+}
+
+// deskSourcesOf returns those of the desk's sources that can be asked about any of some subjects.
+func (g *Gate) deskSourcesOf(subjects []pseudonym.Tagged) []string {
+	var holders []*catalog.Entity
+	for _, entity := range g.Policy.Desk.Entities(g.Catalog) {
+		canBeAskedAbout := func(s pseudonym.Tagged) bool {
+			return s.Type == entity.Type && g.Catalog.Reaches(s.Keyspace, entity)
+		}
+		if slices.ContainsFunc(subjects, canBeAskedAbout) {
+			holders = append(holders, entity)
+		}
+	}
+	// The entities of one source stand together.
+	return slices.Compact(sourcesOf(holders))
+}
+
+// RevealCall returns what the engine has to know of an admitted reveal.
+func (g *Gate) RevealCall(d *DeskDecision) engine.RevealCall {
+	call := engine.RevealCall{
+		Scope:         d.Call.Scope,
+		Text:          d.text,
+		Sources:       d.Call.Sources,
+		ShiftsDates:   shiftsDates(g.Policy, g.Catalog),
+		PausedSources: d.Call.PausedSources,
+		MaxRecords:    d.Call.Limits.MaxRecords,
+	}
+	for _, tagged := range d.subjects {
+		call.Subjects = append(call.Subjects, tagged.Subject)
+	}
+	if g.Policy.Desk != nil {
+		call.Namespaces = g.Policy.Desk.Namespaces
+	}
+	return call
+}
+
+// shiftsDates reports whether any role's profile shifts any field. A text does not say which role wrote it.
+func shiftsDates(pol *policy.Policy, cat *catalog.Catalog) bool {
+	var rules []*catalog.Rule
+	for _, source := range cat.Sources {
+		for _, entity := range source.Entities {
+			rules = append(rules, entity.Value.Rules...)
+		}
+	}
+	for _, role := range pol.Roles {
+		isShifted := func(rule *catalog.Rule) bool { return role.Value.Profile.Action(rule) == catalog.Shift }
+		if slices.ContainsFunc(rules, isShifted) {
+			return true
+		}
+	}
+	return false
+}
