@@ -49,6 +49,7 @@ var grpcCodes = map[code]codes.Code{
 
 // Server implements the gRPC service, under both of its names.
 type Server struct {
+	// With these in place of the Unimplemented types, a missing method fails to compile.
 	oversightv1.UnsafeOversightServiceServer
 	oversightv1.UnsafeTenantOversightServiceServer
 	// Gate and Engine return those of the policy in force.
