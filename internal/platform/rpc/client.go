@@ -34,6 +34,16 @@ const DNSPrefix = "dns:///"
 // Dial returns a connection to one named peer, whose replicas take calls in turn.
 // It never retries a call.
 func Dial(id *identity.Identity, peer identity.Name, addresses ...string) (*grpc.ClientConn, error) {
+	conn, err := DialOnUse(id, peer, addresses...)
+	if err != nil {
+		return nil, err
+	}
+	conn.Connect()
+	return conn, nil
+}
+
+// DialOnUse is Dial, except that nothing is sent to the peer before the first call.
+func DialOnUse(id *identity.Identity, peer identity.Name, addresses ...string) (*grpc.ClientConn, error) {
 	// A listed name is looked up at each attempt, since a container's address changes.
 	listed, target, replicas := manual.NewBuilderWithScheme("listed"), "listed:///peer", resolver.State{}
 	for _, address := range addresses {
@@ -49,7 +59,7 @@ func Dial(id *identity.Identity, peer identity.Name, addresses ...string) (*grpc
 	if strings.HasPrefix(target, DNSPrefix) {
 		found.Builder = resolver.Get("dns")
 	}
-	conn, err := grpc.NewClient(target,
+	return grpc.NewClient(target,
 		grpc.WithResolvers(found), grpc.WithDefaultServiceConfig(`{"loadBalancingConfig": [{"round_robin": {}}]}`),
 		// gRPC also gives Timeout to TCP, so a replica that is cut off is dropped that soon after a write.
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: pingEvery, Timeout: 3 * time.Second}),
@@ -70,10 +80,6 @@ func Dial(id *identity.Identity, peer identity.Name, addresses ...string) (*grpc
 			return next(telemetry.Outgoing(ctx), desc, conn, method, opts...)
 		}),
 	)
-	if err == nil {
-		conn.Connect()
-	}
-	return conn, err
 }
 
 // Connected reports whether conn is up, waiting briefly if it is not.

@@ -64,14 +64,19 @@ func (a *API) Handler() http.Handler {
 	route("POST /v1/reidentifications", auditlog.ReidentRequest, a.ask(store.Reidentification))
 	route("POST /v1/exposures", auditlog.ReidentRequest, a.ask(store.Exposure))
 	route("POST /v1/purges", auditlog.ReidentRequest, a.ask(store.Purge))
+	route("POST /v1/reveals", auditlog.ReidentRequest, a.ask(store.Reveal))
+	route("POST /v1/lookups", auditlog.ReidentRequest, a.ask(store.Lookup))
+	route("POST /v1/permits", auditlog.ReidentRequest, a.ask(store.Permit))
+	route("POST /v1/requests/{id}/cancel", auditlog.ReidentCancel, a.cancel)
+	route("POST /v1/requests/{id}/end", auditlog.PermitEnd, a.end)
 	route("GET /v1/requests", auditlog.ReidentView, a.list)
 	route("POST /v1/requests/{id}/subject", auditlog.ReidentView, a.sought)
 	for prefix, narrow := range map[string]func(step) step{
 		"/v1/requests/{id}": func(do step) step { return do }, "/v1/reidentifications/{id}": a.onlyReidentification,
 	} {
 		route("GET "+prefix, auditlog.ReidentView, narrow(a.view))
-		route("POST "+prefix+"/approve", auditlog.ReidentApprove, narrow(a.decide(true)))
-		route("POST "+prefix+"/reject", auditlog.ReidentReject, narrow(a.decide(false)))
+		route("POST "+prefix+"/approve", auditlog.ReidentApprove, narrow(a.approve))
+		route("POST "+prefix+"/reject", auditlog.ReidentReject, narrow(a.reject))
 		route("POST "+prefix+"/collect", auditlog.ReidentCollect, narrow(a.collect))
 	}
 	route("GET /v1/approvals", auditlog.ReidentView, a.approvals)
@@ -123,14 +128,22 @@ func refuse(w http.ResponseWriter, refusal outcome.Refusal) {
 	service.WriteJSON(w, refusal.Code.Status(), Failure{string(refusal.Code)})
 }
 
-// read takes an empty body for an empty object.
-func read[T any](c call, limit int64) (in T, err error) {
+func readBody(c call, limit int64) ([]byte, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.Body, limit))
 	if err != nil {
-		return in, outcome.InvalidArgument.Because("The body is cut short or too large.")
+		return nil, outcome.InvalidArgument.Because("The body is cut short or too large.")
+	}
+	return body, nil
+}
+
+// read takes an empty body for an empty object.
+func read[T any](c call, limit int64) (in T, err error) {
+	body, err := readBody(c, limit)
+	if err != nil {
+		return in, err
 	}
 	if len(body) > 0 && json.Unmarshal(body, &in, json.RejectUnknownMembers(true)) != nil {
-		return in, outcome.InvalidArgument.Because("The body must be a JSON object with this route's members alone, each a string.")
+		return in, outcome.InvalidArgument.Because("The body must be a JSON object with this route's members alone, each of its own type.")
 	}
 	return in, nil
 }

@@ -3,6 +3,9 @@ package api
 import (
 	"net/http"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
@@ -12,6 +15,23 @@ import (
 type Progress struct {
 	ID     string `json:"id,omitempty"`
 	Status string `json:"status"`
+}
+
+// Asked is the reply to a new request.
+type Asked struct {
+	Progress
+	// Subjects is how many distinct subjects a reveal's text names, or a permit allows.
+	Subjects     int  `json:"subjects,omitzero"`
+	UnknownScope bool `json:"unknownScope,omitzero"`
+	// PermitID names the permit that approved the request. PermitExceeded is set
+	// if one covered it, but had too few subjects left.
+	PermitID       string `json:"permitId,omitempty"`
+	PermitExceeded bool   `json:"permitExceeded,omitzero"`
+}
+
+// Rejection is the optional body of a rejection.
+type Rejection struct {
+	Reason string `json:"reason,omitempty"`
 }
 
 // Text is a text to find pseudonyms in.
@@ -32,17 +52,28 @@ func find(c call) error {
 }
 
 func (a *API) ask(kind store.Kind) step {
+	limit := int64(maxBody)
+	if kind == store.Reveal {
+		limit = maxTextBody
+	}
 	return func(c call) error {
-		question, err := read[foureyes.Question](c, maxBody)
+		question, err := read[foureyes.Question](c, limit)
 		if err != nil {
 			return err
 		}
 		r, err := a.Desk.Ask(c.Context(), c.caller, kind, question)
-		return reply(c, http.StatusAccepted, Progress{r.ID, string(r.Status)}, err)
+		asked := Asked{
+			Progress:       progressOf(r),
+			Subjects:       r.Subjects,
+			UnknownScope:   r.UnknownScope,
+			PermitID:       r.PermitID,
+			PermitExceeded: r.PermitExceeded,
+		}
+		return reply(c, http.StatusAccepted, asked, err)
 	}
 }
 
-// onlyReidentification keeps a client that knows of no purges from approving one.
+// onlyReidentification keeps a client that knows of no other kind from approving one.
 func (a *API) onlyReidentification(do step) step {
 	return func(c call) error {
 		r, found, err := a.Desk.Vault.Request(c.PathValue("id"))
@@ -71,17 +102,48 @@ func (a *API) sought(c call) error {
 	return reply(c, http.StatusOK, subject, err)
 }
 
-func (a *API) decide(approve bool) step {
-	return func(c call) error {
-		r, err := a.Desk.Decide(c.Context(), c.caller, c.PathValue("id"), approve)
-		return reply(c, http.StatusOK, Progress{r.ID, string(r.Status)}, err)
+func progressOf(r store.Request) Progress { return Progress{ID: r.ID, Status: string(r.Status)} }
+
+func (a *API) approve(c call) error {
+	r, err := a.Desk.Decide(c.Context(), c.caller, c.PathValue("id"), true)
+	return reply(c, http.StatusOK, progressOf(r), err)
+}
+
+// reject reads only the member reason of an object. Clients may send any other body, which this route has always ignored.
+func (a *API) reject(c call) error {
+	body, err := readBody(c, maxBody)
+	if err != nil {
+		return err
 	}
+	var in Rejection
+	isObject := jsontext.Value(body).Kind() == '{'
+	if isObject && json.Unmarshal(body, &in) != nil {
+		return outcome.InvalidArgument.Because("The body must be a JSON object whose reason is a string.")
+	}
+	r, err := a.Desk.Reject(c.Context(), c.caller, c.PathValue("id"), in.Reason)
+	return reply(c, http.StatusOK, progressOf(r), err)
+}
+
+func (a *API) cancel(c call) error {
+	r, err := a.Desk.Cancel(c.Context(), c.caller, c.PathValue("id"))
+	return reply(c, http.StatusOK, progressOf(r), err)
+}
+
+func (a *API) end(c call) error {
+	r, err := a.Desk.End(c.Context(), c.caller, c.PathValue("id"))
+	return reply(c, http.StatusOK, progressOf(r), err)
 }
 
 func (a *API) collect(c call) error {
 	answer, err := a.Desk.Collect(c.Context(), c.caller, c.PathValue("id"))
-	if answer.Kind == store.Exposure {
+	switch answer.Kind {
+	case store.Exposure:
 		return reply(c, http.StatusOK, answer.Sightings, err)
+	case store.Reveal:
+		return reply(c, http.StatusOK, answer.Revealed, err)
+	case store.Lookup:
+		return reply(c, http.StatusOK, answer.Found, err)
+	default:
+		return reply(c, http.StatusOK, answer.Subject, err)
 	}
-	return reply(c, http.StatusOK, answer.Subject, err)
 }

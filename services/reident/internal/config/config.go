@@ -13,6 +13,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/platform/oauth"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
 	"github.com/dataprism-go/dataprism/services/reident/internal/login"
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 	"github.com/dataprism-go/dataprism/services/reident/internal/webhook"
@@ -46,8 +47,21 @@ type Config struct {
 	IndexKeys        yamlconf.List[yamlconf.Path] `yaml:"index_key_files"`
 	PrivacyKeys      yamlconf.List[yamlconf.Path] `yaml:"privacy_key_files"`
 
+	// Orchestrator is needed only where the policy has a desk.
+	Orchestrator         service.Peers                  `yaml:"orchestrator"`
+	RequireJustification bool                           `yaml:"require_justification"`
+	Permits              Permits                        `yaml:"permits"`
+	OpenURLs             yamlconf.Map[foureyes.OpenURL] `yaml:"open_urls"`
+
 	ConfineTenants bool         `yaml:"confine_tenants"`
 	StepUp         oauth.StepUp `yaml:"step_up"`
+}
+
+// Permits caps what one permit may allow.
+type Permits struct {
+	yamlconf.Pos
+	MaxHours    int `yaml:"max_hours"`
+	MaxSubjects int `yaml:"max_subjects"`
 }
 
 // Witness says whom to ask for the latest checkpoint of which log.
@@ -61,6 +75,7 @@ type Witness struct {
 // Load reads a config. The faults that do not stop it being read are in the Setup.
 func Load(path string) (*Config, *service.Setup, error) {
 	c := &Config{RequestLifetime: day, MaxPending: 100, Retention: 400 * day, JournalRetention: 35 * day}
+	c.Permits = Permits{MaxHours: 24, MaxSubjects: 200}
 	setup, err := service.Load(path, c, &c.Config, "listen", "url", "auth", "privacy", "deployment", "mcp_issuer", "mcp_audiences", "purposes",
 		"store_file", "journal_file", "store_key_files", "index_key_files", "privacy_key_files")
 	if err != nil {
@@ -84,6 +99,8 @@ func Load(path string) (*Config, *service.Setup, error) {
 	if c.Has("step_up") {
 		c.StepUp.Check(&setup.Faults)
 	}
+	fault(c.Permits.MaxHours < 0 || c.Permits.MaxHours > 720, "permits", "must have a max_hours from 0 to 720")
+	fault(c.Permits.MaxSubjects < 0 || c.Permits.MaxSubjects > 10000, "permits", "must have a max_subjects from 0 to 10000")
 	return c, setup, nil
 }
 

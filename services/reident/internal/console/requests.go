@@ -87,7 +87,9 @@ func (c *Console) sought(v *visit) (err error) {
 	if v.Request, err = c.Desk.View(v.Caller, id); err != nil {
 		return err
 	}
-	if v.Answer.Subject, err = c.Desk.Sought(v.r.Context(), v.Caller, id); err == nil {
+	sought, err := c.Desk.Sought(v.r.Context(), v.Caller, id)
+	if err == nil {
+		v.Answer.Subject = sought.Subject()
 		v.render("sought")
 	}
 	return err

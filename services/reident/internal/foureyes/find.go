@@ -6,11 +6,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/protect/text/marks"
 )
 
 const (
-	// MaxText limits a text to find pseudonyms in.
-	MaxText  = 256 << 10
+	// MaxText limits a text to reveal, or to find pseudonyms in.
+	MaxText  = marks.MaxText
 	maxFound = 200
 	// An excerpt has at most these many bytes before and after its pseudonym.
 	bytesBefore = 60

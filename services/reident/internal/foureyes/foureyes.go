@@ -1,5 +1,5 @@
 // Package foureyes is the rule that one person asks, another approves, and the
-// first collects once.
+// first collects once. A permit is one such approval, given for many requests.
 //
 // Each step is checked by a rule in rules.go, then recorded in the audit log, and
 // only then saved. So a step that cannot be recorded has no effect. A step can be
@@ -8,12 +8,10 @@ package foureyes
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
@@ -22,194 +20,47 @@ import (
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 )
 
+// Privacy is what a Desk needs of the privacy service. Each error holds an outcome.Code, and
+// none holds anything that was sent. A Desk never calls it while it holds its mutex.
+type Privacy interface {
+	Reveal(context.Context, *deskv1.AdmitRevealRequest) (*deskv1.Revealed, error)
+	Lookup(context.Context, *deskv1.AdmitLookupRequest) (*deskv1.Found, error)
+	// HasScope reports whether a call has opened the scope.
+	HasScope(context.Context, scope.ID) (bool, error)
+}
+
 // Desk handles requests. It is safe for concurrent use.
 type Desk struct {
-	Vault *vault.Vault
+	Vault   *vault.Vault
+	Privacy Privacy
 	// Record returns nil once an event is durable.
 	Record func(context.Context, auditlog.Event) error
 	// Settle returns nil once the vault has every entry that privacy has sent.
 	Settle func(context.Context) error
-	Now    func() time.Time
+	// Waiting, if it is set, is told of each request that starts to wait for an approver. It must not block.
+	Waiting func(store.Request)
+	Now     func() time.Time
 	// Realm is where the cases of MCP callers are unique.
-	Realm      scope.Realm
-	Purposes   []string
-	Lifetime   time.Duration
-	MaxPending int
+	Realm                scope.Realm
+	Purposes             []string
+	Lifetime             time.Duration
+	MaxPending           int
+	RequireJustification bool
+	Permits              PermitLimits
+	OpenURLs             OpenURLs
 
 	// mu is held from a step's check until its effect is saved. Otherwise two calls
-	// could both find a request approved, and both collect it.
+	// could both find a request approved, or both spend the last of a permit.
 	mu sync.Mutex
-}
-
-// Ask opens a request. It does not look at the index, so it cannot be used to
-// find out whether a pseudonym or a person exists.
-func (d *Desk) Ask(ctx context.Context, caller *privacyv1.Caller, kind store.Kind, q Question) (store.Request, error) {
-	if !IsRequester(caller) {
-		return store.Request{}, outcome.RoleRequired
-	}
-	r, err := q.request(kind, d.Realm, caller.GetTenant())
-	if err != nil {
-		return store.Request{}, err
-	}
-	if !slices.Contains(d.Purposes, q.Purpose) {
-		return store.Request{}, outcome.PurposeNotAllowed
-	}
-
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	pending, err := d.Vault.CountPending(func(other store.Request) bool { return Owns(caller, other) })
-	if err != nil {
-		return store.Request{}, err
-	}
-	if pending >= d.MaxPending {
-		return store.Request{}, outcome.TooManyPending
-	}
-
-	r.ID = auditlog.NewID()
-	r.Status = store.Pending
-	r.Requester = auditlog.ActorOf(caller)
-	r.Created = d.Now().UTC()
-	r.Expires = r.Created.Add(d.Lifetime)
-	if err := d.recordAndSave(ctx, auditlog.ReidentRequest, caller, r); err != nil {
-		return store.Request{}, err
-	}
-	return r, nil
-}
-
-// Decide approves or rejects someone else's request. An approved purge takes effect at once.
-func (d *Desk) Decide(ctx context.Context, caller *privacyv1.Caller, id string, approve bool) (store.Request, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	r, err := d.findToDecide(caller, id)
-	if err != nil {
-		return store.Request{}, err
-	}
-
-	r.Decider = auditlog.ActorOf(caller)
-	switch {
-	case !approve:
-		r.Status = store.Rejected
-		err = d.recordAndSave(ctx, auditlog.ReidentReject, caller, r)
-	case r.Kind == store.Purge:
-		r.Status = store.Purged
-		err = d.purge(ctx, caller, r)
-	default:
-		r.Status = store.Approved
-		err = d.recordAndSave(ctx, auditlog.ReidentApprove, caller, r)
-	}
-	if err != nil {
-		return store.Request{}, err
-	}
-	return r, nil
-}
-
-// purge saves the request last. If it stops halfway, the request is still pending,
-// and approving it again finishes the purge.
-func (d *Desk) purge(ctx context.Context, caller *privacyv1.Caller, r store.Request) error {
-	id, err := scope.Parse(r.Scope)
-	if err != nil {
-		return err
-	}
-	if err := d.record(ctx, auditlog.ReidentPurge, caller, r); err != nil {
-		return err
-	}
-	if err := d.Vault.Purge(id); err != nil {
-		return err
-	}
-	return d.Vault.Save(r)
-}
-
-// Answer is a Subject for a re-identification, and Sightings for an exposure.
-type Answer struct {
-	Kind      store.Kind
-	Subject   store.Subject
-	Sightings []store.Sighting
-}
-
-// Collect gives the answer to the requester, once. The request is saved as collected
-// before the answer is returned, so an answer that is lost on the way needs a new
-// request. A tag that is not in the index leaves the request approved, since its
-// entry may still be on the bus.
-func (d *Desk) Collect(ctx context.Context, caller *privacyv1.Caller, id string) (Answer, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	r, err := d.findToCollect(caller, id)
-	if err != nil {
-		return Answer{}, err
-	}
-
-	answer := Answer{Kind: r.Kind}
-	var step auditlog.Kind
-	if r.Kind == store.Exposure {
-		step = auditlog.ReidentExpose
-		answer.Sightings, err = d.sightings(ctx, r.Sought)
-	} else {
-		step = auditlog.ReidentCollect
-		answer.Subject, err = d.resolve(ctx, r)
-	}
-	if err != nil {
-		return Answer{}, err
-	}
-
-	r.Status = store.Collected
-	if err := d.recordAndSave(ctx, step, caller, r); err != nil {
-		return Answer{}, err
-	}
-	return answer, nil
-}
-
-// sightings refuses while the index is behind. The list can be collected only once,
-// and nothing in it would show that it is incomplete.
-func (d *Desk) sightings(ctx context.Context, sought store.Subject) ([]store.Sighting, error) {
-	if err := d.Settle(ctx); err != nil {
-		return nil, fmt.Errorf("the index lacks entries that are still on the bus: %w", err)
-	}
-	return d.Vault.Sightings(sought)
-}
-
-func (d *Desk) resolve(ctx context.Context, r store.Request) (store.Subject, error) {
-	id, err := scope.Parse(r.Scope)
-	if err != nil {
-		return store.Subject{}, err
-	}
-	_ = d.Settle(ctx) // a feed that is stuck must not keep earlier entries from being reversed
-	subject, err := d.Vault.Resolve(id, r.Tag)
-	if errors.Is(err, store.ErrUnknown) {
-		return store.Subject{}, outcome.UnknownPseudonym
-	}
-	if errors.Is(err, store.ErrAmbiguous) {
-		return store.Subject{}, outcome.AmbiguousPseudonym
-	}
-	return subject, err
-}
-
-// Sought shows whom an exposure request names to someone who has to decide it.
-// That is what the requester typed, and says nothing of the index.
-func (d *Desk) Sought(ctx context.Context, caller *privacyv1.Caller, id string) (store.Subject, error) {
-	r, err := d.findToDecide(caller, id)
-	if err != nil {
-		return store.Subject{}, err
-	}
-	if r.Kind != store.Exposure {
-		return store.Subject{}, outcome.NotFound
-	}
-	if err := d.record(ctx, auditlog.ReidentView, caller, r); err != nil {
-		return store.Subject{}, err
-	}
-	return r.Sought, nil
+	// collecting keeps two collections of one request from both asking privacy, which charges each.
+	collecting requestLocks
 }
 
 // View shows a request to its requester, or to an approver who has to judge it.
 // Anyone else is told that there is no such request.
 func (d *Desk) View(caller *privacyv1.Caller, id string) (store.Request, error) {
-	r, err := d.find(id)
-	if err != nil && IsApprover(caller) {
-		return store.Request{}, err
-	}
-	if err != nil || !mayView(caller, r) {
-		return store.Request{}, outcome.NotFound
-	}
-	return r, nil
+	r, err := d.findToView(caller, id)
+	return r.Public(), err
 }
 
 // List returns what View would show: the open requests first, each part newest first.
@@ -224,7 +75,16 @@ func (d *Desk) List(caller *privacyv1.Caller) (Listing, error) {
 	return listFor(caller, all), nil
 }
 
-// find returns a request that has not expired.
+// Count says what waits for a person.
+func (d *Desk) Count(caller *privacyv1.Caller) (Counts, error) {
+	open, err := d.Vault.OpenRequests()
+	if err != nil {
+		return Counts{}, err
+	}
+	return countFor(caller, open), nil
+}
+
+// find returns a request that has not expired, with its private part.
 func (d *Desk) find(id string) (store.Request, error) {
 	r, found, err := d.Vault.Request(id)
 	if err != nil {
@@ -235,6 +95,25 @@ func (d *Desk) find(id string) (store.Request, error) {
 	}
 	if err := checkUnexpired(r, d.Now()); err != nil {
 		return store.Request{}, err
+	}
+	// Only a sweep deletes the private part of an open request, so the clock has gone back since.
+	if r.Status.Open() && hasPrivatePart(r.Kind) && r.Private == nil {
+		return store.Request{}, outcome.Expired
+	}
+	return r, nil
+}
+
+func hasPrivatePart(kind store.Kind) bool {
+	return kind != store.Reidentification && kind != store.Purge
+}
+
+func (d *Desk) findToView(caller *privacyv1.Caller, id string) (store.Request, error) {
+	r, err := d.find(id)
+	if err != nil && IsApprover(caller) {
+		return store.Request{}, err
+	}
+	if err != nil || !mayView(caller, r) {
+		return store.Request{}, outcome.NotFound
 	}
 	return r, nil
 }
@@ -271,31 +150,8 @@ func (d *Desk) findToCollect(caller *privacyv1.Caller, id string) (store.Request
 	return r, nil
 }
 
-func (d *Desk) recordAndSave(ctx context.Context, step auditlog.Kind, caller *privacyv1.Caller, r store.Request) error {
-	if err := d.record(ctx, step, caller, r); err != nil {
-		return err
+func (d *Desk) announce(r store.Request) {
+	if d.Waiting != nil {
+		d.Waiting(r.Public())
 	}
-	return d.Vault.Save(r)
-}
-
-// record writes a step to the audit log. The event holds nothing that was typed about
-// the person sought, not even the entity type, which could be an id in the wrong field.
-func (d *Desk) record(ctx context.Context, step auditlog.Kind, caller *privacyv1.Caller, r store.Request) error {
-	event := auditlog.Event{
-		Kind:      step,
-		Decision:  auditlog.Accept,
-		Actor:     auditlog.ActorOf(caller),
-		RequestID: r.ID,
-		Purpose:   r.Purpose,
-		Case:      r.Case,
-		Scope:     r.Scope,
-		Subject:   r.Tag,
-	}
-	if r.Kind == store.Purge {
-		event.Target = auditlog.Target{Kind: auditlog.TargetScope, Name: r.Scope}
-	}
-	if err := d.Record(ctx, event); err != nil {
-		return fmt.Errorf("%w: %w", outcome.AuditUnavailable, err)
-	}
-	return nil
 }

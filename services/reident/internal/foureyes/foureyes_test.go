@@ -34,7 +34,7 @@ func newDesk(t *testing.T) (*Desk, *time.Time) {
 	}
 	t.Cleanup(func() { _ = v.Close() })
 	return &Desk{
-		Vault: v, Now: clock, Purposes: []string{"support"}, Lifetime: time.Hour, MaxPending: 2,
+		Vault: v, Privacy: &fakePrivacy{}, Now: clock, Purposes: []string{"support"}, Lifetime: time.Hour, MaxPending: 2,
 		Record: func(context.Context, auditlog.Event) error { return nil },
 		Settle: func(context.Context) error { return nil },
 	}, &now
@@ -78,7 +78,7 @@ func TestAStepThatCannotBeRecordedHasNoEffect(t *testing.T) {
 	refused(d.Ask(ctx, ana, store.Exposure, exposure))
 	refused(d.Decide(ctx, bo, pending.ID, true))
 	refused(d.Decide(ctx, ana, purge.ID, true))
-	if want[store.Subject](t, outcome.AuditUnavailable)(d.Sought(ctx, bo, pending.ID)).ID != "" ||
+	if want[store.Sought](t, outcome.AuditUnavailable)(d.Sought(ctx, bo, pending.ID)).ID != "" ||
 		want[Answer](t, outcome.AuditUnavailable)(d.Collect(ctx, ana, approved.ID)).Sightings != nil {
 		t.Error("something was shown without its record")
 	}
@@ -89,7 +89,7 @@ func TestAStepThatCannotBeRecordedHasNoEffect(t *testing.T) {
 	ok(d.Decide(ctx, ana, purge.ID, true))
 	want[Answer](t, outcome.NotApproved)(d.Collect(ctx, bo, purge.ID))
 	want[Answer](t, nil)(d.Collect(ctx, ana, approved.ID))
-	if r, _, _ := d.Vault.Request(approved.ID); r.Sought.ID != "" {
+	if r, _, _ := d.Vault.Request(approved.ID); r.Private != nil {
 		t.Error("an ended request still holds the id")
 	}
 }

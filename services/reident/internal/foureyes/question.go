@@ -2,6 +2,7 @@ package foureyes
 
 import (
 	"cmp"
+	"crypto/rand"
 	"slices"
 	"strings"
 	"time"
@@ -11,11 +12,16 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/protect/text/marks"
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
 
-const maxName = 256
+const (
+	maxName = 256
+	// MaxRemark limits a justification or a reason, in bytes.
+	MaxRemark = 2000
+)
 
 var invalid = outcome.InvalidArgument.Because
 
@@ -32,11 +38,21 @@ type Where struct {
 // Question is what a requester wants, and why.
 type Question struct {
 	Where
-	Pseudonym  string `json:"pseudonym,omitempty"`
-	EntityType string `json:"entityType,omitempty"`
-	SubjectID  string `json:"subjectId,omitempty"`
-	Keyspace   string `json:"keyspace,omitempty"`
-	Purpose    string `json:"purpose"`
+	// Pseudonym is for a re-identification, and Text for a reveal.
+	Pseudonym string `json:"pseudonym,omitempty"`
+	Text      string `json:"text,omitempty"`
+	// EntityType and SubjectID are for an exposure, which may add Keyspace, or for a lookup,
+	// which may give Filters in place of SubjectID.
+	EntityType string         `json:"entityType,omitempty"`
+	SubjectID  string         `json:"subjectId,omitempty"`
+	Keyspace   string         `json:"keyspace,omitempty"`
+	Filters    []store.Filter `json:"filters,omitempty"`
+	// Hours and Subjects are for a permit.
+	Hours    int `json:"hours,omitzero"`
+	Subjects int `json:"subjects,omitzero"`
+
+	Purpose       string `json:"purpose"`
+	Justification string `json:"justification,omitempty"`
 }
 
 // request checks a question, and returns the request that it asks for. The scope
@@ -45,25 +61,39 @@ func (q Question) request(kind store.Kind, realm scope.Realm, ownTenant string) 
 	if err := q.check(kind); err != nil {
 		return store.Request{}, err
 	}
+	justification, err := readRemark(q.Justification)
+	if err != nil {
+		return store.Request{}, err
+	}
 	r := store.Request{
-		Kind:       kind,
-		Purpose:    q.Purpose,
-		Case:       q.Case,
-		Principal:  q.Principal,
-		Day:        q.Day,
-		Tenant:     q.Tenant,
-		EntityType: q.EntityType,
+		Kind:          kind,
+		Purpose:       q.Purpose,
+		Justification: justification,
+		Case:          q.Case,
+		Principal:     q.Principal,
+		Day:           q.Day,
+		Tenant:        q.Tenant,
+		EntityType:    q.EntityType,
 	}
-	if kind == store.Exposure {
-		r.Sought = q.sought()
+	switch kind {
+	case store.Reidentification:
+		r.Tag = tag.Find(q.Pseudonym)[0] // check found exactly one
+	case store.Exposure, store.Lookup:
+		r.Private = &store.Private{Sought: q.sought()}
+	case store.Reveal:
+		r.Subjects = len(marks.Subjects(q.Text))
+		r.Kinds = marks.Kinds(q.Text)
+		r.Private = &store.Private{Text: q.Text}
+	case store.Permit:
+		r.Hours = q.Hours
+		r.Subjects = q.Subjects
+		r.Private = &store.Private{Ledger: store.Ledger{Key: []byte(rand.Text())}}
+	case store.Purge:
+	}
+
+	coversEveryDay := kind == store.Permit && q.namesPrincipalAlone()
+	if kind == store.Exposure || coversEveryDay {
 		return r, nil
-	}
-	if kind == store.Reidentification {
-		tags := tag.Find(q.Pseudonym)
-		if len(tags) != 1 {
-			return store.Request{}, invalid("Give exactly one pseudonym, such as SUBJ-7QF2K9XA3M.")
-		}
-		r.Tag = tags[0]
 	}
 	realm.Tenant = cmp.Or(q.Tenant, ownTenant)
 	id, err := q.scopeID(realm)
@@ -74,12 +104,10 @@ func (q Question) request(kind store.Kind, realm scope.Realm, ownTenant string) 
 	return r, nil
 }
 
-func (q Question) sought() store.Subject {
-	return store.Subject{EntityType: q.EntityType, ID: q.SubjectID, Keyspace: q.Keyspace}
+func (q Question) sought() store.Sought {
+	return store.Sought{EntityType: q.EntityType, ID: q.SubjectID, Keyspace: q.Keyspace, Filters: q.Filters}
 }
 
-// check refuses a field that the kind of request does not use. To ignore it would
-// let a person think that they had asked for less than they did.
 func (q Question) check(kind store.Kind) error {
 	names := []string{q.Case, q.Principal, q.Tenant, q.EntityType, q.Keyspace}
 	if slices.ContainsFunc(names, isBadName) {
@@ -88,32 +116,79 @@ func (q Question) check(kind store.Kind) error {
 	if q.Purpose == "" {
 		return invalid("State a purpose.")
 	}
-	if kind == store.Exposure {
-		return q.checkExposure()
+	if err := q.checkNothingUnused(kind); err != nil {
+		return err
 	}
-	if q.sought() != (store.Subject{}) {
-		return invalid("This request takes no entity type, subject id or keyspace.")
+	switch kind {
+	case store.Reidentification:
+		if len(tag.Find(q.Pseudonym)) != 1 {
+			return invalid("Give exactly one pseudonym, such as SUBJ-7QF2K9XA3M.")
+		}
+		return nil
+	case store.Exposure:
+		validID := q.SubjectID != "" && len(q.SubjectID) <= catalog.MaxID && utf8.ValidString(q.SubjectID)
+		if q.EntityType == "" || !validID {
+			return invalid("Give an entity type, and a subject id of 512 bytes at most.")
+		}
+		return nil
+	case store.Reveal:
+		return checkText(q.Text)
+	case store.Lookup:
+		return checkLookup(q.sought())
+	default:
+		return nil
+	}
+}
+
+// checkNothingUnused refuses a member that the kind of request does not use. To ignore it
+// would let a person think that they had asked for less than they did.
+func (q Question) checkNothingUnused(kind store.Kind) error {
+	namesScope := q.Where != Where{}
+	if kind == store.Exposure && (namesScope || q.Pseudonym != "") {
+		return invalid("This request is about every scope, and takes no scope or pseudonym.")
 	}
 	if kind == store.Purge && q.Pseudonym != "" {
 		return invalid("A purge is of a whole scope, and takes no pseudonym.")
 	}
+	members := []struct {
+		name   string
+		given  bool
+		usedBy []store.Kind
+	}{
+		{"pseudonym", q.Pseudonym != "", []store.Kind{store.Reidentification}},
+		{"text", q.Text != "", []store.Kind{store.Reveal}},
+		{"entity type or subject id", q.EntityType != "" || q.SubjectID != "", []store.Kind{store.Exposure, store.Lookup}},
+		{"keyspace", q.Keyspace != "", []store.Kind{store.Exposure}},
+		{"filters", len(q.Filters) > 0, []store.Kind{store.Lookup}},
+		{"hours or subjects", q.Hours != 0 || q.Subjects != 0, []store.Kind{store.Permit}},
+	}
+	for _, member := range members {
+		if member.given && !slices.Contains(member.usedBy, kind) {
+			return invalid("This request takes no " + member.name + ".")
+		}
+	}
 	return nil
 }
 
-func (q Question) checkExposure() error {
-	namesScope := q.Where != Where{}
-	if namesScope || q.Pseudonym != "" {
-		return invalid("This request is about every scope, and takes no scope or pseudonym.")
-	}
-	validID := q.SubjectID != "" && len(q.SubjectID) <= catalog.MaxID && utf8.ValidString(q.SubjectID)
-	if q.EntityType == "" || !validID {
-		return invalid("Give an entity type, and a subject id of 512 bytes at most.")
-	}
-	return nil
+func isBadName(name string) bool { return !isOneLine(name, maxName) }
+
+func isOneLine(text string, maxBytes int) bool {
+	return len(text) <= maxBytes && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-func isBadName(name string) bool {
-	return len(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl)
+// readRemark checks a justification or a reason. A browser sends each line break as
+// CR LF, which must not make a remark longer than it is from the command line.
+func readRemark(typed string) (string, error) {
+	remark := strings.TrimSpace(strings.ReplaceAll(typed, "\r\n", "\n"))
+	flattened := strings.NewReplacer("\n", " ", "\t", " ").Replace(remark)
+	if !isOneLine(flattened, MaxRemark) {
+		return "", invalid("A justification or a reason is UTF-8 of 2,000 bytes at most, with no control characters but tabs and line breaks.")
+	}
+	return remark, nil
+}
+
+func (w Where) namesPrincipalAlone() bool {
+	return w.Principal != "" && w.Day == "" && w.Case == "" && w.Scope == ""
 }
 
 // scopeID returns the scope that w names. Two ways of naming it could disagree, so

@@ -74,7 +74,12 @@ func checkCollect(c *privacyv1.Caller, r store.Request) error {
 	if !Owns(c, r) {
 		return outcome.NotRequester
 	}
+	if r.Kind == store.Permit {
+		return outcome.NotApproved.Because("A permit has nothing to collect.")
+	}
 	switch r.Status {
+	case store.Ended:
+		return outcome.PermitEnded
 	case store.Approved:
 		return nil
 	case store.Collected:
@@ -84,6 +89,84 @@ func checkCollect(c *privacyv1.Caller, r store.Request) error {
 	default:
 		return outcome.NotApproved
 	}
+}
+
+// MayCollect reports whether an answer waits for this person.
+func MayCollect(c *privacyv1.Caller, r store.Request) bool { return checkCollect(c, r) == nil }
+
+// MayCancel reports whether this person can withdraw a request.
+func MayCancel(c *privacyv1.Caller, r store.Request) bool { return checkCancel(c, r) == nil }
+
+// MayEnd reports whether this person can end a permit.
+func MayEnd(c *privacyv1.Caller, r store.Request) bool { return checkEnd(c, r) == nil }
+
+// checkCancel lets a requester withdraw an open request. That gives nothing, so it needs no role.
+func checkCancel(c *privacyv1.Caller, r store.Request) error {
+	if !Owns(c, r) {
+		return outcome.NotRequester.Because("Only the person who asked can cancel a request.")
+	}
+	switch r.Status {
+	case store.Pending, store.Approved:
+		return nil
+	case store.Collected:
+		return outcome.AlreadyCollected
+	case store.Void:
+		return outcome.Voided
+	default:
+		return outcome.AlreadyDecided
+	}
+}
+
+// checkEnd lets any approver, or its holder, end a permit that is in force.
+func checkEnd(c *privacyv1.Caller, r store.Request) error {
+	if !IsApprover(c) && !Owns(c, r) {
+		return outcome.RoleRequired
+	}
+	if r.Kind != store.Permit {
+		return invalid("Only a permit can be ended. Reject or cancel any other request.")
+	}
+	switch r.Status {
+	case store.Approved:
+		return nil
+	case store.Ended:
+		return outcome.PermitEnded
+	case store.Void:
+		return outcome.Voided
+	default:
+		return outcome.NotApproved.Because("This permit is not in force.")
+	}
+}
+
+// countUnreviewed counts a person's open requests that no approver has looked at: those that
+// are pending, and those that a permit approved.
+func countUnreviewed(c *privacyv1.Caller, open []store.Request) int {
+	n := 0
+	for _, r := range open {
+		unreviewed := r.Status == store.Pending || r.PermitID != ""
+		if unreviewed && Owns(c, r) {
+			n++
+		}
+	}
+	return n
+}
+
+// Counts says how many requests wait for one person.
+type Counts struct {
+	ToDecide  int
+	ToCollect int
+}
+
+func countFor(c *privacyv1.Caller, open []store.Request) Counts {
+	var counts Counts
+	for _, r := range open {
+		if MayDecide(c, r) {
+			counts.ToDecide++
+		}
+		if MayCollect(c, r) {
+			counts.ToCollect++
+		}
+	}
+	return counts
 }
 
 const maxListed = 500

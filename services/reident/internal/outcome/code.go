@@ -36,6 +36,16 @@ const (
 	PrivacyUnavailable Code = "PRIVACY_UNAVAILABLE"
 	WitnessUnavailable Code = "WITNESS_UNAVAILABLE"
 	Unavailable        Code = "UNAVAILABLE"
+
+	PermitExceeded     Code = "PERMIT_EXCEEDED"
+	PermitEnded        Code = "PERMIT_ENDED"
+	ScopePurged        Code = "SCOPE_PURGED"
+	ScopeClosed        Code = "SCOPE_CLOSED"
+	Paused             Code = "PAUSED"
+	NoDesk             Code = "NO_DESK"
+	DailyCap           Code = "DAILY_CAP"
+	Withheld           Code = "WITHHELD"
+	SourcesUnavailable Code = "SOURCES_UNAVAILABLE"
 )
 
 var meanings = map[Code]struct {
@@ -66,6 +76,16 @@ var meanings = map[Code]struct {
 	PrivacyUnavailable: {http.StatusServiceUnavailable, "The privacy service cannot be reached or did not confirm, so its state is unknown. Re-identification still works."},
 	WitnessUnavailable: {http.StatusServiceUnavailable, "The witness gave no checkpoint."},
 	Unavailable:        {http.StatusServiceUnavailable, "Reident failed; its log says why."},
+
+	PermitExceeded:     {http.StatusConflict, "The lookup found more subjects than the permit has left, so it now waits for an approver."},
+	PermitEnded:        {http.StatusGone, "The permit has been ended, and with it whatever was not yet collected. Ask again."},
+	ScopePurged:        {http.StatusGone, "This scope has been purged, so nothing in it can be revealed or looked up."},
+	ScopeClosed:        {http.StatusConflict, "This scope has been closed, or has reached the end of its lifetime."},
+	Paused:             {http.StatusConflict, "A pause covers this request. It stays approved, so collect it once the pause is lifted."},
+	NoDesk:             {http.StatusForbidden, "The policy has no desk, so there are no lookups. Ask the platform team to add one."},
+	DailyCap:           {http.StatusTooManyRequests, "This would pass the desk's subjects_per_day, which starts again at midnight UTC. The request stays approved."},
+	Withheld:           {http.StatusConflict, "Privacy withheld the answer."},
+	SourcesUnavailable: {http.StatusServiceUnavailable, "The sources did not all answer. The request stays approved, so try again."},
 }
 
 func (c Code) Error() string { return string(c) }

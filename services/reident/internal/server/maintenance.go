@@ -109,6 +109,22 @@ func (m *maintainer) sweep(ctx context.Context, retention time.Duration) error {
 	}
 }
 
+// sweepExpired deletes what was typed into a request within a minute of its expiry.
+func (m *maintainer) sweepExpired(ctx context.Context) error {
+	tick := time.NewTicker(time.Minute)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+		case <-ctx.Done():
+			return nil
+		}
+		if err := m.vault.SweepExpired(); err != nil {
+			m.log.Error("cannot delete what expired requests held", "error", err)
+		}
+	}
+}
+
 // serveBackups writes a backup to whoever connects to the socket at path. Only the
 // store's owner can connect, and that user could read the store's file anyway. The
 // socket adds only that the copy is consistent.

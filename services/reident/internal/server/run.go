@@ -12,7 +12,6 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/oauth"
-	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/reident/internal/api"
 	"github.com/dataprism-go/dataprism/services/reident/internal/config"
@@ -42,16 +41,14 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	replicas := make([]string, len(cfg.Privacy))
-	for i, replica := range cfg.Privacy {
-		replicas[i] = string(replica)
-	}
-	// Not p.Dial: re-identification goes on while privacy is down.
-	privacy, err := rpc.Dial(p.Identity, identity.Privacy, replicas...)
+	privacy, err := dial(p, identity.Privacy, cfg.Privacy)
 	if err != nil {
-		return p.Fault("privacy", err)
+		return err
 	}
-	defer privacy.Close()
+	deskClient, err := newDeskClient(p, privacy, cfg.Orchestrator)
+	if err != nil {
+		return err
+	}
 	index, report, err := vault.Open(options)
 	if err != nil {
 		return err
@@ -69,9 +66,18 @@ func Run(ctx context.Context, configPath string) error {
 	access := foureyes.Access{ConfineTenants: cfg.ConfineTenants, StepUp: cfg.StepUp}
 	front.Oversight = oversight.New(privacy, access, scope.Realm{Deployment: cfg.Deployment, Issuer: cfg.MCPIssuer})
 	front.Desk = &foureyes.Desk{
-		Vault: index, Record: audit.Record, Now: time.Now, Realm: scope.Realm{Deployment: cfg.Deployment, Issuer: cfg.MCPIssuer},
-		Purposes: cfg.Purposes, Lifetime: cfg.RequestLifetime.Std(), MaxPending: cfg.MaxPending,
-		Settle: maintainer.settle,
+		Vault:                index,
+		Privacy:              deskClient,
+		Record:               audit.Record,
+		Settle:               maintainer.settle,
+		Now:                  time.Now,
+		Realm:                scope.Realm{Deployment: cfg.Deployment, Issuer: cfg.MCPIssuer},
+		Purposes:             cfg.Purposes,
+		Lifetime:             cfg.RequestLifetime.Std(),
+		MaxPending:           cfg.MaxPending,
+		RequireJustification: cfg.RequireJustification,
+		Permits:              foureyes.PermitLimits{MaxHours: cfg.Permits.MaxHours, MaxSubjects: cfg.Permits.MaxSubjects},
+		OpenURLs:             openURLs(cfg),
 	}
 	front.Report = &outcome.Reporter{
 		Deny: audit.Deny, Log: p.Log, Steps: p.Counter("reident_steps_total", "Steps taken through the API or the console, by refusal code or OK.", "step", "code"),
@@ -82,6 +88,7 @@ func Run(ctx context.Context, configPath string) error {
 			return service.ServeHTTP(ctx, listener, routes(front, cfg), front.Site.TLS)
 		},
 		maintainer.feed,
+		maintainer.sweepExpired,
 		func(ctx context.Context) error { return maintainer.sweep(ctx, options.Retention) },
 		func(ctx context.Context) error { return maintainer.serveBackups(ctx, cfg.BackupSocket()) })
 }
@@ -129,6 +136,14 @@ func routes(a *api.API, cfg *config.Config) http.Handler {
 	mux.Handle("/v1/", a.Handler())
 	mux.Handle("/", pages.Handler())
 	return mux
+}
+
+func openURLs(cfg *config.Config) foureyes.OpenURLs {
+	templates := foureyes.OpenURLs{}
+	for _, entry := range cfg.OpenURLs {
+		templates[entry.Key] = entry.Value
+	}
+	return templates
 }
 
 // keyIDs lets the audit log show a rotation.

@@ -24,12 +24,32 @@ func (s *Store) CopyTo(to *Store) error {
 	if err := copyBucket(s, to, asideBucket, func(tx *bolt.Tx, i item[Batch]) error { return to.setAside(tx, i.value) }); err != nil {
 		return err
 	}
-	if err := copyBucket(s, to, requestsBucket, func(tx *bolt.Tx, i item[storedRequest]) error {
-		return to.putRequest(tx, i.value.request())
-	}); err != nil {
+	if err := s.copyRequests(to); err != nil {
 		return err
 	}
 	return to.Move(func(p *Position) { *p = position })
+}
+
+// anyVersionRequest reads a request of any version. Up to version 3, an open exposure held whom it sought.
+type anyVersionRequest struct {
+	Request
+	Sought *Sought `json:"sought"`
+}
+
+func (s *Store) copyRequests(to *Store) error {
+	err := copyBucket(s, to, requestsBucket, func(tx *bolt.Tx, i item[anyVersionRequest]) error {
+		r := i.value.Request
+		if i.value.Sought != nil {
+			r.Private = &Private{Sought: *i.value.Sought}
+		}
+		return to.putRequest(tx, r)
+	})
+	if err != nil {
+		return err
+	}
+	return copyBucket(s, to, privateBucket, func(tx *bolt.Tx, i item[storedPrivate]) error {
+		return put(to, tx.Bucket(privateBucket), i.key, i.value)
+	})
 }
 
 func copyBucket[T any](from, to *Store, bucket []byte, write func(*bolt.Tx, item[T]) error) error {

@@ -42,6 +42,15 @@ func (s *Store) Purged() (ids []scope.ID, err error) {
 	return ids, err
 }
 
+// IsPurged reports whether a scope is purged.
+func (s *Store) IsPurged(id scope.ID) (purged bool, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		purged = tx.Bucket(purgedBucket).Get(id[:]) != nil
+		return nil
+	})
+	return purged, err
+}
+
 func (s *Store) deleteEntry(tx *bolt.Tx, key []byte, due func(entry) bool) error {
 	var e entry
 	if _, err := get(s, tx.Bucket(indexBucket), key, &e); err != nil || !due(e) {
@@ -63,10 +72,17 @@ func (s *Store) Sweep(since, now time.Time) error {
 		// deleteEntry looks again, because the feed may have renewed the entry.
 		sweep(s, indexBucket, old, func(tx *bolt.Tx, key []byte) error { return s.deleteEntry(tx, key, old) }),
 		sweep(s, asideBucket, func(b Batch) bool { return !b.Received.After(since) }, deleteFrom(asideBucket)),
-		sweep(s, requestsBucket, func(r storedRequest) bool {
+		sweep(s, requestsBucket, func(r Request) bool {
 			return r.Expires.Before(since) || now.Sub(r.Expires) > 24*time.Hour
 		}, deleteFrom(requestsBucket)),
-		sweep(s, pendingBucket, func(r Request) bool { return !now.Before(r.Expires) }, deleteFrom(pendingBucket)))
+		s.SweepExpired(now))
+}
+
+// SweepExpired deletes the private part of each request that has expired, and no longer counts it as open.
+func (s *Store) SweepExpired(now time.Time) error {
+	return errors.Join(
+		sweep(s, privateBucket, func(p storedPrivate) bool { return !now.Before(p.Expires) }, deleteFrom(privateBucket)),
+		sweep(s, openBucket, func(r Request) bool { return !now.Before(r.Expires) }, deleteFrom(openBucket)))
 }
 
 func deleteFrom(bucket []byte) func(*bolt.Tx, []byte) error {

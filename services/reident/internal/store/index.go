@@ -194,6 +194,17 @@ func (s *Store) Resolve(id scope.ID, t tag.Tag, since time.Time) (Subject, error
 	return e.Subjects[0], nil
 }
 
+// HasScope reports whether the index has any entry of a scope, or has purged it.
+func (s *Store) HasScope(id scope.ID) (has bool, err error) {
+	prefix := s.scopePrefix(id)
+	err = s.db.View(func(tx *bolt.Tx) error {
+		first, _ := tx.Bucket(indexBucket).Cursor().Seek(prefix)
+		has = bytes.HasPrefix(first, prefix) || tx.Bucket(purgedBucket).Get(id[:]) != nil
+		return nil
+	})
+	return has, err
+}
+
 // Sightings returns a subject's pseudonyms from the entries that came after since.
 func (s *Store) Sightings(subject Subject, since time.Time) ([]Sighting, error) {
 	all := []Sighting{}

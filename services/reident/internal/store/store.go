@@ -25,16 +25,23 @@ var (
 	subjectsBucket = []byte("subjects")
 	purgedBucket   = []byte("purged")
 	requestsBucket = []byte("requests")
-	// pendingBucket repeats the pending requests, so that counting them reads no others.
-	pendingBucket = []byte("pending")
+	// openBucket repeats the open requests, so that going through them reads no others.
+	openBucket = []byte("open")
+	// privateBucket holds the private part of each open request.
+	privateBucket = []byte("private")
 	asideBucket   = []byte("aside")
 
-	versionKey, version = []byte("version"), []byte("3")
-	// earlierVersion differs only in the keys of subjectsBucket, which a copy writes anew.
-	earlierVersion = []byte("2")
-	keyCheckKey    = []byte("key-check")
-	positionKey    = []byte("position")
+	versionKey  = []byte("version")
+	keyCheckKey = []byte("key-check")
+	positionKey = []byte("position")
 )
+
+// version 4 added reveals, lookups and permits, which an earlier release would take for re-identifications.
+const version = "4"
+
+// earlierVersions are read only to be copied. They have no privateBucket, and version 2 has
+// other keys in subjectsBucket, which a copy writes anew.
+var earlierVersions = []string{"2", "3"}
 
 const padBlock = 128
 
@@ -45,7 +52,7 @@ type Store struct {
 	db     *bolt.DB
 	lookup *keys.PreparedMAC
 	seal   keys.Symmetric
-	// Stale is set if the store is of the earlier version, or not under the first of its keys. It is then fit only to be copied.
+	// Stale is set if the store is of an earlier version, or not under the first of its keys. It is then fit only to be copied.
 	Stale bool
 }
 
@@ -74,16 +81,20 @@ func Open(path string, ring []keys.Symmetric) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; is the file damaged, or another reident using it?", err)
 	}
-	which, earlier := 0, false
+	var which int
+	var earlier bool
 	err = db.Update(func(tx *bolt.Tx) error {
 		meta := tx.Bucket(metaBucket)
 		if meta == nil {
 			return create(tx, ring[0])
 		}
-		if earlier = bytes.Equal(meta.Get(versionKey), earlierVersion); !earlier && !bytes.Equal(meta.Get(versionKey), version) {
+		written := string(meta.Get(versionKey))
+		earlier = slices.Contains(earlierVersions, written)
+		if !earlier && written != version {
 			return errors.New("this is not a store, or another release wrote it")
 		}
-		if which = slices.IndexFunc(ring, func(k keys.Symmetric) bool { return bytes.Equal(meta.Get(keyCheckKey), keyCheck(k)) }); which < 0 {
+		which = slices.IndexFunc(ring, func(k keys.Symmetric) bool { return bytes.Equal(meta.Get(keyCheckKey), keyCheck(k)) })
+		if which < 0 {
 			return errors.New("it was written with a key that is not in store_key_files; add that key")
 		}
 		return nil
@@ -95,13 +106,13 @@ func Open(path string, ring []keys.Symmetric) (*Store, error) {
 }
 
 func create(tx *bolt.Tx, key keys.Symmetric) error {
-	for _, name := range [][]byte{metaBucket, indexBucket, subjectsBucket, purgedBucket, requestsBucket, pendingBucket, asideBucket} {
+	for _, name := range [][]byte{metaBucket, indexBucket, subjectsBucket, purgedBucket, requestsBucket, openBucket, privateBucket, asideBucket} {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}
 	}
 	meta := tx.Bucket(metaBucket)
-	return errors.Join(meta.Put(versionKey, version), meta.Put(keyCheckKey, keyCheck(key)))
+	return errors.Join(meta.Put(versionKey, []byte(version)), meta.Put(keyCheckKey, keyCheck(key)))
 }
 
 // Close closes the database.
@@ -174,6 +185,9 @@ func walk[T any](s *Store, name []byte, visit func([]item[T]) error) error {
 		var page []item[T]
 		err := s.db.View(func(tx *bolt.Tx) error {
 			bucket := tx.Bucket(name)
+			if bucket == nil {
+				return nil // the store is of a version from before this bucket
+			}
 			cursor := bucket.Cursor()
 			for key, _ := cursor.Seek(from); key != nil && len(page) < pageSize; key, _ = cursor.Next() {
 				next := item[T]{key: slices.Clone(key)}

@@ -122,6 +122,15 @@ func (v *Vault) Purge(id scope.ID) error {
 	return v.store.Purge(id)
 }
 
+// IsPurged reports whether a scope is purged.
+func (v *Vault) IsPurged(id scope.ID) (bool, error) { return v.store.IsPurged(id) }
+
+// HasScope reports whether the index has any entry of a scope, or has purged it.
+func (v *Vault) HasScope(id scope.ID) (bool, error) { return v.store.HasScope(id) }
+
+// SweepExpired deletes what was typed into requests that have expired. Unlike Sweep, it does not read the index.
+func (v *Vault) SweepExpired() error { return v.store.SweepExpired(v.options.Now()) }
+
 // Sweep deletes what has outlived its retention.
 func (v *Vault) Sweep() error {
 	now := v.options.Now()
@@ -141,14 +150,13 @@ func (v *Vault) Request(id string) (r store.Request, found bool, err error) {
 // Requests returns those that have not expired, the newest first.
 func (v *Vault) Requests() ([]store.Request, error) { return v.store.Unexpired(v.options.Now()) }
 
-// CountPending counts the pending requests that match.
-func (v *Vault) CountPending(matches func(store.Request) bool) (int, error) {
-	return v.store.CountPending(v.options.Now(), matches)
-}
+// OpenRequests returns those that are open and have not expired, the newest first.
+func (v *Vault) OpenRequests() ([]store.Request, error) { return v.store.OpenRequests(v.options.Now()) }
 
-// Save returns nil once a request is on disk, and no earlier store can pass for this one.
-func (v *Vault) Save(r store.Request) error {
-	steps, err := v.store.Save(r)
+// Save writes all of the requests or none. It returns nil once they are on disk, and no earlier
+// store can pass for this one.
+func (v *Vault) Save(requests ...store.Request) error {
+	steps, err := v.store.Save(requests...)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,173 @@
+package foureyes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
+	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/protect/text/marks"
+	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
+	"github.com/dataprism-go/dataprism/services/reident/internal/store"
+)
+
+// Answer is what a requester collects. It is never stored.
+type Answer struct {
+	Kind store.Kind
+	// Subject answers a re-identification, Sightings an exposure, Revealed a reveal, and Found a lookup.
+	Subject   store.Subject
+	Sightings []store.Sighting
+	Revealed  marks.Result
+	Found     Found
+	// OpenURLs has, under the pseudonym of a subject of a reveal or a re-identification,
+	// its address in the system of record, if the config gives one.
+	OpenURLs map[string]string
+
+	// tags are the subjects of a reveal or a lookup, and callID is its call to privacy.
+	tags   []tag.Tag
+	callID string
+}
+
+// Collect gives the answer to the requester, once. The request is saved as collected
+// before the answer is returned, so an answer that is lost on the way needs a new
+// request. Any failure before that leaves the request approved.
+//
+// What may be slow comes first, without the desk's mutex. The request may end meanwhile, or its
+// scope be purged, so the second half checks it again, and drops the answer if it has to.
+func (d *Desk) Collect(ctx context.Context, caller *privacyv1.Caller, id string) (Answer, error) {
+	// Someone who may not collect must not hold up the person who may.
+	if _, err := d.findToCollect(caller, id); err != nil {
+		return Answer{}, err
+	}
+	unlock, err := d.collecting.lock(ctx, id)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer unlock()
+	r, err := d.findToCollect(caller, id)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer, err := d.prepare(ctx, caller, r)
+	if err != nil {
+		return Answer{}, err
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r, err = d.findToCollect(caller, id)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer, err = d.release(ctx, caller, r, answer)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer.Kind = r.Kind
+	return answer, nil
+}
+
+// prepare does the part of a collection that waits for another service.
+func (d *Desk) prepare(ctx context.Context, caller *privacyv1.Caller, r store.Request) (Answer, error) {
+	switch r.Kind {
+	case store.Reveal:
+		return d.prepareReveal(ctx, caller, r)
+	case store.Lookup:
+		return d.prepareLookup(ctx, caller, r)
+	case store.Exposure:
+		// The list can be collected only once, and nothing in it would show that it is incomplete.
+		return Answer{}, d.settle(ctx)
+	default:
+		_ = d.settle(ctx) // a feed that is stuck must not keep earlier entries from being reversed
+		return Answer{}, nil
+	}
+}
+
+func (d *Desk) settle(ctx context.Context) error {
+	if err := d.Settle(ctx); err != nil {
+		return fmt.Errorf("the index lacks entries that are still on the bus: %w", err)
+	}
+	return nil
+}
+
+// release completes an answer, records it, and saves the request as collected. The caller
+// holds the mutex, so no purge can come between the last look at the index and the record.
+func (d *Desk) release(ctx context.Context, caller *privacyv1.Caller, r store.Request, prepared Answer) (Answer, error) {
+	switch r.Kind {
+	case store.Reidentification:
+		return d.releaseSubject(ctx, caller, r)
+	case store.Exposure:
+		return d.releaseSightings(ctx, caller, r)
+	case store.Reveal:
+		return prepared, d.releaseReveal(ctx, caller, r, prepared)
+	case store.Lookup:
+		return prepared, d.releaseLookup(ctx, caller, r, prepared)
+	default:
+		return Answer{}, outcome.NotApproved
+	}
+}
+
+// releaseSubject leaves the request approved if the index lacks its tag, since the entry may still be on the bus.
+func (d *Desk) releaseSubject(ctx context.Context, caller *privacyv1.Caller, r store.Request) (Answer, error) {
+	id, err := scope.Parse(r.Scope)
+	if err != nil {
+		return Answer{}, err
+	}
+	subject, err := d.Vault.Resolve(id, r.Tag)
+	if errors.Is(err, store.ErrUnknown) {
+		return Answer{}, outcome.UnknownPseudonym
+	}
+	if errors.Is(err, store.ErrAmbiguous) {
+		return Answer{}, outcome.AmbiguousPseudonym
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Subject: subject, OpenURLs: d.OpenURLs.of(map[tag.Tag]store.Subject{r.Tag: subject})}
+	r.Status = store.Collected
+	return answer, d.recordAndSave(ctx, eventOf(auditlog.ReidentCollect, caller, r), r)
+}
+
+func (d *Desk) releaseSightings(ctx context.Context, caller *privacyv1.Caller, r store.Request) (Answer, error) {
+	sightings, err := d.Vault.Sightings(r.Private.Sought.Subject())
+	if err != nil {
+		return Answer{}, err
+	}
+	r.Status = store.Collected
+	return Answer{Sightings: sightings}, d.recordAndSave(ctx, eventOf(auditlog.ReidentExpose, caller, r), r)
+}
+
+// warrant tells privacy who asks, where, and on whose approval.
+func (d *Desk) warrant(caller *privacyv1.Caller, r store.Request, id scope.ID) *deskv1.Warrant {
+	named := &deskv1.Scope{Id: id[:], CaseId: r.Case, Principal: r.Principal, Day: r.Day}
+	namedByID := r.Case == "" && r.Principal == ""
+	if !namedByID {
+		named.Issuer = d.Realm.Issuer
+		named.Tenant = scopeTenant(r)
+	}
+	return &deskv1.Warrant{
+		CallId:    auditlog.NewID(),
+		Requester: callerOf(auditlog.ActorOf(caller)),
+		Purpose:   r.Purpose,
+		RequestId: r.ID,
+		PermitId:  r.PermitID,
+		Approver:  callerOf(r.Decider),
+		Scope:     named,
+	}
+}
+
+func callerOf(a auditlog.Actor) *privacyv1.Caller {
+	return &privacyv1.Caller{Issuer: a.Issuer, Tenant: a.Tenant, Principal: a.Principal, Client: a.Client}
+}
+
+// event describes the collection of a reveal or a lookup.
+func (a Answer) event(step auditlog.Kind, caller *privacyv1.Caller, r store.Request) auditlog.Event {
+	event := eventOf(step, caller, r)
+	event.CallID = a.callID
+	event.Tags = a.tags
+	return event
+}

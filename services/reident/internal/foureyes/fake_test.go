@@ -1,0 +1,31 @@
+package foureyes
+
+import (
+	"context"
+
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+)
+
+// fakePrivacy replaces nothing in a reveal, unless a test gives it a function.
+type fakePrivacy struct {
+	reveal   func(*deskv1.AdmitRevealRequest) (*deskv1.Revealed, error)
+	lookup   func(*deskv1.AdmitLookupRequest) (*deskv1.Found, error)
+	hasScope bool
+	scopeErr error
+}
+
+func (p *fakePrivacy) Reveal(_ context.Context, req *deskv1.AdmitRevealRequest) (*deskv1.Revealed, error) {
+	if p.reveal == nil {
+		return &deskv1.Revealed{}, nil
+	}
+	return p.reveal(req)
+}
+
+func (p *fakePrivacy) Lookup(_ context.Context, req *deskv1.AdmitLookupRequest) (*deskv1.Found, error) {
+	return p.lookup(req)
+}
+
+func (p *fakePrivacy) HasScope(context.Context, scope.ID) (bool, error) {
+	return p.hasScope, p.scopeErr
+}
