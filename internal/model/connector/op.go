@@ -30,6 +30,24 @@ const (
 // Ops lists the operators that a source can apply.
 func Ops() []Op { return []Op{Eq, In, Lt, Lte, Gt, Gte, Contains} }
 
+// Allows reports whether the operator holds where a value compares so with its operand: -1, 0 or +1.
+func (o Op) Allows(comparison int) bool {
+	switch o {
+	case Eq, In:
+		return comparison == 0
+	case Lt:
+		return comparison < 0
+	case Lte:
+		return comparison <= 0
+	case Gt:
+		return comparison > 0
+	case Gte:
+		return comparison >= 0
+	default:
+		return false
+	}
+}
+
 // UnmarshalText accepts an operator.
 func (o *Op) UnmarshalText(text []byte) error {
 	if !slices.Contains(Ops(), Op(text)) {

@@ -221,7 +221,7 @@ func (q *Query) positionOfKey(key groupKey, v Value) position {
 func (q *Query) keeps(group *Group) bool {
 	for _, h := range q.having {
 		at := group.positions[len(q.keys)+h.measure]
-		if at.class != h.bound.class || !allows(h.op, at.compareValues(h.bound)) {
+		if at.class != h.bound.class || !h.op.Allows(at.compareValues(h.bound)) {
 			return false
 		}
 	}

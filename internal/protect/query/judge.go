@@ -82,19 +82,3 @@ func withoutVariant(standIn string) string {
 	plain, _, _ := strings.Cut(standIn, variantMark)
 	return plain
 }
-
-// allows reports whether an operator holds where a value compares so with its operand: -1, 0 or +1.
-func allows(op catalog.Op, comparison int) bool {
-	switch op {
-	case catalog.Lt:
-		return comparison < 0
-	case catalog.Lte:
-		return comparison <= 0
-	case catalog.Gt:
-		return comparison > 0
-	case catalog.Gte:
-		return comparison >= 0
-	default:
-		return comparison == 0
-	}
-}

@@ -58,7 +58,7 @@ func (c *compiler) plainTest(f filter, isSent bool) (func(Value) Verdict, error)
 		if !ok {
 			return Undecided
 		}
-		return verdictOf(allows(f.op, comparison))
+		return verdictOf(f.op.Allows(comparison))
 	}, nil
 }
 

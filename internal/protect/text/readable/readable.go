@@ -37,7 +37,7 @@ func (c Condition) isMetByValue(held string) bool {
 	dateOrder := dates.OrderOf(c.Entity.Source.DateOrder)
 	isEquality := c.Op == catalog.Eq || c.Op == catalog.In
 	for _, wanted := range c.Values {
-		if slices.ContainsFunc(comparisons(held, wanted, dateOrder), c.allows) {
+		if slices.ContainsFunc(comparisons(held, wanted, dateOrder), c.Op.Allows) {
 			return true
 		}
 		if isEquality && isSameCode(held, wanted) {
@@ -45,22 +45,4 @@ func (c Condition) isMetByValue(held string) bool {
 		}
 	}
 	return false
-}
-
-// allows reports whether the operator holds where the field compares so with the value: -1, 0 or +1.
-func (c Condition) allows(comparison int) bool {
-	switch c.Op {
-	case catalog.Eq, catalog.In:
-		return comparison == 0
-	case catalog.Lt:
-		return comparison < 0
-	case catalog.Lte:
-		return comparison <= 0
-	case catalog.Gt:
-		return comparison > 0
-	case catalog.Gte:
-		return comparison >= 0
-	default:
-		return false
-	}
 }
