@@ -82,6 +82,8 @@ func special(name string) *node {
 		return matching(`[!-*,-~]{1,255}`)
 	case "internal/format/checkpoint.URL":
 		return matching(`https?://[^?#]+`)
+	case "services/reident/internal/foureyes.OpenURL":
+		return matching(`https?://.*\{id\}.*`)
 	case "internal/platform/privacyconfig.off":
 		return oneOf("off")
 	case "github.com/go-jose/go-jose/v4.SignatureAlgorithm":
