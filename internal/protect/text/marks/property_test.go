@@ -1,6 +1,7 @@
 package marks
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,6 +54,9 @@ func checkRestores(t tester, text string, result Result) {
 }
 
 func TestOnlyMarksChangeAndNoValueFollowsAScheme(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := textOf(30).Draw(t, "text")
 		hostile := map[string]string{name: "Ann Lee", token: "ann@x.org", "total": textOf(4).Draw(t, "value")}

@@ -93,9 +93,8 @@ func subjectsIn(in *pseudonym.Scope, text string, stated []*privacyv1.Identity) 
 
 // needsRecords reports whether a text holds anything that only a record could replace. Reident has the ids.
 func needsRecords(text string) bool {
-	standsForValue := []marks.Kind{marks.StandIn, marks.Token, marks.Field}
 	return slices.ContainsFunc(marks.Scan(text), func(m marks.Mark) bool {
-		return !m.InURL && slices.Contains(standsForValue, m.Kind)
+		return m.IsResolvable() && m.Kind != marks.Pseudonym
 	})
 }
 
