@@ -2,9 +2,10 @@ package main
 
 import "github.com/dataprism-go/dataprism/internal/platform/cli"
 
-const asStaff = "--url https://reident.example.com --token-file token"
+const asStaff = "--url https://reident.example.com"
 
-const tour = "  dataprism-reident request SUBJ-7QF2K9XA3M --case CASE-1 --purpose fraud-review " + asStaff + `
+const tour = "  dataprism-reident login " + asStaff + `
+  dataprism-reident reveal reply.txt --case CASE-1 --purpose support ` + asStaff + `
   dataprism-reident approve "$REQUEST" ` + asStaff + `    # by a second person
   dataprism-reident collect "$REQUEST" ` + asStaff
 
@@ -16,6 +17,16 @@ var examples = cli.Examples{
 	"restore": "reident.backup --config reident/config.yaml",
 	"rotate":  "store --config reident/config.yaml",
 
+	"login":  asStaff + "\n  dataprism-reident login --max-age 0 --acr-values mfa " + asStaff + "    # a fresh and stronger sign-in",
+	"logout": asStaff,
+
+	"reveal": `reply.txt --case CASE-1 --purpose support --justification "to answer ticket 4711" ` + asStaff +
+		"\n  dataprism-reident reveal --subjects 2 --case CASE-1 --purpose support " + asStaff + " < reply.txt    # in a script",
+	"lookup": "ACCOUNT --filter email=- --case CASE-1 --purpose support " + asStaff + "    # asks for the value" +
+		"\n  dataprism-reident lookup ACCOUNT - --case CASE-1 --purpose support " + asStaff + " < id.txt",
+	"permit":     "--case CASE-1 --hours 4 --subjects 10 --purpose support " + asStaff,
+	"cancel":     `"$REQUEST" ` + asStaff,
+	"end":        `"$PERMIT" ` + asStaff,
 	"find":       "transcript.txt " + asStaff,
 	"request":    "SUBJ-7QF2K9XA3M --case CASE-1 --purpose fraud-review " + asStaff,
 	"exposure":   "ACCOUNT - --purpose support " + asStaff + " < id.txt",
@@ -23,7 +34,7 @@ var examples = cli.Examples{
 	"requests":   asStaff,
 	"subject":    `"$REQUEST" ` + asStaff,
 	"approve":    `"$REQUEST" ` + asStaff,
-	"reject":     `"$REQUEST" ` + asStaff,
+	"reject":     `"$REQUEST" --reason "name the ticket" ` + asStaff,
 	"collect":    `"$REQUEST" ` + asStaff,
 	"checkpoint": asStaff,
 
@@ -33,6 +44,6 @@ var examples = cli.Examples{
 	"oversight pause":     "source billing " + asStaff,
 	"oversight resume":    "source billing " + asStaff,
 	"oversight pauses":    asStaff,
-	"oversight scopes":    asStaff,
+	"oversight scopes":    "--case CASE-1 " + asStaff,
 	"oversight close":     `"$SCOPE" ` + asStaff,
 }

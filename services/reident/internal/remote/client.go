@@ -13,149 +13,176 @@ import (
 	"os"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
-	"github.com/dataprism-go/dataprism/services/reident/internal/api"
 )
 
 const (
-	urlEnv   = "DATAPRISM_REIDENT_URL"
-	tokenEnv = "DATAPRISM_REIDENT_TOKEN" //nolint:gosec // the name of a variable, not a credential
+	urlEnv = "DATAPRISM_REIDENT_URL"
 
-	maxToken = 32 << 10
 	maxReply = 64 << 20
-	callTime = 30 * time.Second
+	// callTime is longer than reident takes to give up on a reveal, whose answer is given only once.
+	callTime = 2 * time.Minute
 )
+
+var errNotReident = errors.New("the reply is not reident's; check the URL")
 
 // client is one run of one command.
 type client struct {
 	cmd                    *cobra.Command
 	url, tokenFile, caFile string
 	json                   bool
+	// bearer is read once, since standard input may be where it comes from.
+	bearer secret.Text
+	// hasReadInput is set once standard input has been used up.
+	hasReadInput bool
+}
+
+// newClient returns the client of a command that has only the flag --url.
+func newClient(use, short string, args cobra.PositionalArgs, run func(c *client, args []string) error) *client {
+	c := &client{}
+	c.cmd = &cobra.Command{Use: use, Short: short, Args: args, RunE: func(_ *cobra.Command, args []string) error { return run(c, args) }}
+	c.cmd.Flags().StringVar(&c.url, "url", "", "reident's URL (default $"+urlEnv+")")
+	return c
 }
 
 func command(use, short string, args cobra.PositionalArgs, run func(c *client, args []string) error) *cobra.Command {
-	c := &client{}
-	c.cmd = &cobra.Command{Use: use, Short: short, Args: args, RunE: func(_ *cobra.Command, args []string) error { return run(c, args) }}
+	c := newClient(use, short, args, run)
 	flags := c.cmd.Flags()
-	flags.StringVar(&c.url, "url", "", "reident's URL (default $"+urlEnv+")")
-	flags.StringVar(&c.tokenFile, "token-file", "", "a file that holds your access token (default: the token in $"+tokenEnv+")")
-	flags.StringVar(&c.caFile, "ca-file", "", "the CA of reident's certificate, if the system does not trust it")
+	flags.StringVar(&c.tokenFile, "token-file", "", "a file that holds your access token (default: the token in $"+tokenEnv+", or else the one that login saved)")
+	flags.StringVar(&c.caFile, "ca-file", "", caFileUsage)
 	flags.BoolVar(&c.json, "json", false, "print the API's JSON")
 	return c.cmd
 }
 
+const caFileUsage = "the CA of reident's certificate, if the system does not trust it"
+
+// base returns reident's URL, without a final slash.
 func (c *client) base() (string, error) {
 	u, err := url.Parse(cmp.Or(c.url, os.Getenv(urlEnv)))
 	if err != nil || u.Host == "" || u.User != nil || u.RawQuery != "" {
 		return "", cli.Usage("give reident's URL with --url or %s", urlEnv)
 	}
-	address, _ := netip.ParseAddr(u.Hostname()) // a name is not loopback
-	if u.Scheme != "https" && (u.Scheme != "http" || !address.IsLoopback() && u.Hostname() != "localhost") {
+	if u.Scheme != "https" && !isLoopbackHTTP(u) {
 		return "", cli.Usage("the URL must be https, unless it is on loopback")
 	}
 	return strings.TrimSuffix(u.String(), "/"), nil
 }
 
-func (c *client) token() (token string, err error) {
-	if token = os.Getenv(tokenEnv); c.tokenFile != "" {
-		if token, err = c.read(c.tokenFile, maxToken); err != nil {
-			return "", fmt.Errorf("--token-file: %w", err)
-		}
-	}
-	if token = strings.TrimSpace(token); token == "" || strings.ContainsFunc(token, unicode.IsSpace) {
-		return "", cli.Usage("give an access token for reident, and nothing else, with --token-file or %s", tokenEnv)
-	}
-	return token, nil
+func isLoopbackHTTP(u *url.URL) bool {
+	address, _ := netip.ParseAddr(u.Hostname()) // a name is not a loopback address
+	return u.Scheme == "http" && (address.IsLoopback() || u.Hostname() == "localhost")
 }
 
-// read returns a file's content; "-" is standard input.
-func (c *client) read(path string, limit int) (string, error) {
-	in := c.cmd.InOrStdin()
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		defer f.Close()
-		in = f
+// httpClient follows no redirect, so that a token or a code goes nowhere else.
+func httpClient(caFile string) (*http.Client, error) {
+	tlsConfig, err := identity.OutsideTLS(caFile)
+	if err != nil {
+		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(in, int64(limit)+1))
-	if len(data) > limit {
-		return "", fmt.Errorf("the input is longer than %d bytes", limit)
-	}
-	return string(data), err
+	return &http.Client{
+		Transport:     &http.Transport{TLSClientConfig: tlsConfig, Proxy: http.ProxyFromEnvironment},
+		Timeout:       callTime,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
 }
 
-// exchange follows no redirect, so the token goes nowhere else.
-func (c *client) exchange(method, path string, body []byte) ([]byte, error) {
+// response is a reply with its body read.
+type response struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+func (c *client) send(req *http.Request) (response, error) {
+	web, err := httpClient(c.caFile)
+	if err != nil {
+		return response{}, fmt.Errorf("--ca-file: %w", err)
+	}
+	res, err := web.Do(req)
+	if err != nil {
+		return response{}, fmt.Errorf("no reply from reident: %w", errors.Unwrap(err)) // the wrapper repeats the arguments
+	}
+	defer res.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(res.Body, maxReply))
+	return response{status: res.StatusCode, header: res.Header, body: body}, err
+}
+
+// exchange calls the API as the person. Any reply but a success is an error.
+func (c *client) exchange(method, path string, body []byte) (response, error) {
 	base, err := c.base()
 	if err != nil {
-		return nil, err
+		return response{}, err
 	}
-	token, err := c.token()
+	token, err := c.token(base)
 	if err != nil {
-		return nil, err
-	}
-	tlsConfig, err := identity.OutsideTLS(c.caFile)
-	if err != nil {
-		return nil, fmt.Errorf("--ca-file: %w", err)
+		return response{}, err
 	}
 	req, err := http.NewRequestWithContext(c.cmd.Context(), method, base+"/v1"+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return response{}, err
 	}
-	req.Header.Set("Authorization", "Bearer "+token)
+	req.Header.Set("Authorization", "Bearer "+token.Reveal())
 	req.Header.Set("Content-Type", "application/json")
-	res, err := (&http.Client{
-		Transport: &http.Transport{TLSClientConfig: tlsConfig, Proxy: http.ProxyFromEnvironment}, Timeout: callTime,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}).Do(req)
+	res, err := c.send(req)
 	if err != nil {
-		return nil, fmt.Errorf("no reply from reident: %w", errors.Unwrap(err)) // the wrapper repeats the arguments
+		return response{}, err
 	}
-	defer res.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(res.Body, maxReply))
-	if err != nil || res.StatusCode/100 == 2 {
-		return data, err
+	if res.status/100 != 2 {
+		return response{}, res.refusal()
 	}
-	var failure api.Failure
-	if json.Unmarshal(data, &failure) != nil || failure.Code == "" {
-		return nil, fmt.Errorf("the reply has status %d and is not reident's; check the URL", res.StatusCode)
+	return res, nil
+}
+
+// submit posts in, and returns the reply.
+func submit[Out, In any](c *client, path string, in In) (Out, error) {
+	var none Out
+	body, err := json.Marshal(in)
+	if err != nil {
+		return none, cli.Usage("the input must be UTF-8")
 	}
-	return nil, fmt.Errorf("%s: %s", printable(failure.Code), printable(cmp.Or(res.Header.Get(api.ReasonHeader), "Reident did not accept the token, or the host in the URL.")))
+	res, err := c.exchange(http.MethodPost, path, body)
+	if err != nil {
+		return none, err
+	}
+	return decode[Out](res.body)
+}
+
+func decode[Out any](reply []byte) (Out, error) {
+	var out Out
+	if json.Unmarshal(reply, &out) != nil {
+		return out, errNotReident
+	}
+	return out, nil
 }
 
 func get[Out any](c *client, path string, show func(*table, Out)) error {
-	data, err := c.exchange(http.MethodGet, path, nil)
+	res, err := c.exchange(http.MethodGet, path, nil)
 	if err != nil {
 		return err
 	}
-	return present(c, data, show)
+	out, err := decode[Out](res.body)
+	if err != nil {
+		return err
+	}
+	return present(c, out, show)
 }
 
 func post[In, Out any](c *client, path string, in In, show func(*table, Out)) error {
-	data, err := json.Marshal(in)
+	out, err := submit[Out](c, path, in)
 	if err != nil {
-		return cli.Usage("the input must be UTF-8")
-	}
-	if data, err = c.exchange(http.MethodPost, path, data); err != nil {
 		return err
 	}
-	return present(c, data, show)
+	return present(c, out, show)
 }
 
 // present prints JSON if that is asked for, or if there is no other form.
-func present[Out any](c *client, data []byte, show func(*table, Out)) error {
-	var out Out
-	if json.Unmarshal(data, &out) != nil {
-		return errors.New("the reply is not reident's; check the URL")
-	}
+func present[Out any](c *client, out Out, show func(*table, Out)) error {
 	if c.json || show == nil {
 		return cli.PrintJSON(c.cmd.OutOrStdout(), out)
 	}

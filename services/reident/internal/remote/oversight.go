@@ -2,7 +2,6 @@ package remote
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -17,21 +16,15 @@ import (
 
 // oversightCommands are named as those of `dataprism oversight` are.
 func oversightCommands() []*cobra.Command {
-	const target = " all | tool NAME | source NAME | principal NAME | scope ID"
 	return []*cobra.Command{
 		cli.Group("oversight", "Decide agents' calls, pause them, and see or close scopes",
 			command("approvals", "List the calls that wait", cobra.NoArgs, func(c *client, _ []string) error { return get(c, "/approvals", showApprovals) }),
 			noted("approve ID", "Let a call succeed once", cobra.ExactArgs(1), actOn("/approvals/", "/approve")),
 			noted("reject ID", "Refuse a call", cobra.ExactArgs(1), actOn("/approvals/", "/reject")),
 			command("pauses", "List what is paused", cobra.NoArgs, func(c *client, _ []string) error { return get(c, "/pauses", showPauses) }),
-			noted("pause"+target, "Refuse calls until someone resumes", cobra.RangeArgs(1, 2), order("/pause")),
-			noted("resume"+target, "Lift a pause", cobra.RangeArgs(1, 2), order("/resume")),
-			command("scopes [ID]", "Show what the latest scopes, or one, have spent", cobra.MaximumNArgs(1), func(c *client, args []string) error {
-				if len(args) == 0 {
-					return get(c, "/scopes", showScopes)
-				}
-				return get(c, "/scopes/"+url.PathEscape(args[0]), showScopes)
-			}),
+			orderCommand("pause", "Refuse calls until someone resumes"),
+			orderCommand("resume", "Lift a pause"),
+			scopesCommand(),
 			noted("close ID", "End a scope for good", cobra.ExactArgs(1), actOn("/scopes/", "/close"))),
 		command("checkpoint", "Show the checkpoint that the witness last cosigned", cobra.NoArgs, func(c *client, _ []string) error {
 			return get(c, "/checkpoint", func(t *table, latest lookout.Checkpoint) {
@@ -57,14 +50,18 @@ func actOn(prefix, verb string) act {
 	}
 }
 
-func order(path string) act {
-	return func(c *client, args []string, note string) error {
-		o := oversight.Order{Kind: args[0], Name: strings.Join(args[1:], ""), Note: note}
+func orderCommand(verb, short string) *cobra.Command {
+	const target = " all | tool NAME | source NAME | principal NAME | scope ID"
+	var tenant string
+	cmd := noted(verb+target, short, cobra.RangeArgs(1, 2), func(c *client, args []string, note string) error {
+		o := oversight.Order{Kind: args[0], Name: strings.Join(args[1:], ""), Tenant: tenant, Note: note}
 		if err := o.Check(); err != nil {
 			return cli.Usage("%v", err)
 		}
-		return post(c, path, o, showStatus)
-	}
+		return post(c, "/"+verb, o, showStatus)
+	})
+	cmd.Flags().StringVar(&tenant, "tenant", "", "the one tenant that the pause holds for (default: all that you oversee)")
+	return cmd
 }
 
 func showApprovals(t *table, queue oversight.Approvals) {
@@ -93,22 +90,9 @@ func about(a oversight.Approval) string {
 }
 
 func showPauses(t *table, pauses []oversight.Pause) {
-	t.row("KIND", "NAME", "BY", "SINCE", "NOTE")
+	var rows [][]string
 	for _, p := range pauses {
-		t.row(p.Kind, cmp.Or(p.Name, "-"), p.By.Principal, when(p.Since), p.Note)
+		rows = append(rows, []string{p.Kind, cmp.Or(p.Name, "-"), p.By.Principal, when(p.Since), p.Note, p.Tenant})
 	}
+	t.rowsWithOptionalLast([]string{"KIND", "NAME", "BY", "SINCE", "NOTE", "TENANT"}, rows)
 }
-
-func showScopes(t *table, scopes []oversight.ScopeUse) {
-	t.row("SCOPE", "OF", "SUBJECTS", "BYTES", "ENDS", "SCANNED")
-	for _, s := range scopes {
-		ends := when(s.Ends)
-		if s.Closed {
-			ends = "closed"
-		}
-		t.row(s.Scope, cmp.Or(s.Case, s.Principal), outOf(s.Subjects, s.SubjectsLimit), outOf(s.Bytes, s.BytesLimit), ends,
-			outOf(s.ScannedRecords, s.ScannedRecordsLimit))
-	}
-}
-
-func outOf(spent, limit int64) string { return fmt.Sprintf("%d/%d", spent, limit) }

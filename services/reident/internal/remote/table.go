@@ -3,6 +3,7 @@ package remote
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -22,6 +23,19 @@ func (t *table) row(cells ...string) {
 	fmt.Fprintln(t, strings.Join(cells, "\t"))
 }
 
+// rowsWithOptionalLast leaves the last column out if it is empty in every row. So a
+// script that reads a table sees that column only once its deployment has a use for it.
+func (t *table) rowsWithOptionalLast(header []string, rows [][]string) {
+	width := len(header) - 1
+	if slices.ContainsFunc(rows, func(row []string) bool { return row[len(row)-1] != "" }) {
+		width++
+	}
+	t.row(header[:width]...)
+	for _, row := range rows {
+		t.row(row[:width]...)
+	}
+}
+
 // printable quotes what another person typed if it could steer a terminal.
 func printable(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
@@ -32,5 +46,5 @@ func printable(text string) string {
 
 func when(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-func showID(t *table, p api.Progress)     { t.row(p.ID) }
+func showID(t *table, asked api.Asked)    { t.row(asked.ID) }
 func showStatus(t *table, p api.Progress) { t.row(p.Status) }

@@ -83,7 +83,11 @@ func Run(ctx context.Context, configPath string) error {
 		Deny: audit.Deny, Log: p.Log, Steps: p.Counter("reident_steps_total", "Steps taken through the API or the console, by refusal code or OK.", "step", "code"),
 		IsRequest: func(id string) bool { _, found, _ := index.Request(id); return found },
 	}
-	return p.Run(ctx,
+	tasks, err := wireWebhook(p, cfg, front)
+	if err != nil {
+		return err
+	}
+	tasks = append(tasks,
 		func(ctx context.Context) error {
 			return service.ServeHTTP(ctx, listener, routes(front, cfg), front.Site.TLS)
 		},
@@ -91,6 +95,7 @@ func Run(ctx context.Context, configPath string) error {
 		maintainer.sweepExpired,
 		func(ctx context.Context) error { return maintainer.sweep(ctx, options.Retention) },
 		func(ctx context.Context) error { return maintainer.serveBackups(ctx, cfg.BackupSocket()) })
+	return p.Run(ctx, tasks...)
 }
 
 // readFront checks the settings of what people reach.
