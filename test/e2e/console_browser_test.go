@@ -84,11 +84,11 @@ func (b *browser) open(path string) *browser {
 	return b.load(chromedp.Navigate(b.url + path))
 }
 
-// press reaches the first button or link with a label by the Tab key, and presses Enter.
+// press reaches the first button or link with a label by the Tab key, and presses Enter. A tab's count is no part of its label.
 func (b *browser) press(label string) *browser {
 	b.t.Helper()
 	for range 80 {
-		if evaluate[bool](b, fmt.Sprintf(`document.activeElement.matches("a, button") && document.activeElement.innerText.trim() === %q`, label)) {
+		if evaluate[bool](b, fmt.Sprintf(`document.activeElement.matches("a, button") && document.activeElement.textContent.replace(/\d+\+? waiting$/, "").trim() === %q`, label)) {
 			return b.load(chromedp.KeyEvent("\r"))
 		}
 		b.do(chromedp.KeyEvent("\t"))
@@ -118,6 +118,24 @@ func (b *browser) click(selector string) *browser {
 func (b *browser) text() string {
 	b.t.Helper()
 	return evaluate[string](b, `document.body.innerText + [...document.querySelectorAll("input:not([type=hidden]), textarea")].map(e => e.value).join("\n")`)
+}
+
+func (b *browser) textOf(selector string) string {
+	b.t.Helper()
+	return evaluate[string](b, fmt.Sprintf(`document.querySelector(%q).textContent`, selector))
+}
+
+func (b *browser) valueOf(selector string) string {
+	b.t.Helper()
+	return evaluate[string](b, fmt.Sprintf(`document.querySelector(%q).value`, selector))
+}
+
+// counts checks the number on a tab, which is "" if nothing waits there.
+func (b *browser) counts(tab, want string) *browser {
+	b.t.Helper()
+	const script = `[...document.querySelectorAll("nav a")].find(a => a.textContent.startsWith(%q)).querySelector(".count")?.firstChild.data ?? ""`
+	wantEqual(b.t, "the count on "+tab, evaluate[string](b, fmt.Sprintf(script, tab)), want)
+	return b
 }
 
 func (b *browser) shows(parts ...string) *browser {

@@ -47,7 +47,7 @@ func TestTwoPeopleRevealOnceInABrowser(t *testing.T) {
 	}
 
 	// The person is the same in the console and the API.
-	ana.open("/purge").fill("caseId", "OTHER").fill("purpose", "support").press("Ask for approval")
+	ana.open("/purge").fill("caseId", "OTHER").fill("purpose", "support").press("Ask for approval").click("input[name=new]").press("Ask for approval")
 	asked := s.AwaitRecord("the request", func(e auditlog.Event) bool { return e.Case == "OTHER" && e.Client == "dataprism-console" })
 	if got := teamOf(t, s).post(teamOf(t, s).token("ana", "approver"), "/requests/"+asked.RequestID+"/approve", ""); got.Code != "SELF_APPROVAL" {
 		t.Errorf("ana approved through another client: %+v", got)
@@ -70,7 +70,9 @@ func TestTheConsoleOverseesAndKeepsMarkupAsText(t *testing.T) {
 		ana.fill(field, field+markup)
 	}
 	ana.fill("purpose", "support").press("Ask for approval").shows("exactly one way", "caseId"+markup, "principal"+markup, "tenant"+markup, "scopeId"+markup).
-		shoot("refused").fill("principal", "").fill("scopeId", "").press("Ask for approval").shows("caseId"+markup, "tenant"+markup).open("/exposure")
+		shoot("refused").fill("principal", "").fill("scopeId", "").press("Ask for approval").shows("No agent has worked").open("/purge").click("summary")
+	ana.fill("caseId", "caseId"+markup).fill("tenant", "tenant"+markup).fill("purpose", "support").press("Ask for approval").
+		click("input[name=new]").press("Ask for approval").shows("PENDING", "caseId"+markup, "tenant"+markup).open("/exposure")
 	for _, field := range []string{"entityType", "subjectId", "keyspace"} {
 		ana.fill(field, field+markup)
 	}
@@ -78,19 +80,20 @@ func TestTheConsoleOverseesAndKeepsMarkupAsText(t *testing.T) {
 	bo.open("/").shows("ana"+markup, "caseId"+markup).press("See whom it names").shows("entityType"+markup, "subjectId"+markup, "keyspace"+markup)
 
 	wantCode(t, agent.Get("PERSON", personID), "APPROVAL_REQUIRED")
-	bo.press("Agent calls").shows("agent"+markup, "fraud-review", "get_entity_context").lacks(personID).
+	bo.open("/").counts("Agent calls", "1").press("Agent calls").shows("agent"+markup, "fraud-review", "get_entity_context").lacks(personID).
 		fill("note", markup+" ask "+personEmail).press("Approve").shows("NOTE_REFUSED", markup+" ask ").shoot("calls").
 		fill("note", markup+"\nonly the plan").press("Approve").shows("No call is waiting")
 	if got := wantAnswer(t, agent.Get("PERSON", personID)); got.Guidance != markup+"\nonly the plan" {
 		t.Errorf("the note changed: %q", got.Guidance)
 	}
 
-	bo.press("Pause").fill("note", "all"+markup).press("Pause everything").shows("PAUSED", "all"+markup)
+	bo.press("Pause").fill("note", "all"+markup).click("input[name=confirm]").press("Pause everything").shows("PAUSED", "all"+markup)
 	wantCode(t, agent.Get("PERSON", personID), "PAUSED")
 	bo.fillIn("#one", "kind", "principal").fillIn("#one", "name", "agent"+markup).press("Pause").shows("The principal agent" + markup).shoot("pauses").
 		press("Resume").press("Resume").shows("Nothing is paused")
 	bo.press("Scopes").shows("Case "+markup, "1 of 1000").click("summary").fillIn("article", "note", markup).click("input[name=confirm]").shoot("scopes").
-		press("Close").shows("CLOSED").fill("scopeId", markup).press("Look up").shows("64 hexadecimal digits")
+		press("Close").shows("CLOSED").fill("scopeId", markup).press("Find").shows("64 hexadecimal digits")
+	bo.fill("scopeId", "").fill("caseId", "OTHER").press("Find").shows("No scope was found").fill("caseId", markup).press("Find").shows("CLOSED")
 	stack.Eventually(t, "the scope's calls are refused", func() bool { return agent.Get("PERSON", personID).Code == "SCOPE_CLOSED" })
 	stack.Eventually(t, "the console shows a checkpoint", func() bool { return strings.Contains(bo.open("/witness").text(), "dataprism.local/witness") })
 	bo.shoot("witness")
@@ -98,6 +101,6 @@ func TestTheConsoleOverseesAndKeepsMarkupAsText(t *testing.T) {
 	// Reident starts, and says what it cannot know, without privacy.
 	s.Freeze("privacy")
 	s.Crash("reident")
-	bo.open("/").press("Sign in").fill("name", "bo").press("Sign in").shows("Waiting for your decision").
+	bo.open("/").press("Sign in").fill("name", "bo").press("Sign in").shows("Waiting for your decision", "not known whether everything is paused").
 		press("Pause").shows("The privacy service cannot be reached").lacks("Nothing is paused").shoot("unreachable")
 }

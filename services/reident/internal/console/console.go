@@ -3,9 +3,11 @@
 package console
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/oauth"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
@@ -16,8 +18,8 @@ import (
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
 
-// maxForm allows for a pasted text in which every byte is escaped.
-const maxForm = 3*foureyes.MaxText + 16<<10
+// maxForm allows for a pasted text of nothing but new lines, each of which a browser sends as %0D%0A.
+const maxForm = 6*foureyes.MaxText + 32<<10
 
 var headers = map[string]string{
 	"Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -37,6 +39,10 @@ type Console struct {
 	Oversight *oversight.Client
 	Witness   lookout.Witness
 	Report    *outcome.Reporter
+	// StepUp is what someone who signs in again asks the identity provider for.
+	StepUp oauth.StepUp
+
+	privacy statusReader
 }
 
 // page is a template, and what loads the data that it shows.
@@ -47,14 +53,26 @@ type page struct {
 
 // Handler returns the routes.
 func (c *Console) Handler() http.Handler {
-	requests, ask, exposure, purge := page{"requests", c.requests}, page{"ask", mayAsk}, page{"exposure", mayAsk}, page{"purge", mayAsk}
-	calls, scopes, pauses := page{"calls", c.calls}, page{"scopes", c.scopes}, page{"pauses", c.pauses}
+	var (
+		requests = page{"requests", c.requests}
+		permits  = page{"permits", c.permits}
+		lookup   = page{"lookup", c.form}
+		reveal   = page{"reveal", c.form}
+		ask      = page{"ask", c.form}
+		exposure = page{"exposure", c.form}
+		purge    = page{"purge", c.form}
+		calls    = page{"calls", c.calls}
+		scopes   = page{"scopes", c.scopes}
+		pauses   = page{"pauses", c.pauses}
+		witness  = page{"witness", c.checkpoint}
+	)
 	mux := http.NewServeMux()
-	for path, p := range map[string]page{
-		"/{$}": requests, "/ask": ask, "/exposure": exposure, "/purge": purge,
-		"/calls": calls, "/scopes": scopes, "/pauses": pauses, "/witness": {"witness", c.checkpoint},
-	} {
+	get := func(path string, p page) {
 		mux.Handle("GET "+path, c.signedIn(func(v *visit) { c.show(v, p) }))
+	}
+	get("/{$}", requests)
+	for _, p := range []page{permits, lookup, reveal, ask, exposure, purge, calls, scopes, pauses, witness} {
+		get("/"+p.name, p)
 	}
 	// An action that is refused shows the page that its form was on.
 	post := func(path string, kind auditlog.Kind, from page, do func(*visit) error) {
@@ -62,17 +80,24 @@ func (c *Console) Handler() http.Handler {
 	}
 	post("/find", auditlog.ReidentView, ask, find)
 	post("/ask", auditlog.ReidentRequest, page{"ask", loadMentions}, c.ask(store.Reidentification))
+	post("/reveal/check", auditlog.ReidentView, reveal, checkDraft)
+	post("/reveal/edit", auditlog.ReidentView, reveal, editDraft)
+	post("/reveal", auditlog.ReidentRequest, page{"reveal", loadDraft}, c.ask(store.Reveal))
+	post("/lookup", auditlog.ReidentRequest, lookup, c.ask(store.Lookup))
+	post("/permits", auditlog.ReidentRequest, permits, c.ask(store.Permit))
 	post("/exposure", auditlog.ReidentRequest, exposure, c.ask(store.Exposure))
 	post("/purge", auditlog.ReidentRequest, purge, c.ask(store.Purge))
-	post("/requests/{id}/approve", auditlog.ReidentApprove, requests, c.decide(true))
-	post("/requests/{id}/reject", auditlog.ReidentReject, requests, c.decide(false))
+	post("/requests/{id}/approve", auditlog.ReidentApprove, requests, c.approve)
+	post("/requests/{id}/reject", auditlog.ReidentReject, requests, c.reject)
+	post("/requests/{id}/cancel", auditlog.ReidentCancel, requests, c.cancel)
+	post("/requests/{id}/end", auditlog.PermitEnd, permits, c.end)
 	post("/requests/{id}/subject", auditlog.ReidentView, requests, c.sought)
 	post("/requests/{id}/collect", auditlog.ReidentCollect, requests, c.collect)
 	post("/calls/{id}/approve", auditlog.ApprovalApprove, calls, c.decideCall(true))
 	post("/calls/{id}/reject", auditlog.ApprovalReject, calls, c.decideCall(false))
 	post("/scopes/{id}/close", auditlog.ScopeClose, scopes, c.closeScope)
-	post("/pause", auditlog.Pause, pauses, order(c.Oversight.Pause, "paused"))
-	post("/resume", auditlog.Resume, pauses, order(c.Oversight.Resume, "resumed"))
+	post("/pause", auditlog.Pause, pauses, c.pause)
+	post("/resume", auditlog.Resume, pauses, c.resume)
 	post("/logout", auditlog.Authentication, requests, c.logout)
 	mux.HandleFunc("GET /login", c.login)
 	mux.HandleFunc("GET "+login.CallbackPath, c.callback)
@@ -104,9 +129,29 @@ func (c *Console) guard(next http.Handler) http.HandlerFunc {
 }
 
 func (c *Console) visit(w http.ResponseWriter, r *http.Request) *visit {
-	v := &visit{w: w, r: r, log: c.Report.Log, status: http.StatusOK, Purposes: c.Desk.Purposes, Notice: notices[r.URL.Query().Get("done")]}
+	v := &visit{
+		console:            c,
+		w:                  w,
+		r:                  r,
+		status:             http.StatusOK,
+		Purposes:           c.Desk.Purposes,
+		NeedsJustification: c.Desk.RequireJustification,
+		PermitLimits:       c.Desk.Permits,
+		Notice:             notices[r.URL.Query().Get("done")],
+	}
 	v.Session, _ = c.Gate.Session(r)
 	return v
+}
+
+// loadFrame reads what every page shows. It cannot fail, since the page may hold an answer that is given only once.
+func (c *Console) loadFrame(v *visit) {
+	caller := v.Caller
+	v.Privacy = c.privacy.read(v.r.Context(), func(ctx context.Context) privacyStatus { return c.fetchStatus(ctx, caller) })
+	counts, err := c.Desk.Count(caller)
+	if err != nil {
+		c.Report.Log.Error("cannot count the open requests", "error", err)
+	}
+	v.Waiting.N = counts.ToDecide + counts.ToCollect
 }
 
 func (c *Console) signedIn(serve func(*visit)) http.HandlerFunc {
@@ -129,62 +174,34 @@ func (c *Console) failed(v *visit, kind auditlog.Kind, err error) {
 
 func (c *Console) show(v *visit, p page) {
 	err := p.load(v)
-	if v.Loaded = err == nil; err != nil && v.Problem == nil {
+	v.Loaded = err == nil
+	if err != nil && v.Problem == nil {
 		c.failed(v, auditlog.ReidentView, err)
 	}
 	v.render(p.name)
 }
 
-// act runs an action, which writes its own reply unless it fails.
+// act reads a form, and runs its action.
 func (c *Console) act(v *visit, kind auditlog.Kind, from page, do func(*visit) error) {
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
-	var err error
-	switch {
-	case v.r.ParseForm() != nil:
-		err = outcome.InvalidArgument.Because("The form is damaged or too large. A pasted text has 256 KiB at most.")
-	case !v.Sent(v.r.PostForm.Get("csrf")):
-		err = outcome.ForgedForm
-	default:
+	c.attempt(v, kind, from, func(v *visit) error {
+		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+		if v.r.ParseForm() != nil {
+			return outcome.InvalidArgument.Because("The form is damaged or too large. A pasted text has 256 KiB at most.")
+		}
+		if !v.Sent(v.r.PostForm.Get("csrf")) {
+			return outcome.ForgedForm
+		}
 		v.Form = v.r.PostForm
-		err = do(v)
-	}
-	if err != nil {
+		return do(v)
+	})
+}
+
+// attempt runs a step, which writes its own reply unless it fails.
+func (c *Console) attempt(v *visit, kind auditlog.Kind, from page, do func(*visit) error) {
+	if err := do(v); err != nil {
 		c.failed(v, kind, err)
 		c.show(v, from)
 		return
 	}
 	c.Report.Done(kind)
-}
-
-func (c *Console) login(w http.ResponseWriter, r *http.Request) {
-	// The provider sends the browser back to the configured host, so the cookie has to be set there.
-	if r.Host != c.Site.URL.Host && !r.URL.Query().Has("moved") {
-		http.Redirect(w, r, c.Site.URL.Scheme+"://"+c.Site.URL.Host+"/login?moved", http.StatusSeeOther)
-		return
-	}
-	next, err := c.Gate.Begin(w, r)
-	if err != nil {
-		v := c.visit(w, r)
-		c.failed(v, auditlog.Authentication, err)
-		v.render("door")
-		return
-	}
-	http.Redirect(w, r, next, http.StatusSeeOther) //nolint:gosec // next is from the configured issuer's metadata, not from the request
-}
-
-func (c *Console) callback(w http.ResponseWriter, r *http.Request) {
-	v := c.visit(w, r)
-	caller, err := c.Gate.Finish(w, r)
-	if err != nil {
-		v.refuse(c.Report.Failed(auditlog.Event{Kind: auditlog.Authentication, Actor: auditlog.ActorOf(caller)}, err))
-		v.render("door")
-		return
-	}
-	c.Report.Done(auditlog.Authentication)
-	http.Redirect(w, r, "/", http.StatusSeeOther)
-}
-
-func (c *Console) logout(v *visit) error {
-	c.Gate.End(v.w, v.r)
-	return v.done("/", "left", nil)
 }

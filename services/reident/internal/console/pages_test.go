@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/protect/text/marks"
 	"github.com/dataprism-go/dataprism/services/reident/internal/oversight"
 )
 
@@ -49,5 +50,44 @@ func TestAScopeShowsItsScannedRecords(t *testing.T) {
 	page := rendered(t, "scopes", visit{Scopes: []oversight.ScopeUse{{Scope: "s", ScannedRecords: 70, ScannedRecordsLimit: 500}}})
 	if !strings.Contains(page, "70 of 500") {
 		t.Errorf("got %s", page)
+	}
+}
+
+func TestARevealedTextIsMarkedAndStaysText(t *testing.T) {
+	const text = "Zoë <b>\u202e 7 [REDACTED] [REDACTED]"
+	result := marks.Result{
+		Text: text,
+		Replaced: []marks.Replaced{
+			{Start: 0, End: 4, Kind: "PERSON_NAME", Pseudonym: "SUBJ-A"},
+			{Start: 12, End: 13, Kind: marks.ID, Pseudonym: "SUBJ-A"},
+		},
+		Unresolved: []marks.Unresolved{
+			{Start: 8, End: 11, Kind: string(marks.Control), Text: "\u202e"},
+			{Start: 14, End: 24, Kind: string(marks.Redacted), Text: "[REDACTED]"},
+			{Start: 25, End: 35, Kind: string(marks.Redacted), Text: "[REDACTED]"},
+		},
+	}
+	marked := mark(result, map[string]string{"SUBJ-A": `https://crm.example/7?a="b"`})
+	var joined strings.Builder
+	for _, p := range marked.Parts {
+		joined.WriteString(p.Text)
+	}
+	if joined.String() != text {
+		t.Errorf("the parts make %q", joined.String())
+	}
+
+	page := rendered(t, "revealed", visit{Revealed: marked})
+	for want, times := range map[string]int{
+		"<mark><bdi>Zoë</bdi><small>SUBJ-A</small>": 1,
+		`href="https://crm.example/7?a=%22b%22"`:    1,
+		"(2 times)":                                 1,
+		"<b>":                                       0,
+		// The control itself is only in the text to copy. The list and the marked text show its code.
+		"\u202e":     1,
+		"U&#43;202E": 2,
+	} {
+		if got := strings.Count(page, want); got != times {
+			t.Errorf("%q is on the page %d times, want %d", want, got, times)
+		}
 	}
 }

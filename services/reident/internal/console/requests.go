@@ -5,109 +5,143 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 	"github.com/dataprism-go/dataprism/services/reident/internal/foureyes"
-	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
 
 // queue is the requests as one person sees them.
 type queue struct {
-	ToDecide, Own, Others []store.Request
+	ToDecide, Own, Others []card
 	Truncated             bool
 }
 
+// card is a request, with what this person may do about it.
+type card struct {
+	store.Request
+	CSRF string
+	// TypedReason is the reason of a rejection that was refused.
+	TypedReason string
+
+	Own        bool
+	MayDecide  bool
+	MayCollect bool
+	MayCancel  bool
+	MayEnd     bool
+}
+
+// Card returns a request as this person sees it.
+func (v *visit) Card(r store.Request) card {
+	shown := card{
+		Request:    r,
+		CSRF:       v.CSRF,
+		Own:        foureyes.Owns(v.Caller, r),
+		MayDecide:  foureyes.MayDecide(v.Caller, r),
+		MayCollect: foureyes.MayCollect(v.Caller, r),
+		MayCancel:  foureyes.MayCancel(v.Caller, r),
+		MayEnd:     foureyes.MayEnd(v.Caller, r),
+	}
+	if v.r.PathValue("id") == r.ID {
+		shown.TypedReason = v.Form.Get("reason")
+	}
+	return shown
+}
+
 func (c *Console) requests(v *visit) error {
+	return c.loadQueue(v, func(store.Request) bool { return true })
+}
+
+func (c *Console) permits(v *visit) error {
+	return c.loadQueue(v, func(r store.Request) bool { return r.Kind == store.Permit })
+}
+
+func (c *Console) loadQueue(v *visit, keeps func(store.Request) bool) error {
 	listing, err := c.Desk.List(v.Caller)
-	v.Queue.Truncated = listing.Truncated
-	for _, r := range listing.Requests {
-		switch {
-		case foureyes.MayDecide(v.Caller, r):
-			v.Queue.ToDecide = append(v.Queue.ToDecide, r)
-		case foureyes.Owns(v.Caller, r):
-			v.Queue.Own = append(v.Queue.Own, r)
-		default:
-			v.Queue.Others = append(v.Queue.Others, r)
-		}
-	}
-	return err
-}
-
-func mayAsk(v *visit) error {
-	if !foureyes.IsRequester(v.Caller) {
-		return outcome.RoleRequired
-	}
-	return nil
-}
-
-func loadMentions(v *visit) (err error) {
-	if err = mayAsk(v); err == nil {
-		v.Mentions, err = foureyes.Find(v.Form.Get("text"))
-	}
-	return err
-}
-
-func find(v *visit) error {
-	if err := loadMentions(v); err != nil {
+	if err != nil {
 		return err
 	}
-	if len(v.Mentions) == 0 {
-		return outcome.InvalidArgument.Because("The text shows no pseudonym. One looks like SUBJ-7QF2K9XA3M or Rory Vance (7QF2K9XA3M).")
+	v.Queue.Truncated = listing.Truncated
+	for _, r := range listing.Requests {
+		if !keeps(r) {
+			continue
+		}
+		shown := v.Card(r)
+		switch {
+		case shown.MayDecide:
+			v.Queue.ToDecide = append(v.Queue.ToDecide, shown)
+		case shown.Own:
+			v.Queue.Own = append(v.Queue.Own, shown)
+		default:
+			v.Queue.Others = append(v.Queue.Others, shown)
+		}
 	}
-	v.Loaded = true
-	v.render("ask")
 	return nil
 }
 
-func (c *Console) ask(kind store.Kind) func(*visit) error {
-	return func(v *visit) error {
-		field := func(name string) string { return strings.TrimSpace(v.Form.Get(name)) }
-		_, err := c.Desk.Ask(v.r.Context(), v.Caller, kind, foureyes.Question{
-			Where:     foureyes.Where{Scope: field("scopeId"), Case: field("caseId"), Principal: field("principal"), Day: field("day"), Tenant: field("tenant")},
-			Pseudonym: field("pseudonym"), Purpose: v.Form.Get("purpose"),
-			EntityType: field("entityType"), SubjectID: field("subjectId"), Keyspace: field("keyspace"),
-		})
-		return v.done("/", "asked", err)
+func (c *Console) approve(v *visit) error {
+	id := v.r.PathValue("id")
+	// If the request cannot be viewed, Decide says why.
+	r, err := c.Desk.View(v.Caller, id)
+	if err == nil && r.Kind == store.Purge {
+		if err := v.confirmed(); err != nil {
+			return err
+		}
 	}
+	r, err = c.Desk.Decide(v.r.Context(), v.Caller, id, true)
+	return v.done("/", strings.ToLower(string(r.Status)), err)
 }
 
-func (c *Console) decide(approve bool) func(*visit) error {
-	return func(v *visit) error {
-		id := v.r.PathValue("id")
-		if r, err := c.Desk.View(v.Caller, id); err == nil && approve && r.Kind == store.Purge {
-			if err := v.confirmed(); err != nil {
-				return err
-			}
-		}
-		r, err := c.Desk.Decide(v.r.Context(), v.Caller, id, approve)
-		return v.done("/", strings.ToLower(string(r.Status)), err)
-	}
+func (c *Console) reject(v *visit) error {
+	_, err := c.Desk.Reject(v.r.Context(), v.Caller, v.r.PathValue("id"), v.lines("reason"))
+	return v.done("/", "rejected", err)
+}
+
+func (c *Console) cancel(v *visit) error {
+	_, err := c.Desk.Cancel(v.r.Context(), v.Caller, v.r.PathValue("id"))
+	return v.done("/", "cancelled", err)
+}
+
+func (c *Console) end(v *visit) error {
+	_, err := c.Desk.End(v.r.Context(), v.Caller, v.r.PathValue("id"))
+	return v.done("/permits", "ended", err)
 }
 
 func (c *Console) sought(v *visit) (err error) {
 	id := v.r.PathValue("id")
-	if v.Request, err = c.Desk.View(v.Caller, id); err != nil {
+	v.Request, err = c.Desk.View(v.Caller, id)
+	if err != nil {
 		return err
 	}
-	sought, err := c.Desk.Sought(v.r.Context(), v.Caller, id)
-	if err == nil {
-		v.Answer.Subject = sought.Subject()
-		v.render("sought")
+	v.Sought, err = c.Desk.Sought(v.r.Context(), v.Caller, id)
+	if err != nil {
+		return err
 	}
-	return err
+	v.render("sought")
+	return nil
 }
 
-// collect answers the POST itself: no URL ever leads to an id.
+// collect answers the POST itself: no URL ever leads to an answer.
 func (c *Console) collect(v *visit) (err error) {
 	id := v.r.PathValue("id")
-	if v.Request, err = c.Desk.View(v.Caller, id); err != nil {
+	v.Request, err = c.Desk.View(v.Caller, id)
+	if err != nil {
 		return err
 	}
-	if v.Answer, err = c.Desk.Collect(v.r.Context(), v.Caller, id); err != nil {
+	v.Answer, err = c.Desk.Collect(v.r.Context(), v.Caller, id)
+	if err != nil {
 		return err
 	}
-	var text strings.Builder
-	if err = cli.PrintJSON(&text, v.Answer.Sightings); err == nil {
+	switch v.Answer.Kind {
+	case store.Reveal:
+		v.Revealed = mark(v.Answer.Revealed, v.Answer.OpenURLs)
+		v.render("revealed")
+	case store.Lookup:
+		v.render("found")
+	default:
+		var text strings.Builder
+		if err := cli.PrintJSON(&text, v.Answer.Sightings); err != nil {
+			return err
+		}
 		v.AnswerJSON = text.String()
 		v.render("answer")
 	}
-	return err
+	return nil
 }

@@ -46,9 +46,10 @@ func NewGate(config Config, verifier *oauth.Verifier, site *url.URL, log *slog.L
 	}
 }
 
-// Begin returns the provider's URL to send the browser to.
-func (g *Gate) Begin(w http.ResponseWriter, r *http.Request) (string, error) {
-	a, next, err := g.provider.begin(r.Context())
+// Begin returns the provider's URL to send the browser to. demands are more
+// parameters, such as max_age, and replace the config's of the same name.
+func (g *Gate) Begin(w http.ResponseWriter, r *http.Request, demands map[string]string) (string, error) {
+	a, next, err := g.provider.begin(r.Context(), demands)
 	if err != nil {
 		return "", err
 	}

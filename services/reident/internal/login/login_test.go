@@ -109,7 +109,7 @@ func TestOnlyTheReplyToThisBrowsersAttemptSignsIn(t *testing.T) {
 		"ROLE_REQUIRED":           func() { delete(e.access, "realm_access") },
 	} {
 		out := httptest.NewRecorder()
-		query := must(url.Parse(must(gate.Begin(out, request("/login", nil))))).Query()
+		query := must(url.Parse(must(gate.Begin(out, request("/login", nil), nil)))).Query()
 		*e = exchange{
 			id:     claims{"iss": issuer, "aud": "console", "exp": soon, "sub": "00u1", "nonce": query.Get("nonce")},
 			access: claims{"iss": issuer, "aud": query.Get("audience"), "exp": soon, "sub": "ana", "realm_access": claims{"roles": []string{"approver"}}},

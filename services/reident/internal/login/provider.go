@@ -107,7 +107,7 @@ func (p *provider) within(ctx context.Context) (context.Context, context.CancelF
 }
 
 // begin returns where to send the browser.
-func (p *provider) begin(ctx context.Context) (attempt, string, error) {
+func (p *provider) begin(ctx context.Context, demands map[string]string) (attempt, string, error) {
 	ctx, cancel := p.within(ctx)
 	defer cancel()
 	_, client, err := p.discover(ctx)
@@ -119,6 +119,7 @@ func (p *provider) begin(ctx context.Context) (attempt, string, error) {
 	for _, extra := range p.config.Parameters {
 		options = append(options, oauth2.SetAuthURLParam(extra.Key, extra.Value))
 	}
+	options = append(options, extra(demands)...)
 	return a, client.AuthCodeURL(a.State, options...), nil
 }
 

@@ -136,7 +136,7 @@ func routes(a *api.API, cfg *config.Config) http.Handler {
 	}
 	pages := &console.Console{
 		Site: a.Site, Gate: login.NewGate(*cfg.Console, a.Verifier, a.Site.URL, a.Report.Log),
-		Desk: a.Desk, Oversight: a.Oversight, Witness: a.Witness, Report: a.Report,
+		Desk: a.Desk, Oversight: a.Oversight, Witness: a.Witness, Report: a.Report, StepUp: cfg.StepUp,
 	}
 	mux.Handle("/v1/", a.Handler())
 	mux.Handle("/", pages.Handler())
