@@ -161,3 +161,27 @@ func TestOutcomeOpensOnlyForItsCall(t *testing.T) {
 		}
 	}
 }
+
+func TestADeskGrantHidesItsTextAndIsNoEarlierVersion(t *testing.T) {
+	const text = "Dear Rory Vance"
+	plan := &grantv1.Plan{Desk: &grantv1.DeskPlan{}, ExpiresUnixMs: deadline.UnixMilli()}
+	sealed, _, err := privacy.Issue(plan, &grantv1.Context{Desk: &grantv1.DeskContext{Text: text}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	opened, err := OpenPlan(privacy.Shared, sealed, deadline)
+	if err != nil || opened.GetDesk() == nil || bytes.Contains(sealed, []byte(text)) {
+		t.Errorf("got %v, %v", opened, err)
+	}
+
+	// A released service knows only the labels of these versions.
+	var g grantv1.Grant
+	if err := proto.Unmarshal(sealed, &g); err != nil {
+		t.Fatal(err)
+	}
+	for _, version := range []uint32{version1, version2} {
+		if _, err := privacy.Shared.Open(g.GetSealedPlan(), planUses[version]); err == nil {
+			t.Errorf("the plan opens as version %d", version)
+		}
+	}
+}

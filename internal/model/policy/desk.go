@@ -29,15 +29,15 @@ func (d *Desk) MayRead(source string) bool {
 }
 
 // Lists reports whether a rule's values are of one of the desk's namespaces. A field
-// without a namespace goes by its first class, as its tokens do. A credential is never listed.
+// without a namespace goes by its first class, as its tokens do.
 func (d *Desk) Lists(rule *catalog.Rule) bool {
-	if d == nil || rule.Kind != catalog.KindClass {
-		return false
-	}
-	if slices.Contains(rule.Classes, catalog.Credential) {
-		return false
-	}
-	return slices.Contains(d.Namespaces, rule.StandInNamespace())
+	return d != nil && canBeListed(rule) && slices.Contains(d.Namespaces, rule.StandInNamespace())
+}
+
+// canBeListed is true for a classified field, unless it is a credential or the catalogue itself removes it.
+func canBeListed(rule *catalog.Rule) bool {
+	isCredential := slices.Contains(rule.Classes, catalog.Credential)
+	return rule.Kind == catalog.KindClass && !isCredential && rule.Action != catalog.Remove
 }
 
 // Role returns the desk as a role, so that a lookup is planned and tested like an agent's
@@ -103,7 +103,7 @@ func (d *Desk) warnings(cat *catalog.Catalog) yamlconf.Faults {
 	held := map[catalog.Namespace]bool{}
 	for _, entity := range d.Entities(cat) {
 		for _, rule := range entity.Rules {
-			if d.Lists(rule) {
+			if canBeListed(rule) {
 				held[rule.StandInNamespace()] = true
 			}
 		}

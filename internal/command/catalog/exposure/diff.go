@@ -37,6 +37,7 @@ const (
 	KindSearch   Kind = "search"
 	KindField    Kind = "field"
 	KindText     Kind = "text"
+	KindDesk     Kind = "desk"
 )
 
 // Place is what changed.
@@ -98,6 +99,9 @@ func Diff(before, after Setup) (Result, error) {
 		more.add(name, gained)
 		less.add(name, reversed(compare(now, was, guessing), gained))
 	}
+	gainedByDesk := compareDesks(before, after)
+	more.add(TheDesk, gainedByDesk)
+	less.add(TheDesk, reversed(compareDesks(after, before), gainedByDesk))
 	return Result{more.sorted(), less.sorted()}, nil
 }
 

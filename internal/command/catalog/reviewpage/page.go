@@ -38,6 +38,7 @@ type page struct {
 	// Policy is nil for a catalogue on its own.
 	Policy    *policy.Policy
 	Roles     []*role
+	Desk      *desk
 	Sources   []source
 	Fields    int
 	Classes   []*class
@@ -116,6 +117,7 @@ func (p *page) addPolicy(setup exposure.Setup) {
 		}
 		p.Roles = append(p.Roles, r)
 	}
+	p.Desk = deskOf(setup)
 	p.Limits = yamlconf.Settings(setup.Policy.Limits)
 	// Patterns and words are only counted: they spell out what is to stay hidden.
 	added := setup.Policy.Detectors

@@ -34,7 +34,7 @@ entities:
       path: /people
       filters:
         plan: {field: plan, param: plan, ops: [eq, in]}
-        email: {field: email, param: email, reason: callers give their address}
+        email: {field: email, param: email, ops: [eq, in], reason: callers give their address}
         manager: {field: manager, param: manager}
         name: {field: name, param: name, reason: callers give their name}
         pay: {field: pay, param: pay, ops: {gte: "ge{value}"}}
