@@ -24,7 +24,7 @@ type traceFlags struct {
 	json                           bool
 }
 
-var traceFilters = []string{"call", "principal", "case", "scope", "approval", "pseudonym", "pairs", "since", "until"}
+var traceFilters = []string{"call", "principal", "case", "scope", "approval", "request", "pseudonym", "pairs", "since", "until"}
 
 func traceCommand() *cobra.Command {
 	var f traceFlags
@@ -40,6 +40,7 @@ func traceCommand() *cobra.Command {
 	flags.StringVar(&f.query.Case, "case", "", "a case id")
 	flags.StringVar(&f.query.Scope, "scope", "", "a scope id")
 	flags.StringVar(&f.query.ApprovalID, "approval", "", "an approval's id")
+	flags.StringVar(&f.query.RequestID, "request", "", "the id of a request to reident; a permit's also finds its uses")
 	flags.StringVar(&f.pseudonym, "pseudonym", "", "any text that shows one tag")
 	flags.StringVar(&f.pairs, "pairs", "", `a JSON file of [{"scopeId", "pseudonym"}], of which any may match`)
 	flags.StringVar(&f.since, "since", "", "from this date or time")

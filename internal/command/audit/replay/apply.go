@@ -22,6 +22,8 @@ func New() *State {
 func (s *State) Apply(e *auditlog.Event) {
 	s.Records++
 	switch {
+	case e.Kind == auditlog.DeskAdmission || e.Kind == auditlog.DeskRelease:
+		s.noteDesk(e)
 	case e.Kind != auditlog.Admission && e.Kind != auditlog.Release:
 		if e.Decision == auditlog.Deny {
 			s.retract(e)
@@ -47,6 +49,19 @@ func (s *State) scope(id string, e *auditlog.Event) *Scope {
 		sc.Case, sc.KeyID, sc.Ends = e.Case, e.ScopeKeyID, e.ScopeEnds
 	}
 	return sc
+}
+
+// noteDesk charges nothing to a scope's budgets, since the desk has one of its own. A lookup can
+// open a scope. A reveal opens none, and its record has no end if its scope was never opened.
+func (s *State) noteDesk(e *auditlog.Event) {
+	isOpen := !e.ScopeEnds.IsZero() || s.Scopes[e.Scope] != nil
+	if e.Scope == "" || !isOpen {
+		return
+	}
+	sc := s.scope(e.Scope, e)
+	if e.Decision == auditlog.Allow {
+		sc.DeskAnswers++
+	}
 }
 
 func (s *State) charge(e *auditlog.Event) {

@@ -50,6 +50,9 @@ func (sc *Scope) print(out io.Writer, id string) {
 	if sc.ScannedRecords > 0 {
 		fmt.Fprintf(out, " scanned=%d", sc.ScannedRecords)
 	}
+	if sc.DeskAnswers > 0 {
+		fmt.Fprintf(out, " desk=%d", sc.DeskAnswers)
+	}
 	if sc.Case != "" {
 		fmt.Fprintf(out, " case=%s", plain.Word(sc.Case))
 	}

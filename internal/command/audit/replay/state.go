@@ -52,6 +52,8 @@ type Scope struct {
 	RealIDs map[string]int `json:"realIds"`
 	Answers int64          `json:"answers"`
 	Bytes   int64          `json:"bytes"`
+	// DeskAnswers counts the reveals and lookups that privacy released.
+	DeskAnswers int64 `json:"deskAnswers,omitzero"`
 	// ScannedRecords counts those of refused calls too.
 	ScannedRecords int64 `json:"scannedRecords"`
 	// Refused counts calls that were refused at or after a charge, which is never

@@ -34,6 +34,14 @@ func Summary(index int64, e *auditlog.Event) string {
 		parts = append(parts, fmt.Sprintf("scanned=%d", e.ScannedRecords))
 	}
 	add("approval=", e.ApprovalID)
+	add("request=", e.RequestID)
+	add("kind=", e.RequestKind)
+	add("approver=", e.Approver.Principal)
+	add("permit=", e.PermitID)
+	if e.Permit.Subjects > 0 {
+		parts = append(parts, fmt.Sprintf("hours=%d used=%d/%d", e.Permit.Hours, e.Permit.Used, e.Permit.Subjects))
+	}
+	add("revealed=", strings.Join(e.Revealed, ","))
 	add("target=", strings.TrimSuffix(string(e.Target.Kind)+":"+e.Target.Name, ":"))
 	add("targetTenant=", e.Target.Tenant)
 	if e.Bypass {

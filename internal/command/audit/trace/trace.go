@@ -30,6 +30,8 @@ type Pair struct {
 // Query matches the records that meet all of its parts that are set.
 type Query struct {
 	CallID, Principal, Case, Scope, ApprovalID string
+	// RequestID is met by the steps of a request to reident and, if that is a permit, by those of its uses.
+	RequestID string
 	// Pairs is met by a record that names any of them.
 	Pairs map[Pair]bool
 	// Since is included, and Until is not.
@@ -80,7 +82,8 @@ func (q Query) matches(e *auditlog.Event) bool {
 		isTarget := e.Target.Kind == target && e.Target.Name == want
 		return want == "" || want == got || isTarget
 	}
-	return (q.CallID == "" || q.CallID == e.CallID || q.CallID == e.CorrelationID) &&
+	isOfRequest := q.RequestID == "" || q.RequestID == e.RequestID || q.RequestID == e.PermitID
+	return isOfRequest && (q.CallID == "" || q.CallID == e.CallID || q.CallID == e.CorrelationID) &&
 		(q.Case == "" || q.inCase(e)) && (q.ApprovalID == "" || q.ApprovalID == e.ApprovalID) &&
 		is(q.Principal, e.Principal, auditlog.TargetPrincipal) && is(q.Scope, e.Scope, auditlog.TargetScope) &&
 		(q.Pairs == nil || q.isNamedIn(e)) &&

@@ -19,6 +19,8 @@ const records = `{"event":"approval.approve","approvalId":"a","principal":"bob"}
 {"event":"reident.purge","scope":"s"}
 {"event":"release","case":"D","scope":"s"}
 {"event":"admission","tool":"aggregate_entity_data","scope":"t","linked":["L"]}
+{"event":"reident.approve","requestId":"p","permitId":"p"}
+{"event":"reident.reveal","requestId":"r","permitId":"p","scope":"u","tags":["R"]}
 `
 
 func TestOversightAndSearchesAreTraced(t *testing.T) {
@@ -31,6 +33,9 @@ func TestOversightAndSearchesAreTraced(t *testing.T) {
 		want  []int64
 	}{
 		{Query{CallID: "c"}, []int64{0, 2}},
+		{Query{RequestID: "p"}, []int64{8, 9}},
+		{Query{RequestID: "r"}, []int64{9}},
+		{Query{Pairs: map[Pair]bool{{"u", "R"}: true}}, []int64{9}},
 		{Query{Principal: "ada"}, []int64{3}},
 		{Query{Scope: "s"}, []int64{0, 2, 4, 5, 6}},
 		{Query{Case: "C"}, []int64{0, 2, 4, 5}},
@@ -39,7 +44,7 @@ func TestOversightAndSearchesAreTraced(t *testing.T) {
 		{Query{Pairs: map[Pair]bool{{"elsewhere", "T"}: true}}, nil},
 	} {
 		var got []int64
-		err := c.query.Find(t.Context(), log, 8, func(line segments.Line, _ *auditlog.Event) error {
+		err := c.query.Find(t.Context(), log, 10, func(line segments.Line, _ *auditlog.Event) error {
 			got = append(got, line.Index)
 			return nil
 		})

@@ -8,40 +8,40 @@ import (
 	"github.com/dataprism-go/dataprism/services/reident/internal/outcome"
 )
 
-// refusals says what each of privacy's refusals means to a person at the desk.
-var refusals = map[refusal.Code]error{
+// relayed has reident's code for each of privacy's. Any other means that privacy could not decide.
+var relayed = map[refusal.Code]outcome.Code{
+	refusal.InvalidArgument:   outcome.InvalidArgument,
+	refusal.UnknownEntityType: outcome.InvalidArgument,
+	refusal.InvalidLink:       outcome.InvalidArgument,
 	refusal.Paused:            outcome.Paused,
 	refusal.ScopeClosed:       outcome.ScopeClosed,
 	refusal.ScopeReadBudget:   outcome.DailyCap,
+	refusal.CallerRateLimited: outcome.RateLimited,
 	refusal.ToolNotPermitted:  outcome.NoDesk,
-	refusal.PurposeNotAllowed: outcome.PurposeNotAllowed,
 	refusal.AuditUnavailable:  outcome.AuditUnavailable,
 	refusal.Unavailable:       outcome.SourcesUnavailable,
 	refusal.NoSourceData:      outcome.SourcesUnavailable,
-	refusal.TooManyRecords:    outcome.Withheld.Because("There are more records than one request may fetch. Ask for less."),
-	refusal.ResponseTooLarge:  outcome.Withheld.Because("The records are larger than one request may carry. Ask for less."),
-	refusal.UnclassifiedField: outcome.Withheld.Because("A source returned a field that the catalogue does not classify. Ask an operator to classify it."),
-	refusal.ValidationFailed:  outcome.Withheld.Because("The answer failed the leak check. Ask an operator to review the catalogue."),
+	refusal.TooManyRecords:    outcome.Withheld,
+	refusal.ResponseTooLarge:  outcome.Withheld,
+	refusal.UnclassifiedField: outcome.Withheld,
+	refusal.ValidationFailed:  outcome.Withheld,
 }
 
 // refusalOf keeps of privacy's refusal only a known code, and the advice on a known mistake.
+// Advice names what would be valid in the catalogue's words, and never holds what was typed.
 func refusalOf(r *privacyv1.Refusal) error {
-	code := refusal.Code(r.GetCode())
-	if code == refusal.InvalidArgument || code == refusal.UnknownEntityType {
-		return outcome.InvalidArgument.Because(adviceOn(code, r))
+	theirs := refusal.Code(r.GetCode())
+	ours, known := relayed[theirs]
+	if !known {
+		return outcome.PrivacyUnavailable
 	}
-	if err, known := refusals[code]; known {
-		return err
-	}
-	return outcome.PrivacyUnavailable
-}
-
-// adviceOn names what would be valid, in the catalogue's words. It never holds what was typed.
-func adviceOn(code refusal.Code, r *privacyv1.Refusal) string {
 	mistake := refusal.Mistake(r.GetMistake())
-	if !mistake.IsOf(code) {
-		return "The desk's sources cannot be asked in this way. Check the scope, the entity type and the filters."
+	if mistake.IsOf(theirs) {
+		advice := mistake.In(r.GetArgument(), r.GetValid()...)
+		return ours.Because(strings.TrimPrefix(advice.Error(), string(theirs)+": "))
 	}
-	advice := mistake.In(r.GetArgument(), r.GetValid()...).Error()
-	return strings.TrimPrefix(advice, string(code)+": ")
+	if ours == outcome.Withheld {
+		return ours.Because(theirs.Error()) // which says why
+	}
+	return ours
 }

@@ -44,6 +44,7 @@ const (
 	Paused             Code = "PAUSED"
 	NoDesk             Code = "NO_DESK"
 	DailyCap           Code = "DAILY_CAP"
+	RateLimited        Code = "RATE_LIMITED"
 	Withheld           Code = "WITHHELD"
 	SourcesUnavailable Code = "SOURCES_UNAVAILABLE"
 )
@@ -84,8 +85,9 @@ var meanings = map[Code]struct {
 	Paused:             {http.StatusConflict, "A pause covers this request. It stays approved, so collect it once the pause is lifted."},
 	NoDesk:             {http.StatusForbidden, "The policy has no desk, so there are no lookups. Ask the platform team to add one."},
 	DailyCap:           {http.StatusTooManyRequests, "This would pass the desk's subjects_per_day, which starts again at midnight UTC. The request stays approved."},
+	RateLimited:        {http.StatusTooManyRequests, "You have made more reveals and lookups in a minute than the policy allows. The request stays approved."},
 	Withheld:           {http.StatusConflict, "Privacy withheld the answer."},
-	SourcesUnavailable: {http.StatusServiceUnavailable, "The sources did not all answer. The request stays approved, so try again."},
+	SourcesUnavailable: {http.StatusServiceUnavailable, "The records could not be fetched. The request stays approved, so try again."},
 }
 
 func (c Code) Error() string { return string(c) }
