@@ -17,12 +17,13 @@ import (
 )
 
 // Who is the caller that a token names. The default is an analyst called agent.
-type Who struct{ Sub, Role, Case, Purpose string }
+type Who struct{ Sub, Role, Case, Purpose, Tenant string }
 
 // Token returns a token for MCP.
 func (s *Stack) Token(who Who) string {
 	s.t.Helper()
 	identity := deployment.Identity{Subject: cmp.Or(who.Sub, "agent"), Roles: strings.Fields(cmp.Or(who.Role, "analyst")), Case: who.Case, Purpose: who.Purpose}
+	identity.Tenant = who.Tenant
 	token, err := deployment.Token(s.Dir, identity, deployment.ForMCP, time.Hour)
 	Check(s.t, err)
 	return token

@@ -32,6 +32,7 @@ const (
 type Identity struct {
 	Subject string   `json:"sub"`
 	Roles   []string `json:"roles"`
+	Tenant  string   `json:"tenant,omitempty"`
 	Case    string   `json:"case_id,omitempty"`
 	Purpose string   `json:"purpose,omitempty"`
 	// AuthTime and ACR say when the person signed in, in Unix seconds, and how.

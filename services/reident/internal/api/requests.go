@@ -80,7 +80,7 @@ func (a *API) onlyReidentification(do step) step {
 		if err != nil {
 			return err
 		}
-		if found && r.Kind != store.Reidentification {
+		if found && a.Desk.Access.Reaches(c.caller, r) && r.Kind != store.Reidentification {
 			return outcome.NotFound
 		}
 		return do(c)

@@ -62,6 +62,10 @@ func (d *Desk) draft(ctx context.Context, caller *privacyv1.Caller, kind store.K
 			return store.Request{}, err
 		}
 	}
+	// This comes before all that tells something of the scope.
+	if err := d.checkScope(ctx, caller, r); err != nil {
+		return store.Request{}, err
+	}
 	if kind == store.Lookup {
 		if err := d.checkNotPurged(r); err != nil {
 			return store.Request{}, err
@@ -139,10 +143,10 @@ func (d *Desk) admit(caller *privacyv1.Caller, draft store.Request) (r, permit s
 	r.Created = d.Now().UTC()
 	r.Expires = r.Created.Add(d.Lifetime)
 	for _, listed := range slices.Backward(open) { // the oldest permit is spent first
-		if !covers(listed, r) {
+		if !covers(listed, r) || !d.Access.trustsApprover(caller, listed) {
 			continue
 		}
-		permit, err = d.find(listed.ID)
+		permit, err = d.find(caller, listed.ID)
 		if err != nil {
 			return store.Request{}, store.Request{}, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
@@ -30,6 +31,8 @@ type Answer struct {
 	// tags are the subjects of a reveal or a lookup, and callID is its call to privacy.
 	tags   []tag.Tag
 	callID string
+	// ownScopes are those that a confined person's exposure may list.
+	ownScopes map[string]bool
 }
 
 // Collect gives the answer to the requester, once. The request is saved as collected
@@ -50,6 +53,9 @@ func (d *Desk) Collect(ctx context.Context, caller *privacyv1.Caller, id string)
 	defer unlock()
 	r, err := d.findToCollect(caller, id)
 	if err != nil {
+		return Answer{}, err
+	}
+	if err := d.checkCollecting(ctx, caller, r); err != nil {
 		return Answer{}, err
 	}
 	answer, err := d.prepare(ctx, caller, r)
@@ -79,12 +85,23 @@ func (d *Desk) prepare(ctx context.Context, caller *privacyv1.Caller, r store.Re
 	case store.Lookup:
 		return d.prepareLookup(ctx, caller, r)
 	case store.Exposure:
-		// The list can be collected only once, and nothing in it would show that it is incomplete.
-		return Answer{}, d.settle(ctx)
+		return d.prepareExposure(ctx, caller, r)
 	default:
 		_ = d.settle(ctx) // a feed that is stuck must not keep earlier entries from being reversed
 		return Answer{}, nil
 	}
+}
+
+func (d *Desk) prepareExposure(ctx context.Context, caller *privacyv1.Caller, r store.Request) (Answer, error) {
+	// The list can be collected only once, and nothing in it would show that it is incomplete.
+	if err := d.settle(ctx); err != nil {
+		return Answer{}, err
+	}
+	if !d.Access.Confines(caller) {
+		return Answer{}, nil
+	}
+	own, err := d.ownScopes(ctx, caller.GetTenant(), r.Private.Sought.Subject())
+	return Answer{ownScopes: own}, err
 }
 
 func (d *Desk) settle(ctx context.Context) error {
@@ -101,7 +118,7 @@ func (d *Desk) release(ctx context.Context, caller *privacyv1.Caller, r store.Re
 	case store.Reidentification:
 		return d.releaseSubject(ctx, caller, r)
 	case store.Exposure:
-		return d.releaseSightings(ctx, caller, r)
+		return d.releaseSightings(ctx, caller, r, prepared)
 	case store.Reveal:
 		return prepared, d.releaseReveal(ctx, caller, r, prepared)
 	case store.Lookup:
@@ -132,10 +149,13 @@ func (d *Desk) releaseSubject(ctx context.Context, caller *privacyv1.Caller, r s
 	return answer, d.recordAndSave(ctx, eventOf(auditlog.ReidentCollect, caller, r), r)
 }
 
-func (d *Desk) releaseSightings(ctx context.Context, caller *privacyv1.Caller, r store.Request) (Answer, error) {
+func (d *Desk) releaseSightings(ctx context.Context, caller *privacyv1.Caller, r store.Request, prepared Answer) (Answer, error) {
 	sightings, err := d.Vault.Sightings(r.Private.Sought.Subject())
 	if err != nil {
 		return Answer{}, err
+	}
+	if d.Access.Confines(caller) {
+		sightings = slices.DeleteFunc(sightings, func(s store.Sighting) bool { return !prepared.ownScopes[s.Scope] })
 	}
 	r.Status = store.Collected
 	return Answer{Sightings: sightings}, d.recordAndSave(ctx, eventOf(auditlog.ReidentExpose, caller, r), r)

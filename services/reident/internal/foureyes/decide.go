@@ -17,6 +17,9 @@ func (d *Desk) Decide(ctx context.Context, caller *privacyv1.Caller, id string, 
 	if !approve {
 		return d.Reject(ctx, caller, id, "")
 	}
+	if err := d.checkApproving(ctx, caller, id); err != nil {
+		return store.Request{}, err
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	r, err := d.findToDecide(caller, id)

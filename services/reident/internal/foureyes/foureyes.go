@@ -33,6 +33,8 @@ type Privacy interface {
 type Desk struct {
 	Vault   *vault.Vault
 	Privacy Privacy
+	Scopes  ScopePlacer
+	Access  Access
 	// Record returns nil once an event is durable.
 	Record func(context.Context, auditlog.Event) error
 	// Settle returns nil once the vault has every entry that privacy has sent.
@@ -72,7 +74,7 @@ func (d *Desk) List(caller *privacyv1.Caller) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	return listFor(caller, all), nil
+	return listFor(caller, d.Access.reachable(caller, all)), nil
 }
 
 // Count says what waits for a person.
@@ -81,16 +83,17 @@ func (d *Desk) Count(caller *privacyv1.Caller) (Counts, error) {
 	if err != nil {
 		return Counts{}, err
 	}
-	return countFor(caller, open), nil
+	return countFor(caller, d.Access.reachable(caller, open)), nil
 }
 
-// find returns a request that has not expired, with its private part.
-func (d *Desk) find(id string) (store.Request, error) {
+// find returns a request that has not expired, with its private part. For a confined
+// caller, another tenant's request does not exist, even if it has expired.
+func (d *Desk) find(caller *privacyv1.Caller, id string) (store.Request, error) {
 	r, found, err := d.Vault.Request(id)
 	if err != nil {
 		return store.Request{}, err
 	}
-	if !found {
+	if !found || !d.Access.Reaches(caller, r) {
 		return store.Request{}, outcome.NotFound
 	}
 	if err := checkUnexpired(r, d.Now()); err != nil {
@@ -108,7 +111,7 @@ func hasPrivatePart(kind store.Kind) bool {
 }
 
 func (d *Desk) findToView(caller *privacyv1.Caller, id string) (store.Request, error) {
-	r, err := d.find(id)
+	r, err := d.find(caller, id)
 	if err != nil && IsApprover(caller) {
 		return store.Request{}, err
 	}
@@ -121,7 +124,7 @@ func (d *Desk) findToView(caller *privacyv1.Caller, id string) (store.Request, e
 // findToDecide returns a request that the caller may decide. Someone without the
 // role does not learn whether another person's request exists.
 func (d *Desk) findToDecide(caller *privacyv1.Caller, id string) (store.Request, error) {
-	r, err := d.find(id)
+	r, err := d.find(caller, id)
 	if err != nil && !IsApprover(caller) {
 		return store.Request{}, outcome.RoleRequired
 	}
@@ -137,7 +140,7 @@ func (d *Desk) findToDecide(caller *privacyv1.Caller, id string) (store.Request,
 // findToCollect returns a request that the caller may collect. Someone without the
 // role does not learn whether it exists.
 func (d *Desk) findToCollect(caller *privacyv1.Caller, id string) (store.Request, error) {
-	r, err := d.find(id)
+	r, err := d.find(caller, id)
 	if err != nil && !IsRequester(caller) {
 		return store.Request{}, outcome.RoleRequired
 	}

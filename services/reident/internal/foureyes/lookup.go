@@ -123,7 +123,7 @@ func (d *Desk) releaseLookup(ctx context.Context, caller *privacyv1.Caller, r st
 		return d.recordAndSave(ctx, event, r)
 	}
 
-	permit, err := d.find(r.PermitID)
+	permit, err := d.find(caller, r.PermitID)
 	if err != nil {
 		return err
 	}

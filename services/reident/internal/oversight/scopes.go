@@ -103,7 +103,7 @@ func (c *Client) PlaceScopes(ctx context.Context, tenant string, ids []string) (
 	for some := range slices.Chunk(ids, MaxScopes) {
 		res, err := c.tenants.PlaceScopes(ctx, &oversightv1.PlaceScopesRequest{Confinement: within, ScopeIds: some})
 		if err != nil {
-			return nil, nil, outcome.PrivacyUnavailable.Because("The privacy service cannot say which scopes are your tenant's. A scope that is named by its case or principal does not need it.")
+			return nil, nil, outcome.PrivacyUnavailable.Because("The privacy service cannot say which scopes are your tenant's. Try again later.")
 		}
 		own = append(own, res.GetOwn()...)
 		unknown = append(unknown, res.GetUnknown()...)

@@ -68,6 +68,8 @@ func Run(ctx context.Context, configPath string) error {
 	front.Desk = &foureyes.Desk{
 		Vault:                index,
 		Privacy:              deskClient,
+		Scopes:               front.Oversight,
+		Access:               access,
 		Record:               audit.Record,
 		Settle:               maintainer.settle,
 		Now:                  time.Now,
