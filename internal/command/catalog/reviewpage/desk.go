@@ -31,7 +31,7 @@ func deskOf(setup exposure.Setup) *desk {
 	for _, entity := range stated.Entities(setup.Catalog) {
 		shown := deskEntity{Source: entity.Source.Name, Type: string(entity.Type)}
 		for _, rule := range entity.Rules {
-			if stated.Lists(rule) {
+			if stated.Reveals(rule) {
 				shown.Fields = union(shown.Fields, rule.Path)
 			}
 		}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -134,7 +135,10 @@ func (s *server) releaseDesk(ctx context.Context, d *admission.DeskDecision, eve
 	if err != nil {
 		return err
 	}
-	if showsAnyOf(event.Sources, paused) {
+	isNewlyPaused := func(source string) bool {
+		return slices.Contains(paused, source) && !slices.Contains(d.Call.PausedSources, source)
+	}
+	if slices.ContainsFunc(d.Call.Sources, isNewlyPaused) {
 		return refusal.Paused
 	}
 	s.countSuccess(auditlog.DeskRelease)
