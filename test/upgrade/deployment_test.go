@@ -1,12 +1,15 @@
 package upgrade
 
 import (
+	"net/http"
 	"os"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/test/stack"
 )
@@ -32,6 +35,7 @@ var scenarios = []struct {
 	{"a closed scope stays closed", closedScope},
 	{"call approvals keep their state", callApprovals},
 	{"re-identification requests keep their state", reversalRequests},
+	{"an open exposure keeps whom it names", openExposure},
 	{"an index entry that waits on the bus resolves", waitingIndexEntry},
 }
 
@@ -48,6 +52,8 @@ func checkDeployment(t *testing.T, released stack.Binaries) {
 	oldCall := oldRecords[slices.IndexFunc(oldRecords, isAnswer)].CallID
 	s.Write("keys.yaml", released.Must(t, "audit", "keys", s.Dir))
 	s.Write("receipt", released.Must(t, "audit", "prove", s.Dir, "--call", oldCall))
+	backup := released.Command(t, "dataprism-reident", "backup", s.Path("backup"), "--config", s.Path("reident/config.yaml"))
+	run(t, backup)
 	s.Write("kept-checkpoint", s.Read("audit/checkpoints/latest"))
 
 	s.Binaries = stack.Current
@@ -69,6 +75,13 @@ func checkDeployment(t *testing.T, released stack.Binaries) {
 		stack.Must(t, "audit", "verify", s.Dir, "--strict", "--checkpoint", s.Path("kept-checkpoint"))
 		stack.Must(t, "audit", "check", s.Path("receipt"), "--keys", s.Path("keys.yaml"))
 		stack.Must(t, "audit", "replay", s.Dir)
+	})
+
+	t.Run("a backup of reident can be restored", func(t *testing.T) {
+		run(t, stack.Command(t, "dataprism-reident", "restore", s.Path("backup"), "--config", s.Path("reident/config.yaml")))
+		s.Up()
+		asked := s.AtDesk(stack.Asker, "/v1/exposures", exposure)
+		wantSighting(t, s, asked.ID)
 	})
 }
 
@@ -248,6 +261,27 @@ func reversalRequests(t *testing.T, s site) check {
 				t.Errorf("%s gave %+v", what, got)
 			}
 		}
+	}
+}
+
+// exposure asks about the subject of reversalRequests.
+var exposure = stack.Args{"entityType": "PERSON", "subjectId": "P-REVERSED", "purpose": "support"}
+
+func openExposure(_ *testing.T, s site) check {
+	asked := s.AtDesk(stack.Asker, "/v1/exposures", exposure)
+	return func(t *testing.T) { wantSighting(t, s, asked.ID) }
+}
+
+// wantSighting approves and collects an exposure, whose subject one scope has seen.
+func wantSighting(t *testing.T, s site, id string) {
+	t.Helper()
+	s.AtDesk(stack.Checker, "/v1/requests/"+id+"/approve", nil)
+	asker := deployment.Identity{Subject: stack.Asker, Roles: []string{"requester"}}
+	token, err := deployment.Token(s.Dir, asker, deployment.ForReident, time.Hour)
+	stack.Check(t, err)
+	got := s.HTTP(http.MethodPost, s.Ready().Reident+"/v1/requests/"+id+"/collect", "", "Authorization", "Bearer "+token)
+	if strings.Count(got.Body, "SUBJ-") != 1 {
+		t.Errorf("the exposure gave %+v", got)
 	}
 }
 
