@@ -52,6 +52,11 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: Two subjects of one scope have the same tag. A model cannot tell them apart, and neither can be reversed.
+      - alert: DataPrismWebhookLost
+        expr: increase(dataprism_reident_webhooks_total{outcome=~"failed|dropped"}[1h]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: Approvers were not told of a request or a call. It still waits in the console.
       - alert: DataPrismCertificateExpiring
         expr: dataprism_certificate_expiry_timestamp_seconds - time() < 14 * 86400
         labels: {severity: ticket}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"net/http"
+	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -42,9 +43,14 @@ func (m *team) post(token, path, body string) (reply stack.ReidentReply) {
 // as runs the CLI as one of the team.
 func (m *team) as(who string, args ...string) stack.Output {
 	m.t.Helper()
+	return stack.Finish(m.t, m.command(who, args...))
+}
+
+func (m *team) command(who string, args ...string) *exec.Cmd {
+	m.t.Helper()
 	cmd := stack.Command(m.t, "dataprism-reident", args...)
 	cmd.Env = append(cmd.Env, "DATAPRISM_REIDENT_URL="+m.url, "DATAPRISM_REIDENT_TOKEN="+m.token(who, teamRoles[who]))
-	return stack.Finish(m.t, cmd)
+	return cmd
 }
 
 func (m *team) asked(who string, args ...string) (id string) {

@@ -120,7 +120,10 @@ func (c *client) ask(path string, q foureyes.Question) (api.Asked, error) {
 		return api.Asked{}, err
 	}
 	if asked.UnknownScope {
-		c.cmd.PrintErrf("Warning: no such scope is known. If it is mistyped, and not new, run: dataprism-reident cancel %s\n", printable(asked.ID))
+		c.cmd.PrintErrln("Warning: no such scope is known. It is mistyped, or nothing has used it yet.")
+	}
+	if asked.UnknownScope && asked.Status == string(store.Pending) {
+		c.cmd.PrintErrf("To withdraw the request, run: dataprism-reident cancel %s\n", printable(asked.ID))
 	}
 	if asked.PermitExceeded {
 		c.cmd.PrintErrln("Your permit has too few subjects left for this, so it waits for an approver.")
