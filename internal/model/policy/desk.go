@@ -34,12 +34,6 @@ func (d *Desk) Lists(rule *catalog.Rule) bool {
 	return d != nil && canBeListed(rule) && slices.Contains(d.Namespaces, rule.StandInNamespace())
 }
 
-// Reveals reports whether a reveal can give a rule's values, in one of the desk's sources.
-// A safe field has no namespace, and needs none.
-func (d *Desk) Reveals(rule *catalog.Rule) bool {
-	return d != nil && (rule.Kind == catalog.KindSafe || d.Lists(rule))
-}
-
 // canBeListed is true for a classified field, unless it is a credential or the catalogue itself removes it.
 func canBeListed(rule *catalog.Rule) bool {
 	isCredential := slices.Contains(rule.Classes, catalog.Credential)

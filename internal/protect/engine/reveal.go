@@ -44,9 +44,8 @@ type RevealReport struct {
 // nothing else of the replies. Each reply's Identity is the subject that it was fetched about.
 // With no replies, it only lists what is not real in the text.
 //
-// A mark gets a value only if its namespace is listed, and no other value can be meant. The
-// exception is a safe field, which has no namespace. It is no secret, so it is revealed if
-// its source passes the leak check. No profile has a say in any of this.
+// A mark gets a value only if its namespace is listed, and no other value can be meant.
+// No profile has a say in any of this.
 func (e *Engine) Reveal(ctx context.Context, call RevealCall, fetched []Reply) (*deskv1.Revealed, RevealReport, error) {
 	if len(call.Text) > marks.MaxText {
 		return nil, RevealReport{}, marks.ErrTooLarge
@@ -154,5 +153,5 @@ func (rv *revealer) replace(found []marks.Mark) []*deskv1.Replacement {
 }
 
 func (rv *revealer) isListed(kind string) bool {
-	return kind == marks.Safe || slices.Contains(rv.call.Namespaces, catalog.Namespace(kind))
+	return slices.Contains(rv.call.Namespaces, catalog.Namespace(kind))
 }

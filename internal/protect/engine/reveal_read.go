@@ -34,7 +34,6 @@ func (rv *revealer) read(about *subject, fetched []Reply) {
 			r.refuse(source.InvalidID, "")
 		}
 	}
-	rv.checkSafeFields(c, replies)
 
 	// An identity source comes first, so that its spelling of a value is the one that is revealed.
 	entities := rv.entitiesToAsk(about)
@@ -88,39 +87,6 @@ func (rv *revealer) repliesAbout(all *subjects, fetched []Reply) []*Reply {
 		}
 	}
 	return replies
-}
-
-// checkSafeFields has the leak check read each reply of which the text wants a safe field, as it
-// would before a model saw that field. Otherwise a sensitive value that has strayed into such a
-// field would be revealed, though its namespace is not listed.
-func (rv *revealer) checkSafeFields(c *classifier, replies []*reply) {
-	var toCheck []*reply
-	for _, r := range replies {
-		if r.isAnswered() && rv.wantsSafeFieldOf(r, c.subjects) {
-			toCheck = append(toCheck, r)
-		}
-	}
-	if len(toCheck) == 0 {
-		return
-	}
-	transform(c.call, c.subjects, replies)
-	render(toCheck)
-	checkRecords(newChecker(c.subjects, replies, nil), toCheck)
-}
-
-func (rv *revealer) wantsSafeFieldOf(r *reply, all *subjects) bool {
-	for i := range r.records {
-		rec := &r.records[i]
-		for _, s := range subjectsOfRecord(r, rec, all) {
-			isWantedAndSafe := func(v *value) bool {
-				return v.field.Kind == catalog.KindSafe && rv.wanted[want{subject: s.persona.Tag, field: v.field.Path}] != nil
-			}
-			if slices.ContainsFunc(rec.scalars, isWantedAndSafe) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // subjectsOfRecord returns whose own a record is: the subject that was asked about, and the one

@@ -120,11 +120,7 @@ func TestARevealGivesOnlyWhatIsCertainAndListed(t *testing.T) {
 				records: `{"id":1,"s":"open","note":"hi","boss":2,"d":"x","pin":"p","gone":"Leeds","new":"y","bill":{"total":12.50}}`,
 			}},
 			text: "{{<id 1>.bill.total}}|{{<id 1>.s}}|{{<id 1>.note}}|{{<id 1>.boss}}|{{<id 1>.d}}|{{<id 1>.pin}}|<token EMAIL p>|{{<id 1>.gone}}|{{<id 1>.new}}|{{<id 1>.bill}}",
-			want: "12.50|open|-|-|-|-|-|-|-|-",
-		},
-		"a safe field that leaks": {
-			sources: []src{crm, {fields: id + safe, records: `{"id":1,"s":"Ann Lee"}`}}, change: only(),
-			text: "{{<id 1>.s}}", want: "-",
+			want: "12.50|-|-|-|-|-|-|-|-|-",
 		},
 		"a second value that is dropped": {
 			sources: []src{{

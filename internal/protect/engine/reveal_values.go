@@ -7,7 +7,6 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
-	"github.com/dataprism-go/dataprism/internal/protect/text/marks"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
 )
 
@@ -15,7 +14,7 @@ import (
 type realValue struct {
 	// text is as the source spells it, and normalised tells whether two spellings are one value.
 	text, normalised string
-	// kind is a namespace, or marks.Safe.
+	// kind is the namespace.
 	kind    string
 	subject tag.Tag
 	// source and paths say where it is from.
@@ -57,22 +56,13 @@ func isRevealable(rule *catalog.Rule) bool {
 // realValueOf returns a value of a subject's record, or nil if it may never be revealed or does not fit its rule.
 func realValueOf(r *reply, v *value, of *subject) *realValue {
 	f := v.field
-	if !v.raw.IsScalar() || v.raw.Repaired {
-		return nil
-	}
-	var kind string
-	switch {
-	case isRevealable(f.Rule):
-		kind = string(f.namespace())
-	case f.Kind == catalog.KindSafe && f.Allows(v.raw):
-		kind = marks.Safe
-	default:
+	if !isRevealable(f.Rule) || !v.raw.IsScalar() || v.raw.Repaired {
 		return nil
 	}
 	return &realValue{
 		text:       strings.Clone(strings.TrimSpace(v.raw.Text)),
 		normalised: strings.Clone(normal.Value(f.Namespace, v.raw, normal.LocaleOf(r.entity.Source))),
-		kind:       kind,
+		kind:       string(f.namespace()),
 		subject:    of.persona.Tag,
 		source:     r.fetched.Source,
 		paths:      []string{f.Path},

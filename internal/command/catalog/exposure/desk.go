@@ -70,11 +70,11 @@ func (c *comparison) deskEntity(was, now *catalog.Entity) {
 
 // revealed notes a field whose real value the desk newly gives, or gives for another subject.
 func (w walk) revealed(was, now *catalog.Rule) {
-	if now == nil || !w.now.Policy.Desk.Reveals(now) {
+	if now == nil || !w.now.Policy.Desk.Lists(now) {
 		return
 	}
 	const realValue = "real value"
-	wasRevealed := w.before && was != nil && w.was.Policy.Desk.Reveals(was)
+	wasRevealed := w.before && was != nil && w.was.Policy.Desk.Lists(was)
 	switch {
 	case !wasRevealed:
 		w.note(w.place(KindField, ""), now.Pos, Hidden.String(), realValue, "")

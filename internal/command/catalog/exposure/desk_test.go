@@ -16,7 +16,7 @@ func TestWhatAnEditGivesTheDesk(t *testing.T) {
 		{"[BANK_ACCOUNT]", "[BANK_ACCOUNT, EMAIL]", "namespace EMAIL [the desk]"},
 		{"{sources: [bank],", "{sources: [bank, who],", "who [the desk]"},
 		{"{sources: [bank],", `{sources: "*",`, "sources [the desk]; notes [the desk]; who [the desk]"},
-		{"score: {drop: not needed}", "score: {safe: a number}", "bank score [narrow wide the desk]"},
+		{"score: {drop: not needed}", "score: {safe: a number}", "bank score [narrow wide]"},
 		// No role gains by this one.
 		{"{class: CONFIDENTIAL}", "{class: CONFIDENTIAL, namespace: BANK_ACCOUNT, compare: false}", "bank branch.code [the desk]"},
 		{"{class: CONFIDENTIAL}", "{class: CREDENTIAL, namespace: BANK_ACCOUNT}", ""},
@@ -34,7 +34,7 @@ func TestWhatAnEditGivesTheDesk(t *testing.T) {
 }
 
 func TestADeskWidensAndItsRemovalNarrows(t *testing.T) {
-	const want = "desk [the desk]; namespace BANK_ACCOUNT [the desk]; subjects_per_day [the desk]; bank [the desk]; bank kind [the desk]; bank iban [the desk]"
+	const want = "desk [the desk]; namespace BANK_ACCOUNT [the desk]; subjects_per_day [the desk]; bank [the desk]; bank iban [the desk]"
 	without := setupOf(t, base)
 	with := setupOf(t, deskLine+base)
 	if added := diff(t, without, with); summary(added.More) != want || len(added.Less) > 0 {

@@ -31,7 +31,7 @@ func deskOf(setup exposure.Setup) *desk {
 	for _, entity := range stated.Entities(setup.Catalog) {
 		shown := deskEntity{Source: entity.Source.Name, Type: string(entity.Type)}
 		for _, rule := range entity.Rules {
-			if stated.Reveals(rule) {
+			if stated.Lists(rule) {
 				shown.Fields = union(shown.Fields, rule.Path)
 			}
 		}

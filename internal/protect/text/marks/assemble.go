@@ -34,7 +34,7 @@ type Result struct {
 type Replaced struct {
 	Start int `json:"start"`
 	End   int `json:"end"`
-	// Kind is [ID], [Safe], or the value's namespace.
+	// Kind is [ID], or the value's namespace.
 	Kind string `json:"kind"`
 	// Pseudonym is that of the value's subject, such as SUBJ-7QF2K9XA3M.
 	Pseudonym string `json:"pseudonym"`
@@ -150,7 +150,7 @@ func fits(r *deskv1.Replacement, m Mark, subjects []tag.Tag) bool {
 	subject := tag.Tag(r.GetTag())
 	isItsSubject := subject == m.Tag || (m.Tag == "" && slices.Contains(subjects, subject))
 	var asNamespace catalog.Namespace
-	isKind := r.GetKind() == Safe || asNamespace.UnmarshalText([]byte(r.GetKind())) == nil
+	isKind := asNamespace.UnmarshalText([]byte(r.GetKind())) == nil
 	return r.GetEnd() == int64(m.End) && subject != "" && isItsSubject && isKind
 }
 

@@ -63,13 +63,8 @@ const (
 	URL Kind = "url"
 )
 
-// The kinds of a replacement that are no namespace.
-const (
-	// ID is a subject's id.
-	ID = "id"
-	// Safe is the value of a safe field.
-	Safe = "safe"
-)
+// ID is the kind of a replacement that is a subject's id. Every other kind is a namespace.
+const ID = "id"
 
 // Mark is the bytes of a text from Start up to End.
 type Mark struct {
