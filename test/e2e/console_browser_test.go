@@ -148,6 +148,13 @@ func (b *browser) shows(parts ...string) *browser {
 	return b
 }
 
+// awaits opens a page until it shows a text. A page does not wait long for what its frame shows of privacy.
+func (b *browser) awaits(path, part string) *browser {
+	b.t.Helper()
+	stack.Eventually(b.t, path+" shows "+part, func() bool { return strings.Contains(b.open(path).text(), part) })
+	return b
+}
+
 func (b *browser) lacks(parts ...string) *browser {
 	b.t.Helper()
 	stack.Evidence{"the page": evaluate[string](b, "document.documentElement.outerHTML")}.Lacks(b.t, parts...)

@@ -29,6 +29,7 @@ func upWithDesk(t *testing.T) (*stack.Stack, *bank.Bank) {
 	t.Cleanup(server.Close)
 	stack.Check(t, bank.Install(s.Dir, server.URL))
 	s.Set("reident", "open_urls", `{PAYMENT: "https://payments.example/open/{id}"}`)
+	s.Set("reident", "orchestrator", s.Get("gateway", "orchestrator"))
 	return s.Up(), data
 }
 
@@ -48,21 +49,19 @@ func TestAReplyIsDraftedFromALinkAndRevealedInABrowser(t *testing.T) {
 
 	// The person looks the customer up. No agent has worked on the case yet.
 	ana.press("Look up").fill("entityType", "CUSTOMER").fill("field", "email").fill("value", customer.Email)
-	ana.fill("caseId", deskCase).fill("purpose", "support").fill("justification", "She wrote to ask where her payout is").shoot("lookup")
+	ana.fill("caseId", deskCase).fill("purpose", "support").fill("justification", "The customer asks where a payout is").shoot("lookup")
 	ana.press("Ask for the link").shows("No agent has worked", customer.Email).shoot("lookup-new-case")
 	bo.open("/").shows("Nothing is waiting").counts("Requests", "")
 	ana.click("input[name=new]").press("Ask for the link").shows("PENDING")
-	bo.open("/").counts("Requests", "1").shows("ana", "She wrote to ask").lacks(customer.Email)
+	bo.open("/").counts("Requests", "1").shows("ana", "The customer asks").lacks(customer.Email)
 	bo.press("See whom it names").shows(customer.Email).shoot("lookup-sought").press("Approve")
-	ana.open("/").counts("Requests", "1").press("Look up once").lacks(customer.Email, customer.Name).shoot("found")
+	ana.open("/").counts("Requests", "1").press("Look up once").shows("found 1 subject").lacks(customer.Email, customer.Name).shoot("found")
 	link := regexp.MustCompile(`ref_\S+`).FindString(ana.text())
 
 	// The agent works from the link, and can use no real id.
 	var passedGateway strings.Builder
 	client := s.Connect(stack.Who{Role: "support", Case: deskCase})
-	if refused := client.Get("CUSTOMER", "999999"); refused.Code == "" {
-		t.Fatalf("a role without real ids used one: %s", refused.Text)
-	}
+	wantCode(t, client.Get("CUSTOMER", "999999"), "SCOPE_READ_BUDGET")
 	agent := asker{t, client, &passedGateway}
 	standIn := agent.get(`{"entityType": "CUSTOMER", "subjectId": %q, "sources": ["crm"]}`, link).records()[0].text("name")
 	payments := agent.search(`{"entityType": "PAYMENT", "filters": [{"field": "customer_id", "op": "eq", "value": %q}]}`, link).records()
@@ -71,12 +70,12 @@ func TestAReplyIsDraftedFromALinkAndRevealedInABrowser(t *testing.T) {
 	const letter = "Dear %s,\n\nYour payout %s of £%s is on its way to %s.\n\nIt should arrive by %s.\n\nKind regards,\nCustomer care"
 	draft := fmt.Sprintf(letter, standIn, shown.text("id"), "{{"+shown.text("id")+".amount}}", shown.text("payout_iban"), "[REDACTED]")
 	want := fmt.Sprintf(letter, customer.Name, payout.ID, payout.Amount, payout.PayoutIBAN, "[REDACTED]")
-	real := []string{customer.Name, customer.Email, payout.ID, payout.Amount.String(), payout.PayoutIBAN}
+	realValues := []string{customer.Name, customer.Email, payout.ID, payout.Amount.String(), payout.PayoutIBAN}
 
 	// The person has the reply revealed.
 	ana.press("Reveal a text in this case").fill("text", draft).shoot("reveal-paste").press("Count its subjects").shows("The text names 2 subjects", deskCase)
-	ana.click("input[name=confirm]").fill("justification", "To answer her").shoot("reveal-confirm").press("Ask for the real values")
-	bo.open("/").shows("names 2 subjects", "PERSON_NAME", "To answer her").lacks(real...).lacks(standIn, "on its way").shoot("reveal-queue").press("Approve")
+	ana.click("input[name=confirm]").fill("justification", "To answer the question about the payout").shoot("reveal-confirm").press("Ask for the real values")
+	bo.open("/").shows("names 2 subjects", "PERSON_NAME", "To answer the question about the payout").lacks(realValues...).lacks(standIn, "on its way").shoot("reveal-queue").press("Approve")
 	ana.open("/").press("Reveal once").shoot("reveal")
 	wantEqual(t, "the text to copy", ana.valueOf("#plain"), want)
 	wantEqual(t, "the marked name", ana.textOf("mark bdi"), customer.Name)
@@ -86,11 +85,11 @@ func TestAReplyIsDraftedFromALinkAndRevealedInABrowser(t *testing.T) {
 	if headers := fmt.Sprint(ana.response.Headers); !strings.Contains(headers, "no-store") {
 		t.Errorf("the text came with these headers: %s", headers)
 	}
-	ana.load(chromedp.Reload()).shows("ALREADY_COLLECTED").lacks(real...)
+	ana.load(chromedp.Reload()).shows("ALREADY_COLLECTED").lacks(realValues...)
 
 	s.AwaitRecord("the reveal", func(e auditlog.Event) bool { return e.Kind == auditlog.ReidentReveal && e.Decision == auditlog.Accept })
-	stack.Evidence{"what passed the gateway": passedGateway.String()}.Lacks(t, append(realValuesOf(data), real...)...)
-	private := append(real, "on its way", "She wrote to ask", strconv.Quote(strconv.Itoa(customer.ID)))
+	stack.Evidence{"what passed the gateway": passedGateway.String()}.Lacks(t, append(realValuesOf(data), realValues...)...)
+	private := slices.Concat(realValues, []string{"on its way", "The customer asks", strconv.Quote(strconv.Itoa(customer.ID))})
 	s.Telemetry().Lacks(t, private...)
 	s.Files("bus/store", "reident").Lacks(t, private...)
 	s.Down()
@@ -136,8 +135,9 @@ func TestAPermitAndARejectionInABrowser(t *testing.T) {
 	ana.open("/permits").shows("3 of 5").shoot("permits")
 
 	// A pause shows on a requester's pages, without its note, and stops a reveal that a permit has approved.
-	bo.press("Pause").fill("note", "a drill").click("input[name=confirm]").press("Pause everything").shows("Everything is paused")
-	reveal(standIn, deskCase).press("Ask for the real values").shows("Everything is paused", "PAUSED", "Reveal once").lacks(customer.Name, "a drill").shoot("paused")
+	bo.press("Pause").fill("note", "a drill").click("input[name=confirm]").press("Pause everything").shows("PAUSED")
+	ana.awaits("/lookup", "Everything is paused").lacks("a drill")
+	reveal(standIn, deskCase).press("Ask for the real values").shows("PAUSED", "Reveal once").lacks(customer.Name).shoot("paused")
 	bo.press("Resume").lacks("Everything is paused")
 	ana.open("/").lacks("Everything is paused").press("Reveal once").shows(customer.Name)
 	bo.open("/permits").press("End the permit").shows("ENDED")

@@ -80,7 +80,7 @@ func TestTheConsoleOverseesAndKeepsMarkupAsText(t *testing.T) {
 	bo.open("/").shows("ana"+markup, "caseId"+markup).press("See whom it names").shows("entityType"+markup, "subjectId"+markup, "keyspace"+markup)
 
 	wantCode(t, agent.Get("PERSON", personID), "APPROVAL_REQUIRED")
-	bo.open("/").counts("Agent calls", "1").press("Agent calls").shows("agent"+markup, "fraud-review", "get_entity_context").lacks(personID).
+	bo.awaits("/", "Agent calls 1").press("Agent calls").shows("agent"+markup, "fraud-review", "get_entity_context").lacks(personID).
 		fill("note", markup+" ask "+personEmail).press("Approve").shows("NOTE_REFUSED", markup+" ask ").shoot("calls").
 		fill("note", markup+"\nonly the plan").press("Approve").shows("No call is waiting")
 	if got := wantAnswer(t, agent.Get("PERSON", personID)); got.Guidance != markup+"\nonly the plan" {

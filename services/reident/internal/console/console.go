@@ -140,6 +140,7 @@ func (c *Console) visit(w http.ResponseWriter, r *http.Request) *visit {
 		Notice:             notices[r.URL.Query().Get("done")],
 	}
 	v.Session, _ = c.Gate.Session(r)
+	v.Confined = c.Desk.Access.Confines(v.Caller)
 	return v
 }
 

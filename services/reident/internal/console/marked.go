@@ -32,10 +32,10 @@ type leftover struct {
 }
 
 var whyUnresolved = map[marks.Kind]string{
-	marks.Pseudonym: "is no pseudonym that is known in this scope",
-	marks.StandIn:   "is a made-up name or value, and its real one was not given",
-	marks.Token:     "stands for a value that was not given",
-	marks.Hash:      "stands for a value that was not given",
+	marks.Pseudonym: "is not known in this scope, or is shared by two subjects",
+	marks.StandIn:   "is made up, and the desk could not give the real value",
+	marks.Token:     "stands for a value that the desk could not give",
+	marks.Hash:      "stands for a value that the desk could not give",
 	marks.Field:     "names a field that has no single value, or that the desk may not reveal",
 	marks.Untagged:  "is made up, and has lost its tag",
 	marks.Bucket:    "is a range, and not the real value",

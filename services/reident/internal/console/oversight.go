@@ -90,7 +90,6 @@ func (c *Console) closeScope(v *visit) error {
 }
 
 func (c *Console) pauses(v *visit) (err error) {
-	v.Confined = c.Oversight.Confines(v.Caller)
 	v.Pauses, err = c.Oversight.Pauses(v.r.Context(), v.Caller)
 	return err
 }

@@ -56,6 +56,8 @@ type visit struct {
 	login.Session
 	Page    string
 	Privacy privacyStatus
+	// Confined is set for someone who is limited to their own tenant.
+	Confined bool
 	// Waiting counts the requests that this person can decide or collect.
 	Waiting count
 	Notice  string
@@ -84,7 +86,6 @@ type visit struct {
 	FirstPage  string
 	NextPage   string
 	Pauses     []oversight.Pause
-	Confined   bool
 	Checkpoint lookout.Checkpoint
 }
 
