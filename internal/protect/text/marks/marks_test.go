@@ -91,6 +91,8 @@ func TestMarksAreFoundAsModelsWriteThem(t *testing.T) {
 		subj + "/" + subj:                             "C-1001/C-1001",
 		"To: " + name + " <" + token + ">":            "To: Ann Lee <ann@x.org>",
 		"[" + name + "](https://bank.example/help) a": "[Ann Lee](https://bank.example/help) a",
+		"<p>Total = " + total + "</p>":                "<p>Total = 12.50</p>",
+		`<p class="a">` + name + "</p>":               `<p class="a">Ann Lee</p>`,
 		"<p>Dear " + name + "</p>":                    "<p>Dear Ann Lee</p>",
 	} {
 		if got := reveal(t, text, values).Text; got != want {
@@ -107,6 +109,7 @@ func TestNothingInAURLIsReplaced(t *testing.T) {
 		"mailto:%s", "_mailto:a?body=%s_", "data:text/plain,%s", "tel:%s", "javascript:f('%s')", "app:open?id=%s", "/path?a=1&b=%s",
 		"[a](%s)", "[a]( /x %s )", "![a](x(1)\\) %s)", "[a](<x) %s>)", "[a](\n%s)", "![a](x %s", "[a]: %s", "> [a]:\n> %s", "[a]: <x y %s>",
 		`<a href="%s">`, `<a href=%s>`, `<img alt=">" src='x > %s'>`, `<img src="x y %s`, "`<a b=\"` <img src=\"x> %s\">", "<app:x %s>",
+		`<img alt=">" src=%s>`, "<img < src= %s>", `<img/alt=">="src= %s>`, `<img alt=">" src=ht&#9;tp&#9;:evil&#9;.&#9;example/%s>`,
 		"<!-- > %s -->", "<script>f( %s )</script>", "background: url( 'x %s' )",
 		"https&#58;&#47;&#47;evil/%%20%s", "%s&#46;evil&#46;example", "%s\u200b.\u200bcom", "https://evil.example/\u00a0%s", "%s．com",
 	}

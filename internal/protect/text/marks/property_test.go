@@ -88,7 +88,7 @@ func FuzzOnlyMarksChange(f *testing.F) {
 
 // BenchmarkHostile shows that the time for each byte does not grow with the text.
 func BenchmarkHostile(b *testing.B) {
-	units := []string{"Dear " + name + ", pay " + total + ". ", "(" + rory + ")", subj + ",", "a.", "a.bb/", "](", "<a ", `<a="`, "[", "\n", "A", "%25", "{{" + subj + ".", "\u202ea"}
+	units := []string{"Dear " + name + ", pay " + total + ". ", "(" + rory + ")", subj + ",", "a.", "a.bb/", "](", "<a ", `<a="`, "[", "\n", "A", "%25", "{{" + subj + ".", "\u202ea", "1.", "<a ="}
 	for i, unit := range units {
 		for _, size := range []int{MaxText / 4, MaxText} {
 			text := strings.Repeat(unit, size/len(unit))

@@ -17,8 +17,9 @@ const (
 	schemes = `https?|s?ftps?|file|wss?|mailto|tel|sms|mms|callto|sips?|xmpp|skype|facetime|geo|data|blob|` +
 		`javascript|vbscript|magnet|urn|cid|news|ssh|smb|ldaps?|bitcoin|intent`
 	// label is a character of a host's label or of a mailbox. Emphasis counts, since it vanishes when it is rendered.
-	label = "[\\pL\\pN\\pM@%+*_`~-]"
-	host  = `(?:(?:` + label + `+\.)+[*_~]*\pL` + label + `+|\d+\.\d+\.\d+\.\d+)`
+	label     = "[\\pL\\pN\\pM@%+*_`~-]"
+	hostName  = `(?:` + label + `+\.)+[*_~]*\pL` + label + `+`
+	ipAddress = `\d+\.\d+\.\d+\.\d+`
 )
 
 var (
@@ -26,10 +27,12 @@ var (
 	urlStarts = []*regexp.Regexp{
 		regexp.MustCompile(`(?:[\w+.-]+:)?[/\\]{2}`),
 		regexp.MustCompile(`(?i)(?:^|[^a-z0-9])((?:` + schemes + `):)`),
-		regexp.MustCompile(host + `\.?[:/\\?#]`),
+		regexp.MustCompile(`(?:` + hostName + `|` + ipAddress + `)\.?[:/\\?#]`),
 		regexp.MustCompile(`\?[\w.%\[\]-]+=`),
 	}
-	bareHost = regexp.MustCompile(host)
+	// bareHosts are two patterns. As alternatives of one, each address in "1.1.1.1.1…" would
+	// be found only after the rest of the text had been read for a name, which takes quadratic time.
+	bareHosts = []*regexp.Regexp{regexp.MustCompile(hostName), regexp.MustCompile(ipAddress)}
 	// emailAddress allows all that a mailbox may hold. It is sought only in the text as it was
 	// written, since it would join a revealed address to a word before it, as in "email=".
 	emailAddress = regexp.MustCompile(`[^\s<>()\[\],;:"|@]+@` + label + `+\.` + label)
@@ -46,11 +49,14 @@ var (
 	destinationStart = regexp.MustCompile(`\]\(|(?i:\burl)\(`)
 	htmlTagStart     = regexp.MustCompile(`<[A-Za-z]`)
 	quotedValueStart = regexp.MustCompile(`=\s*["']`)
+	// firstAttribute is a tag's name and what ends it, where attributes can follow.
+	firstAttribute = regexp.MustCompile(`<[A-Za-z][^\s/>]*[\s/]`)
+	unquotedValue  = regexp.MustCompile(`(?:=\s*[^\s>=]*)+`)
 )
 
 // findURLs returns the parts of a text that are a URL or markup, each with what opens it. They may overlap.
 func findURLs(text string) []span {
-	urls := slices.Concat(findBareURLs(text), findDestinations(text), findQuotedAttributes(text))
+	urls := slices.Concat(findBareURLs(text), findDestinations(text), findQuotedAttributes(text), findUnquotedAttributes(text))
 	for _, pattern := range enclosures {
 		urls = append(urls, spansOf(pattern, text)...)
 	}
@@ -68,7 +74,9 @@ func findBareURLs(text string) []span {
 
 	var hosts, starts []span
 	for _, view := range views {
-		hosts = append(hosts, spansIn(view, bareHost)...)
+		for _, pattern := range bareHosts {
+			hosts = append(hosts, spansIn(view, pattern)...)
+		}
 		for _, pattern := range urlStarts {
 			starts = append(starts, spansIn(view, pattern)...)
 		}
@@ -154,4 +162,15 @@ func findQuotedAttributes(text string) []span {
 		values = append(values, span{opening.start, endAt(text, opening.end, quote)})
 	}
 	return values
+}
+
+// findUnquotedAttributes returns the word after each equals sign, once a tag has had attributes.
+// An angle bracket in an earlier attribute can make a tag seem to have ended, so that is not asked.
+func findUnquotedAttributes(text string) []span {
+	first := firstAttribute.FindStringIndex(text)
+	if first == nil {
+		return nil
+	}
+	isBeforeTag := func(value span) bool { return value.end <= first[0] }
+	return slices.DeleteFunc(spansOf(unquotedValue, text), isBeforeTag)
 }
