@@ -62,12 +62,16 @@ func checkMethods(t *testing.T, s *stack.Stack, stranger func(identity.Name) *tl
 	for _, method := range oversightv1.OversightService_ServiceDesc.Methods {
 		granted[method.MethodName] = []identity.Name{identity.Reident, operator}
 	}
+	granted["PlaceScopes"] = []identity.Name{identity.Reident}
 	outsiders := []identity.Name{operator, "plugin/operator"}
 	for _, name := range outsiders {
 		stack.Must(t, "cert", s.Dir, string(name), s.Path(string(name)))
 	}
 	for server, descriptions := range map[identity.Name][]grpc.ServiceDesc{
-		identity.Privacy:      {privacyv1.PrivacyService_ServiceDesc, oversightv1.OversightService_ServiceDesc, deskv1.DeskService_ServiceDesc},
+		identity.Privacy: {
+			privacyv1.PrivacyService_ServiceDesc, deskv1.DeskService_ServiceDesc,
+			oversightv1.OversightService_ServiceDesc, oversightv1.TenantOversightService_ServiceDesc,
+		},
 		identity.Orchestrator: {orchestratorv1.OrchestratorService_ServiceDesc},
 	} {
 		try := func(creds credentials.TransportCredentials, method string) *status.Status {
