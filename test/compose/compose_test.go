@@ -19,6 +19,7 @@ func TestCompose(t *testing.T) {
 	needDocker(t)
 	s := newSite(t)
 	s.addPlugins(t)
+	s.Write("policy.yaml", s.Read("policy.yaml")+"desk: {sources: [people], namespaces: [EMAIL], subjects_per_day: 10}\n")
 	s.up(t)
 
 	client := s.Connect(stack.Who{Role: "investigator", Case: "CASE-1"})
@@ -32,6 +33,9 @@ func TestCompose(t *testing.T) {
 	}
 	if got := s.Reverse("CASE-1", own.Subject); got.SubjectID != idPrefix+"1" {
 		t.Errorf("the reversal gave %+v", got)
+	}
+	if got := s.Reveal("CASE-1", "{{"+own.Subject+".email}}"); got.Text != "zebedee.q@example.org" {
+		t.Errorf("the reveal gave %+v", got)
 	}
 	stack.Eventually(t, "the witness has cosigned", func() bool { return s.inside.Files("witness/store").Holds("dataprism.local/development") })
 

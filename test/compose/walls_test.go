@@ -17,6 +17,18 @@ import (
 // hostAPI stands among the containers for the source on the host.
 var hostAPI = &container{name: "the host's API", role: "source"}
 
+const deskRelay = "desk-relay"
+
+// allowedWithDesk returns the table, with the desk's connection through its relay.
+// So reident and the orchestrator themselves must not reach each other.
+func allowedWithDesk(t *testing.T) map[topology.Pair]bool {
+	allowed := topology.AllowedWithDesk(t)
+	delete(allowed, topology.Pair{From: "reident", To: "orchestrator"})
+	allowed[topology.Pair{From: "reident", To: deskRelay}] = true
+	allowed[topology.Pair{From: deskRelay, To: "orchestrator"}] = true
+	return allowed
+}
+
 // targets maps every address of every container to its owner. Each serves
 // health on all its addresses, so that port answers wherever there is a route.
 func (s *site) targets() map[string]*container {
@@ -36,7 +48,8 @@ func (s *site) targets() map[string]*container {
 // breaches tries every target from some positions, and returns how the result
 // differs from the table.
 func (s *site) breaches(t *testing.T, positions ...*container) (found []string) {
-	allowed, targets := topology.Allowed(t), s.targets()
+	allowed := allowedWithDesk(t)
+	targets := s.targets()
 	reached := make([]string, len(positions))
 	var probes errgroup.Group
 	probes.SetLimit(6)
@@ -59,7 +72,7 @@ func (s *site) breaches(t *testing.T, positions ...*container) (found []string) 
 				found = append(found, fmt.Sprintf("%s does not answer at %s, so a wall there would prove nothing", to.name, address))
 			case !open, s.owner(to) == s.owner(from), allowed[topology.Pair{From: from.role, To: to.role}]:
 			case to != hostAPI && allowed[topology.Pair{From: to.role, To: from.role}]: // a network has no direction
-			case to == hostAPI && isRelay(from) && from.role != "reident": // Docker's price for a published port or a way out
+			case to == hostAPI && isRelay(from) && from.role != "reident" && from.role != deskRelay: // Docker's price for a published port or a way out
 			default:
 				found = append(found, fmt.Sprintf("%s reaches %s", from.name, to.name))
 			}
@@ -85,7 +98,7 @@ func (s *site) owner(c *container) *container {
 }
 
 func isRelay(c *container) bool {
-	return strings.HasSuffix(c.name, "ingress") || strings.Contains(c.name, "-egress-") || strings.HasSuffix(c.name, "-loopback")
+	return c.name == deskRelay || strings.HasSuffix(c.name, "ingress") || strings.Contains(c.name, "-egress-") || strings.HasSuffix(c.name, "-loopback")
 }
 
 func (s *site) testWalls(t *testing.T) {
@@ -93,7 +106,7 @@ func (s *site) testWalls(t *testing.T) {
 	for _, c := range s.containers {
 		present[c.role] = true
 	}
-	for pair := range topology.Allowed(t) {
+	for pair := range allowedWithDesk(t) {
 		if !present[pair.From] || !present[pair.To] {
 			t.Errorf("no container stands for one end of %v", pair)
 		}

@@ -91,6 +91,7 @@ func (d deployment) neighbours() map[topology.Pair]bool {
 	return pairs
 }
 
+// The default policy has no desk, so reident and the orchestrator must be apart too.
 func TestOnlyAllowedPairsShareANetwork(t *testing.T) {
 	allowed := topology.Allowed(t)
 	for pair := range load(t).neighbours() {

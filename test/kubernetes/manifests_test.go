@@ -3,6 +3,7 @@ package kubernetes
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -96,10 +97,12 @@ func (m *manifests) read(t *testing.T, dir string) {
 
 func (m *manifests) add(t *testing.T, namespace string, node *yaml.Node) {
 	var head struct {
-		Kind string
-		Spec yaml.Node
+		Kind     string
+		Metadata struct{ Namespace string }
+		Spec     yaml.Node
 	}
 	check(t, node.Decode(&head))
+	namespace = cmp.Or(namespace, head.Metadata.Namespace)
 	switch head.Kind {
 	case "Deployment", "StatefulSet":
 		w := workload{namespace: namespace}
@@ -116,9 +119,14 @@ func (m *manifests) add(t *testing.T, namespace string, node *yaml.Node) {
 	}
 }
 
-func load(t *testing.T) *manifests {
+// load reads the base, and some of its components.
+func load(t *testing.T, components ...string) *manifests {
+	base := filepath.Join(testenv.Root(), "deploy", "kubernetes")
 	m := &manifests{}
-	m.read(t, filepath.Join(testenv.Root(), "deploy", "kubernetes"))
+	m.read(t, base)
+	for _, component := range components {
+		m.read(t, filepath.Join(base, component))
+	}
 	return m
 }
 

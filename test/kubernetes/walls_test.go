@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -35,8 +36,8 @@ func (m *manifests) pods() (inside, outside []pod) {
 }
 
 // breaches returns how the policies differ from the table.
-func (m *manifests) breaches(t *testing.T) (found []string) {
-	allowed, unseen := topology.Allowed(t), topology.Allowed(t)
+func (m *manifests) breaches(allowed map[topology.Pair]bool) (found []string) {
+	unseen := maps.Clone(allowed)
 	inside, outside := m.pods()
 	compare := func(from, to pod) {
 		pair := topology.Pair{From: from.role, To: to.role}
@@ -77,8 +78,19 @@ func (m *manifests) breaches(t *testing.T) (found []string) {
 }
 
 func TestPoliciesMatchTheTable(t *testing.T) {
-	for _, breach := range load(t).breaches(t) {
+	for _, breach := range load(t).breaches(topology.Allowed(t)) {
 		t.Error(breach)
+	}
+}
+
+func TestTheDeskComponentOpensOneConnection(t *testing.T) {
+	m := load(t, "desk")
+	for _, breach := range m.breaches(topology.AllowedWithDesk(t)) {
+		t.Error(breach)
+	}
+	want := []string{"reident to orchestrator: ports [service], and the table has []"}
+	if got := m.breaches(topology.Allowed(t)); !slices.Equal(got, want) {
+		t.Errorf("beyond the base, the component opens %q", got)
 	}
 }
 
@@ -99,12 +111,12 @@ func TestOnlyCallersCanLookUpNames(t *testing.T) {
 func TestARemovedWallIsNoticed(t *testing.T) {
 	m := load(t)
 	m.policies = append(m.policies, policy{namespace: "dataprism", Pods: selector{Labels: labels{roleLabel: "privacy"}}, Types: []string{"Egress"}, Egress: []rule{{}}})
-	if found := strings.Join(m.breaches(t), "\n"); !strings.Contains(found, "privacy to source") {
+	if found := strings.Join(m.breaches(topology.Allowed(t)), "\n"); !strings.Contains(found, "privacy to source") {
 		t.Errorf("with privacy's egress open: %q", found)
 	}
 	m = load(t)
 	m.policies = slices.DeleteFunc(m.policies, func(p policy) bool { return p.Pods.Labels == nil && p.Pods.Expressions == nil })
-	if found := strings.Join(m.breaches(t), "\n"); !strings.Contains(found, "an unlabelled pod to source") {
+	if found := strings.Join(m.breaches(topology.Allowed(t)), "\n"); !strings.Contains(found, "an unlabelled pod to source") {
 		t.Errorf("without the default denial: %q", found)
 	}
 }

@@ -1,9 +1,10 @@
-// Package topology reads the table of allowed connections in docs/deployment.md.
+// Package topology reads the tables of allowed connections in docs/deployment.md.
 // It imports only the standard library, because test/composefiles uses it from
 // outside the workspace.
 package topology
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,15 +15,40 @@ import (
 // Pair is a connection from one role to another.
 type Pair struct{ From, To string }
 
-// Allowed returns the table's pairs.
+// The design rests on these, so editing a table cannot allow them in either direction.
+var apart = []Pair{
+	{"client", "source"}, {"client", "privacy"}, {"client", "bus"}, {"client", "reident"},
+	{"gateway", "source"}, {"gateway", "reident"}, {"privacy", "source"}, {"detector", "source"},
+	{"reident", "source"}, {"reident", "connector"},
+}
+
+// Allowed returns the pairs of a deployment whose policy has no desk.
 func Allowed(t testing.TB) map[Pair]bool {
+	t.Helper()
+	allowed := read(t, "| From | To | For |")
+	if allowed[Pair{"reident", "orchestrator"}] {
+		t.Fatal("the table lets reident call the orchestrator without a desk")
+	}
+	return allowed
+}
+
+// AllowedWithDesk returns the pairs of a deployment whose policy has a desk.
+func AllowedWithDesk(t testing.TB) map[Pair]bool {
+	t.Helper()
+	allowed := Allowed(t)
+	maps.Copy(allowed, read(t, "| From | To | Only with `desk`, for |"))
+	return allowed
+}
+
+// read returns the pairs of the table that has this header.
+func read(t testing.TB, header string) map[Pair]bool {
 	t.Helper()
 	_, thisFile, _, _ := runtime.Caller(0)
 	page, err := os.ReadFile(filepath.Join(filepath.Dir(thisFile), "..", "..", "docs", "deployment.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, table, _ := strings.Cut(string(page), "| From | To | For |\n|---|---|---|\n")
+	_, table, _ := strings.Cut(string(page), header+"\n|---|---|---|\n")
 	table, _, _ = strings.Cut(table, "\n\n")
 	allowed := map[Pair]bool{}
 	for row := range strings.Lines(table) {
@@ -34,16 +60,15 @@ func Allowed(t testing.TB) map[Pair]bool {
 		}
 	}
 	if len(allowed) == 0 {
-		t.Fatal("docs/deployment.md has no table of connections")
+		t.Fatalf("docs/deployment.md has no table under %s", header)
 	}
-	// The design rests on these, so editing the table cannot allow them.
-	for _, pair := range []Pair{
-		{"client", "source"}, {"client", "privacy"}, {"client", "bus"}, {"client", "reident"},
-		{"gateway", "source"}, {"gateway", "reident"}, {"privacy", "source"}, {"detector", "source"}, {"reident", "source"},
-	} {
+	for _, pair := range apart {
 		if allowed[pair] || allowed[Pair{pair.To, pair.From}] {
 			t.Fatalf("the table joins %s and %s", pair.From, pair.To)
 		}
+	}
+	if allowed[Pair{"orchestrator", "reident"}] {
+		t.Fatal("the table lets the orchestrator call reident")
 	}
 	return allowed
 }

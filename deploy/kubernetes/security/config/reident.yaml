@@ -16,6 +16,8 @@ auth:
 console: {client_id: dataprism-console}
 cli: {client_id: dataprism-cli}
 privacy: privacy.dataprism.svc:8443
+# If the policy has desk, set this and add the component desk to your overlay.
+#orchestrator: dns:///orchestrator.dataprism.svc:8443
 witness: {url: "https://witness.dataprism-security.svc:8443", origin: dataprism.example.com/log, key_file: /secrets/witness.vkey}
 # As privacy and the gateway have them: a case's scope is derived from both.
 deployment: example

@@ -3,6 +3,7 @@ package compose
 import (
 	"fmt"
 	"net"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 
@@ -91,6 +92,15 @@ func (d *document) set(key string, value *yaml.Node) {
 		*node = *value
 	} else {
 		d.root.Content = append(d.root.Content, text(key), value)
+	}
+}
+
+func (d *document) remove(key string) {
+	for i := 0; i < len(d.root.Content); i += 2 {
+		if d.root.Content[i].Value == key {
+			d.root.Content = slices.Delete(d.root.Content, i, i+2)
+			return
+		}
 	}
 }
 

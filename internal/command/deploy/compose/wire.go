@@ -74,16 +74,8 @@ func (p *plan) wire(it *part, c *container) error {
 		}
 		config.set("bus", list(urls...))
 	}
-	for _, peer := range []string{"privacy", "orchestrator"} {
-		if at(config.root, peer) == nil {
-			continue
-		}
-		// Reident takes one address.
-		if addresses := p.call(it, p.find(peer)); len(addresses) == 1 || it.name == "reident" {
-			config.set(peer, text(addresses[0]))
-		} else {
-			config.set(peer, list(addresses...))
-		}
+	if err := p.wirePeers(it, config); err != nil {
+		return err
 	}
 	if it.name == "bus" && len(it.containers) > 1 {
 		p.call(it, it)
@@ -95,6 +87,28 @@ func (p *plan) wire(it *part, c *container) error {
 	}
 	return errors.Join(p.wireCatalog(it, config), p.wireDetectors(it, config), p.wireWitnesses(it, config), p.wireIssuer(it, config),
 		p.leave(it, "collector", config, at(config.root, "tracing", "endpoint")), p.openExample(it, config))
+}
+
+// wirePeers points a service at privacy and the orchestrator.
+func (p *plan) wirePeers(it *part, config *document) error {
+	if it.name == "reident" {
+		// Reident takes one address.
+		addresses := p.call(it, p.find("privacy"))
+		config.set("privacy", text(addresses[0]))
+		return p.wireDesk(it, config)
+	}
+	for _, peer := range []string{"privacy", "orchestrator"} {
+		if at(config.root, peer) == nil {
+			continue
+		}
+		addresses := p.call(it, p.find(peer))
+		if len(addresses) == 1 {
+			config.set(peer, text(addresses[0]))
+		} else {
+			config.set(peer, list(addresses...))
+		}
+	}
+	return nil
 }
 
 func (p *plan) wireWitnesses(it *part, config *document) (err error) {

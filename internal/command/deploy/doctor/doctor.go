@@ -62,6 +62,7 @@ type config struct {
 	Auth             oauth.Config                                         `yaml:"auth"`
 	Deployment       string                                               `yaml:"deployment"`
 	MCPIssuer        string                                               `yaml:"mcp_issuer"`
+	Orchestrator     service.Peers                                        `yaml:"orchestrator"`
 	Policy           yamlconf.Path                                        `yaml:"policy_file"`
 	Catalog          yamlconf.Path                                        `yaml:"catalog_dir"`
 	GrantKey         yamlconf.Path                                        `yaml:"grant_key_file"`
@@ -125,6 +126,7 @@ func examine(ctx context.Context, dir string, probe SourceProbe) (*report, error
 		return nil, fmt.Errorf("%s holds no service's folder, such as %s", dir, filepath.Join("gateway", "config.yaml"))
 	}
 	r.agreement(configs)
+	r.desk(ctx, configs[identity.Privacy], configs[identity.Reident])
 	return r, nil
 }
 

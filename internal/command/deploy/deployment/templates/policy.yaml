@@ -1,5 +1,10 @@
 version: 1
 purposes: [support, fraud-review]
+# With desk, two people can agree to reveal these values in a text, and to look a person up.
+#desk:
+#  sources: [crm]
+#  namespaces: [PERSON_NAME, PERSON_FIRST_NAME, PERSON_LAST_NAME, EMAIL]
+#  subjects_per_day: 500
 roles:                    # a token with several gets the first listed here
   analyst:
     tools: [get_entity_context, compare_entity_sources, search_entity_data, describe_entity_model]

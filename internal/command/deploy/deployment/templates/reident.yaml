@@ -9,6 +9,8 @@ auth:
 console: {client_id: dataprism-console}
 cli: {client_id: dataprism-cli}
 privacy: {{address "privacy"}}
+# Needed only if the policy has desk.
+orchestrator: {{address "orchestrator"}}
 witness: {url: "http://{{address "witness"}}", origin: dataprism.local/{{.Name}}, key_file: witness.vkey}
 # As privacy and the gateway have them: a case's scope is derived from both.
 deployment: {{.Name}}

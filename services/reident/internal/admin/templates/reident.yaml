@@ -11,6 +11,11 @@ ops_listen: 127.0.0.1:9701
 #mcp_audiences: [AUDIENCE]
 privacy_key_files: [privacy.pub]
 
+# Needed only for lookups, and to reveal more than ids. The platform team has to allow the
+# connection, and to agree in its policy.yaml, for example with
+#   desk: {sources: [crm], namespaces: [PERSON_NAME, EMAIL], subjects_per_day: 500}
+#orchestrator: HOST:PORT
+
 # Where your people reach the console and the API, and how they sign in.
 listen: 0.0.0.0:8701
 #url: https://HOST:8701

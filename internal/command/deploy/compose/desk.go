@@ -1,0 +1,36 @@
+package compose
+
+import (
+	"github.com/dataprism-go/dataprism/internal/model/policy"
+)
+
+const deskRelay = "desk-relay"
+
+// wireDesk leads reident to the orchestrator if the policy has a desk, and
+// otherwise takes the address out of reident's config.
+//
+// A network has no direction. On a shared one the orchestrator, which faces the
+// sources, could connect to reident. So each of the two shares a network only
+// with a relay, which leads to the orchestrator and nowhere else.
+func (p *plan) wireDesk(reident *part, config *document) error {
+	if at(config.root, "orchestrator") == nil {
+		return nil
+	}
+	inForce, err := policy.Parse("policy.yaml", p.find("privacy").files["policy.yaml"])
+	if err != nil {
+		return err
+	}
+	if inForce.Desk == nil {
+		config.remove("orchestrator")
+		return nil
+	}
+	orchestrator := p.find("orchestrator")
+	routes := mapping()
+	relay := p.addRelay(deskRelay, deskRelay, routes)
+	relay.port = orchestrator.port
+	targets := p.call(relay, orchestrator)
+	routes.Content = append(routes.Content, text("0.0.0.0:"+relay.port), list(targets...))
+	addresses := p.call(reident, relay)
+	config.set("orchestrator", text(addresses[0]))
+	return nil
+}
