@@ -51,8 +51,10 @@ type answer struct {
 		Truncated bool    `json:"truncated"`
 		Groups    []group `json:"groups"`
 		Records   []struct {
-			ID   string `json:"id"`
-			Name string `json:"name"`
+			ID         string `json:"id"`
+			Name       string `json:"name"`
+			CustomerID string `json:"customer_id"`
+			PayoutIBAN string `json:"payout_iban"`
 		} `json:"records"`
 	} `json:"sources"`
 	Links map[string]struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/command/dev/demo"
 )
@@ -24,7 +25,8 @@ type suspect struct {
 	shares string
 }
 
-// tour finds the ring as an agent would. It knows nothing of the bank but what the running services answer.
+// tour finds the ring as an agent would, and has the agent's reply revealed. It knows
+// nothing of the bank but what the running services answer.
 func tour(ctx context.Context, d *demo.Deployment, out io.Writer) error {
 	a := &agent{deployment: d}
 	fmt.Fprintln(out, "1. Which devices do three or more customers pay from?")
@@ -46,8 +48,27 @@ func tour(ctx context.Context, d *demo.Deployment, out io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(out, "   %s\n", total.groups()[0])
+	fmt.Fprintln(out, "\n4. Draft a reply about their latest held payout.")
+	draft, err := draftReply(ctx, a, ring)
+	if err != nil {
+		return err
+	}
+	printIndented(out, draft)
 	fmt.Fprintf(out, "\nThe agent read %d KB in %d calls. It was shown no real name, account, address or device.\n", a.bytesRead/1000, a.calls)
+
+	reply, err := reveal(ctx, d, draft)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "\n5. Outside MCP, one person asks for a reveal and another approves. Only now are real (made-up) values shown.")
+	printIndented(out, reply)
 	return nil
+}
+
+func printIndented(out io.Writer, text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		fmt.Fprintf(out, "   %s\n", line)
+	}
 }
 
 // findDevice prints the shared devices, and returns the token of the one through which most money went.

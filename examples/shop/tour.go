@@ -6,17 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
 	"github.com/dataprism-go/dataprism/internal/command/dev/demo"
 	"github.com/dataprism-go/dataprism/internal/command/dev/devclient"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
@@ -94,14 +91,6 @@ func (d guide) answer(ctx context.Context, caseID string) (a answer, err error) 
 	return a, json.Unmarshal([]byte(reply.Text), &a)
 }
 
-type reidentReply struct {
-	ID         string `json:"id"`
-	Status     string `json:"status"`
-	Code       string `json:"code"`
-	EntityType string `json:"entityType"`
-	SubjectID  string `json:"subjectId"`
-}
-
 func (d guide) reverse(ctx context.Context, out io.Writer, pseudonym string) error {
 	path := "/v1/reidentifications"
 	for _, step := range []struct{ who, does, action, body, want string }{
@@ -111,9 +100,9 @@ func (d guide) reverse(ctx context.Context, out io.Writer, pseudonym string) err
 		{"requester", "collects", "/collect", "", ""},
 		{"requester", "tries to collect again", "/collect", "", "ALREADY_COLLECTED"},
 	} {
-		var reply reidentReply
-		err := eventually(ctx, func() (done bool, err error) {
-			reply, err = d.post(ctx, step.who, path+step.action, step.body)
+		var reply demo.ReidentReply
+		err := demo.Eventually(ctx, func() (done bool, err error) {
+			reply, err = d.AskReident(ctx, step.who, path+step.action, step.body)
 			return reply.Code != "UNKNOWN_PSEUDONYM", err // the index is fed through the bus
 		})
 		if err != nil || reply.Code != step.want {
@@ -128,27 +117,9 @@ func (d guide) reverse(ctx context.Context, out io.Writer, pseudonym string) err
 	return nil
 }
 
-func (d guide) post(ctx context.Context, who, path, body string) (reply reidentReply, err error) {
-	token, err := deployment.Token(d.Dir, deployment.Identity{Subject: who, Roles: []string{"requester", "approver"}}, deployment.ForReident, time.Minute)
-	if err != nil {
-		return reply, err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, d.Reident+path, strings.NewReader(body))
-	if err != nil {
-		return reply, err
-	}
-	req.Header.Set("Authorization", "Bearer "+token)
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return reply, err
-	}
-	defer res.Body.Close()
-	return reply, json.UnmarshalRead(res.Body, &reply)
-}
-
 // verify waits for the tour's last step to reach the log, then runs the real command.
 func (d guide) verify(ctx context.Context, out io.Writer) error {
-	err := eventually(ctx, func() (bool, error) {
+	err := demo.Eventually(ctx, func() (bool, error) {
 		segments, err := filepath.Glob(filepath.Join(d.Dir, "audit", "log", "*.jsonl"))
 		if err != nil || len(segments) == 0 {
 			return false, err
@@ -161,26 +132,11 @@ func (d guide) verify(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	var result []byte
-	err = eventually(ctx, func() (bool, error) { // strict fails until the witness has cosigned the last record
+	err = demo.Eventually(ctx, func() (bool, error) { // strict fails until the witness has cosigned the last record
 		var failed error
 		result, failed = exec.CommandContext(ctx, self, "audit", "verify", "--strict", d.Dir).Output() //nolint:gosec // this very program
 		return failed == nil, nil
 	})
 	fmt.Fprintf(out, "   $ dataprism audit verify --strict DIR\n   %s\n", strings.ReplaceAll(strings.TrimSpace(string(result)), "\n", "\n   "))
 	return err
-}
-
-func eventually(ctx context.Context, try func() (done bool, err error)) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	for {
-		if done, err := try(); done || err != nil {
-			return err
-		}
-		select {
-		case <-time.After(20 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }

@@ -17,9 +17,9 @@ import (
 	"github.com/dataprism-go/dataprism/test/stack"
 )
 
-// withoutKey masks what differs between two runs of the tour: tokens, and stand-in names with their padding.
+// withoutKey masks what differs between two runs of the tour: tokens, pseudonyms, and stand-in names with their padding.
 func withoutKey(tour string) string {
-	return regexp.MustCompile(`DEVICE-\w{10}|\w+ \w+ \(\w{10}\) +`).ReplaceAllString(tour, "*")
+	return regexp.MustCompile(`(DEVICE|BANK_ACCOUNT|SUBJ)-\w{10}|\w+ \w+ \(\w{10}\) *`).ReplaceAllString(tour, "*")
 }
 
 func TestTheBankTourFindsTheRingAndStaysUp(t *testing.T) {
@@ -58,13 +58,21 @@ func TestTheBankTourFindsTheRingAndStaysUp(t *testing.T) {
 	if !strings.Contains(tour, total) {
 		t.Errorf("the tour lacks %q:\n%s", total, tour)
 	}
+	agentsPart, desksPart, _ := strings.Cut(tour, "\n5. Outside MCP")
+	held := matching(payments, func(p bank.Payment) bool { return p.Kind == "payout" && p.Status == "held" })
+	latest := held[len(held)-1]
+	reply := fmt.Sprintf("Dear %s, we are checking your payout %s\n   of £%s to %s.",
+		data.Customers[latest.CustomerID-1].Name, latest.ID, latest.Amount, latest.PayoutIBAN)
+	if !strings.Contains(desksPart, reply) {
+		t.Errorf("the tour does not end with %q:\n%s", reply, tour)
+	}
 	wantEqual(t, "the README's tour", withoutKey(readManual(t, "../README.md").block(t, "text")), withoutKey(tour))
 
 	answer := stack.Must(t, append([]string{"call"}, suggested[1:]...)...)
 	wantEqual(t, "the suggested call's total", decoded[shownAnswer](t, json.RawMessage(answer)).all().Total, len(data.Customers))
 	logs, err := os.ReadFile(suggested[1] + "/services.log")
 	stack.Check(t, err)
-	stack.Evidence{"the tour": tour, "the logs": string(logs)}.Lacks(t, realValuesOf(data)...)
+	stack.Evidence{"the agent's part of the tour": agentsPart, "the logs": string(logs)}.Lacks(t, realValuesOf(data)...)
 }
 
 func TestTheBankIsServedOverStdio(t *testing.T) {
