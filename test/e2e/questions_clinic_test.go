@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"path"
@@ -20,6 +21,7 @@ const clinicPatients = `entities:
   PATIENT:
     get: /Patient/{id}
     identity: true
+    search: {path: /Patient, records: [entry, resource], scan: true}
     fields:
       resourceType: {safe: closed set}
       id: {id: PATIENT}
@@ -27,6 +29,7 @@ const clinicPatients = `entities:
         fields:
           given: {class: PII, namespace: PERSON_FIRST_NAME, subject: id}
           family: {class: PII, namespace: PERSON_LAST_NAME, subject: id}
+      telecom: {fields: {value: {class: CONTACT, namespace: PHONE, subject: id}}}
       birthDate: {class: PII, namespace: BIRTH_DATE}
 `
 
@@ -72,10 +75,11 @@ const clinicianRole = `  clinician:
 type concept struct{ code, text string }
 
 var (
-	diabetes = concept{"44054006", "Type 2 diabetes"}
-	fluShot  = concept{"140", "Seasonal influenza vaccine"}
+	diabetes     = concept{"44054006", "Type 2 diabetes"}
+	hypertension = concept{"38341003", "Hypertension"}
+	fluShot      = concept{"140", "Seasonal influenza vaccine"}
 
-	ailments  = []concept{{"38341003", "Hypertension"}, {"195967001", "Asthma"}, {"10509002", "Acute bronchitis"}, {"44465007", "Sprained ankle"}}
+	ailments  = []concept{hypertension, {"195967001", "Asthma"}, {"10509002", "Acute bronchitis"}, {"44465007", "Sprained ankle"}}
 	allergens = []concept{{"91936005", "Penicillin allergy"}, {"91935009", "Peanut allergy"}}
 	vaccines  = []concept{fluShot, {"115", "Tetanus booster"}}
 )
@@ -127,7 +131,7 @@ func newClinic(people []bank.Customer, now time.Time) *clinic {
 	return c
 }
 
-// install serves the clinic, and adds the role clinician with the profile that the recipes give.
+// install serves the clinic, adds the role clinician with the profile that the recipes give, and opens the desk to patients and phones.
 func (c *clinic) install(s *stack.Stack, profile string) {
 	s.Serve("patients", "", clinicPatients, c.servePatient)
 	for _, kind := range []resourceType{conditionType, allergyType, immunizationType} {
@@ -138,14 +142,36 @@ func (c *clinic) install(s *stack.Stack, profile string) {
 		entities = fmt.Sprintf(entities, kind.name, kind.entityType, kind.patient, kind.code, kind.date)
 		s.Serve(kind.source, "", entities, c.serveBundle)
 	}
-	s.Write("policy.yaml", strings.Replace(s.Read("policy.yaml"), "profiles:\n", profile, 1)+clinicianRole)
+	additions := strings.NewReplacer(
+		"profiles:\n", profile,
+		"sources: [crm, billing, payments]", "sources: [crm, billing, payments, patients]",
+		"namespaces: [", "namespaces: [PHONE, ",
+	)
+	s.Write("policy.yaml", additions.Replace(s.Read("policy.yaml"))+clinicianRole)
 }
 
 func (c *clinic) servePatient(w http.ResponseWriter, r *http.Request) {
-	id := path.Base(r.URL.Path)
-	given, family, _ := strings.Cut(c.patients[id].Name, " ")
-	name := members{"given": []string{given}, "family": family}
-	_ = json.NewEncoder(w).Encode(members{"resourceType": "Patient", "id": id, "name": []members{name}, "birthDate": c.patients[id].Born})
+	if r.URL.Path != "/Patient" {
+		_ = json.NewEncoder(w).Encode(c.patient(path.Base(r.URL.Path)))
+		return
+	}
+	var entries []members
+	for _, id := range slices.Sorted(maps.Keys(c.patients)) {
+		entries = append(entries, members{"resource": c.patient(id)})
+	}
+	_ = json.NewEncoder(w).Encode(members{"resourceType": "Bundle", "entry": entries})
+}
+
+func (c *clinic) patient(id string) members {
+	who := c.patients[id]
+	given, family, _ := strings.Cut(who.Name, " ")
+	return members{
+		"resourceType": "Patient",
+		"id":           id,
+		"name":         []members{{"given": []string{given}, "family": family}},
+		"telecom":      []members{{"value": who.Phone}},
+		"birthDate":    who.Born,
+	}
 }
 
 func (c *clinic) serveBundle(w http.ResponseWriter, r *http.Request) {

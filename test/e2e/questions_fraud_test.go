@@ -44,7 +44,8 @@ func (q *inquiry) askWhoShares(customer int, field string, valueOf func(bank.Pay
 	wantEqual(q.t, "others share it", len(want) > 1, true)
 }
 
-func askForTheRing(q *inquiry) {
+// mapTheRing maps the pseudonym of each member that it reaches to their link.
+func (q *inquiry) mapTheRing() map[string]string {
 	// This member is at one end of the ring, and three steps from the other.
 	start := q.agent.get(`{"entityType": "CUSTOMER", "subjectId": "%d", "sources": ["crm"], "fields": ["id"]}`, q.bank.Ring[6])
 	links := map[string]string{start.Subject: start.Links[start.Subject].SubjectID}
@@ -62,6 +63,11 @@ func askForTheRing(q *inquiry) {
 			}
 		}
 	}
+	return links
+}
+
+func askForTheRing(q *inquiry) {
+	links := q.mapTheRing()
 	q.wantSame("the members", slices.Collect(maps.Keys(links)), tagsOf(q, "CUSTOMER", q.bank.Ring))
 
 	total := q.agent.aggregate(`{"entityType": "PAYMENT", "measures": ["count", "sum(amount)"],

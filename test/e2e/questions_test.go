@@ -71,7 +71,8 @@ type inquiry struct {
 	agent, colleague, clinician, checker asker
 }
 
-// The numbers that are left out are a reply to send, a list of accounts to block and a call list. Those need real names, which no tool gives.
+const questionsCase = "CASE-1"
+
 var questions = []struct {
 	name string
 	ask  func(*inquiry)
@@ -82,6 +83,7 @@ var questions = []struct {
 	{name: "01 brief me on a customer", ask: askForABrief},
 	{name: "02 find a caller", ask: askForACaller},
 	{name: "03 does an invoice add up", ask: askAboutAnInvoice},
+	{name: "04 a reply to send", ask: askForAReply},
 	{name: "05 do two systems agree", ask: askWhetherAddressesAgree},
 	{name: "06 tickets about a chargeback", ask: askForChargebacks},
 	{name: "07 old open tickets", ask: askForOldTickets},
@@ -93,6 +95,7 @@ var questions = []struct {
 	{name: "13 devices of three customers", ask: askForSharedDevices},
 	{name: "14 large recent payments", ask: askForLargePayments},
 	{name: "15 bursts and other countries", ask: askAboutBursts},
+	{name: "16 names and accounts to block", ask: askWhomToBlock},
 	{name: "17 revenue by month", ask: askForRevenue},
 	{name: "18 top five by spend", ask: askForTopSpenders},
 	{name: "19 busiest reps", ask: askForBusiestReps},
@@ -101,6 +104,7 @@ var questions = []struct {
 	{name: "22 summarise a patient", ask: askForAPatientSummary},
 	{name: "23 who has diabetes", ask: askWhoHasDiabetes},
 	{name: "24 last flu shot", ask: askForTheLastFluShot},
+	{name: "25 a call list", ask: askForACallList},
 }
 
 func TestTheQuestionsGetRightAnswersFromFewBytes(t *testing.T) {
@@ -109,7 +113,7 @@ func TestTheQuestionsGetRightAnswersFromFewBytes(t *testing.T) {
 	// The seed is not the demo's, so that the tour and the recipes try another bank than this test.
 	site := upWithBank(t, bank.DemoSeed+1, time.Now().UTC().Truncate(time.Minute))
 	connect := func(sub, role string) *stack.Client {
-		return site.Connect(stack.Who{Sub: sub, Role: role, Case: "CASE-1"})
+		return site.Connect(stack.Who{Sub: sub, Role: role, Case: questionsCase})
 	}
 	agent := connect("agent", "investigator")
 	colleague := connect("colleague", "investigator")
