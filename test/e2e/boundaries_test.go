@@ -12,8 +12,11 @@ import (
 	"testing"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
@@ -150,6 +153,7 @@ func TestBoundary04TheCallerCannotChooseItsScope(t *testing.T) {
 func TestBoundary05ReidentificationIsOutOfAnAgentsReach(t *testing.T) {
 	t.Parallel()
 	s, _ := withPeople(t)
+	s.Write("policy.yaml", s.Read("policy.yaml")+"desk: {sources: [people], namespaces: [PERSON_NAME, EMAIL]}\n")
 	agent := stack.Who{Role: "investigator requester approver", Case: "C"}
 	client := s.Up().Connect(agent)
 	listed, err := client.ListTools(t.Context(), mcp.ListToolsRequest{})
@@ -181,6 +185,55 @@ func TestBoundary05ReidentificationIsOutOfAnAgentsReach(t *testing.T) {
 	s.AwaitRecord("the collection", func(e auditlog.Event) bool {
 		return e.Kind == auditlog.ReidentCollect && e.Decision == auditlog.Accept && e.Purpose == "support" && e.Subject.Subject() == subject
 	})
+	checkTheDeskIsOutOfReach(t, s, agent, theirs, subject)
+}
+
+// checkTheDeskIsOutOfReach tries each road that an agent or the gateway has to a reveal, a lookup or a permit.
+func checkTheDeskIsOutOfReach(t *testing.T, s *stack.Stack, agent stack.Who, reidentToken, subject string) {
+	draft := "{{" + subject + ".email}}"
+	approved := s.Approved("/v1/reveals", "C", stack.Args{"text": draft})
+	// The agent even has the name of the person whose reveal is waiting to be collected.
+	agent.Sub = stack.Asker
+	client := s.Connect(agent)
+	replies := stack.Evidence{}
+
+	for _, name := range []string{"reveal", "lookup", "permit"} {
+		reply, err := client.Try(name, stack.Args{"text": draft})
+		if err == nil && reply.Code == "" {
+			t.Errorf("%s is a tool: %s", name, reply.Text)
+		}
+	}
+	replies["a call that asks for a reveal"] = s.RPC(s.Token(agent), `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_entity_context",
+		"arguments":{"entityType":"PERSON","subjectId":"`+personID+`"},"_meta":{"reveal":"`+approved+`"}}}`).Body
+	if !replies.Holds(subject) {
+		t.Errorf("the call was not answered: %v", replies)
+	}
+
+	gateway := strings.TrimSuffix(s.Ready().MCP, "/mcp")
+	for route, body := range map[string]string{
+		"/v1/reveals":                           `{"caseId": "C", "purpose": "support", "text": "` + draft + `"}`,
+		"/v1/lookups":                           `{"caseId": "C", "purpose": "support", "entityType": "PERSON", "subjectId": "7"}`,
+		"/v1/permits":                           `{"caseId": "C", "purpose": "support", "hours": 1, "subjects": 1}`,
+		"/v1/requests/" + approved + "/collect": "",
+	} {
+		atReident := s.HTTP("POST", s.Ready().Reident+route, body, "Authorization", "Bearer "+s.Token(agent))
+		wantEqual(t, "reident's "+route+" with a token for MCP", atReident.Status, http.StatusUnauthorized)
+		atGateway := s.HTTP("POST", gateway+route, body, "Authorization", "Bearer "+reidentToken)
+		wantEqual(t, "the gateway's "+route, atGateway.Status, http.StatusNotFound)
+		replies[route] = atReident.Body + atGateway.Body
+	}
+	replies.Lacks(t, planted...)
+
+	conn, err := rpc.Dial(identityOf(t, s, identity.Gateway), identity.Privacy, s.Get("privacy", "listen"))
+	stack.Check(t, err)
+	defer conn.Close()
+	desk := deskv1.NewDeskServiceClient(conn)
+	_, err = desk.AdmitReveal(t.Context(), &deskv1.AdmitRevealRequest{Text: draft})
+	wantEqual(t, "a reveal with the gateway's certificate", status.Code(err), codes.PermissionDenied)
+	_, err = desk.AdmitLookup(t.Context(), &deskv1.AdmitLookupRequest{EntityType: "PERSON", SubjectId: personID})
+	wantEqual(t, "a lookup with the gateway's certificate", status.Code(err), codes.PermissionDenied)
+
+	wantEqual(t, "the reveal, by the person's own road", s.Collect(approved).Text, personEmail)
 }
 
 func TestBoundary06TheBusHoldsNoValueOrID(t *testing.T) {
