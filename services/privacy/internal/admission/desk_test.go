@@ -298,3 +298,21 @@ func TestALookupOpensAScopeAsAnAgentWould(t *testing.T) {
 	tomorrow.Warrant.Scope = ofDay(now.AddDate(0, 0, 1))
 	newDeskWorld(t, 10).wantLookup(refusal.InvalidArgument, tomorrow)
 }
+
+func TestValuesThatArePaidForCannotBeCombinedForFree(t *testing.T) {
+	w := newDeskWorld(t, 6)
+	w.gate.Policy.Desk.Namespaces = []catalog.Namespace{catalog.Email, catalog.PersonName}
+	pair := func(name, email string) *deskv1.AdmitLookupRequest {
+		req := lookupBy("name", "eq", name)
+		req.Filters = append(req.Filters, lookupBy("email", "eq", email).Filters...)
+		return req
+	}
+	w.wantLookup(admitted, pair("Ann Lee", "a@bank.test"))
+	w.wantLookup(admitted, pair("Bo Ray", "b@bank.test"))
+	w.wantLookup(admitted, pair("Ann Lee", "b@bank.test"))
+	w.wantLookup(refusal.ScopeReadBudget, pair("Bo Ray", "a@bank.test"))
+
+	repeated := pair("Ann Lee", "a@bank.test")
+	slices.Reverse(repeated.Filters)
+	w.wantLookup(admitted, repeated)
+}

@@ -90,6 +90,9 @@ func isStoppedByPauses(call *engine.Call) bool {
 
 // triedMarkers returns a marker for a lookup's id, or one for each distinct value of its filters.
 // An id has its subject's marker, so it is not charged again if it turns out to be a hit.
+//
+// With several filters, each marker depends on all the values. Otherwise a few hundred
+// values, once paid for, could be tried in millions of combinations for nothing.
 func triedMarkers(day *pseudonym.Scope, requested pseudonym.Subject, filters []*privacyv1.Filter) []string {
 	if requested.ID != "" {
 		return []string{day.Marker(requested)}
@@ -100,7 +103,16 @@ func triedMarkers(day *pseudonym.Scope, requested pseudonym.Subject, filters []*
 			markers = append(markers, day.Fingerprint("value", string(requested.Type), filter.GetField(), value))
 		}
 	}
-	return distinct(markers)
+	slices.Sort(markers)
+	markers = slices.Compact(markers)
+	if len(filters) == 1 {
+		return markers
+	}
+	combination := day.Fingerprint(markers...)
+	for i, marker := range markers {
+		markers[i] = day.Fingerprint("combined value", combination, marker)
+	}
+	return markers
 }
 
 // openForLookup finds or starts a lookup's scope, and checks that it has not ended.
