@@ -60,7 +60,7 @@ type edit struct {
 // Assemble puts ids and revealed values in a text. A tag that ids lacks stays unresolved,
 // and revealed may be nil. A value is never searched for marks.
 func Assemble(text string, ids map[tag.Tag]string, revealed *deskv1.Revealed) (Result, error) {
-	found, err := scanChecked(text)
+	found, err := ScanChecked(text)
 	if err != nil {
 		return Result{}, err
 	}

@@ -92,11 +92,12 @@ func (m Mark) span() span { return span{m.Start, m.End} }
 
 // Check returns an error if a text is past a limit.
 func Check(text string) error {
-	_, err := scanChecked(text)
+	_, err := ScanChecked(text)
 	return err
 }
 
-func scanChecked(text string) ([]Mark, error) {
+// ScanChecked is [Check] and [Scan] for the cost of one scan.
+func ScanChecked(text string) ([]Mark, error) {
 	if len(text) > MaxText {
 		return nil, ErrTooLarge
 	}
@@ -132,11 +133,14 @@ const maxOwnKinds = 8
 
 // Kinds returns, in alphabetical order, the kinds of value that a text asks for, in words that
 // an approver may be shown: [ID], a built-in namespace, a token's prefix, or else the mark's kind.
-func Kinds(text string) []string {
+func Kinds(text string) []string { return KindsOf(Scan(text)) }
+
+// KindsOf is [Kinds] for a text that has been scanned.
+func KindsOf(found []Mark) []string {
 	var kinds []string
 	ownKinds := 0
 	builtIn := catalog.Namespaces()
-	for _, m := range Scan(text) {
+	for _, m := range found {
 		if !m.IsResolvable() || slices.Contains(kinds, string(m.Namespace)) {
 			continue
 		}

@@ -179,8 +179,9 @@ func (g *Gate) ResumeDesk(plan *grantv1.Plan, c *grantv1.Context) (*DeskDecision
 	if resumeErr != nil {
 		return d, resumeErr
 	}
-	d.subjects, err = subjectsIn(call.Scope, d.text, plan.GetDesk().GetSubjects())
-	return d, err
+	// Admission held these against the text, and the grant binds the two together.
+	d.subjects = taggedIn(call.Scope, plan.GetDesk().GetSubjects())
+	return d, nil
 }
 
 // DeskEvent returns what every record of a reveal or a lookup says. It holds no text, id or value.

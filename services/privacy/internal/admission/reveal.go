@@ -23,23 +23,28 @@ func (g *Gate) AdmitReveal(ctx context.Context, req *deskv1.AdmitRevealRequest, 
 	if err != nil {
 		return d, err
 	}
-	if err := marks.Check(req.GetText()); err != nil {
+	found, err := marks.ScanChecked(req.GetText())
+	if err != nil {
 		return d, refusal.WrongShape.In("text")
+	}
+	if len(req.GetSubjects()) > marks.MaxSubjects {
+		return d, refusal.WrongShape.In("subjects")
 	}
 	if err := g.keyForReveal(d, now); err != nil {
 		return d, err
 	}
 	d.text = req.GetText()
 	d.fingerprint = d.Call.Scope.Fingerprint(string(Reveal), d.text)
-	d.subjects, err = subjectsIn(d.Call.Scope, d.text, req.GetSubjects())
-	if err != nil {
-		return d, err
+	stated := taggedIn(d.Call.Scope, req.GetSubjects())
+	if !namesAll(found, stated) {
+		return d, refusal.InvalidArgument
 	}
+	d.subjects = stated
 	if g.Policy.Desk == nil {
 		return d, nil
 	}
 
-	if needsRecords(d.text) {
+	if slices.ContainsFunc(found, needsRecord) {
 		d.Call.Tool = tool.GetEntityContext
 		d.Call.Sources = g.deskSourcesOf(d.subjects)
 	}
@@ -70,33 +75,28 @@ func (g *Gate) keyForReveal(d *DeskDecision, now time.Time) error {
 	return nil
 }
 
-// subjectsIn returns the subjects that reident states, once each. It refuses unless
-// the text holds the tag that each of them has in the scope.
-func subjectsIn(in *pseudonym.Scope, text string, stated []*privacyv1.Identity) ([]pseudonym.Tagged, error) {
-	if len(stated) > marks.MaxSubjects {
-		return nil, refusal.WrongShape.In("subjects")
-	}
-	tagsInText := marks.Subjects(text)
+// taggedIn returns some subjects, once each, with the tags that they have in a scope.
+func taggedIn(in *pseudonym.Scope, stated []*privacyv1.Identity) []pseudonym.Tagged {
 	var subjects []pseudonym.Tagged
 	for _, who := range stated {
 		subject := engine.SubjectOf(who)
 		tagged := pseudonym.Tagged{Subject: subject, Tag: in.Persona(subject).Tag}
-		if !slices.Contains(tagsInText, tagged.Tag) {
-			return nil, refusal.InvalidArgument
-		}
 		if !slices.Contains(subjects, tagged) {
 			subjects = append(subjects, tagged)
 		}
 	}
-	return subjects, nil
+	return subjects
 }
 
-// needsRecords reports whether a text holds anything that only a record could replace. Reident has the ids.
-func needsRecords(text string) bool {
-	return slices.ContainsFunc(marks.Scan(text), func(m marks.Mark) bool {
-		return m.IsResolvable() && m.Kind != marks.Pseudonym
-	})
+// namesAll reports whether a text's marks hold the tag of each of some subjects.
+func namesAll(found []marks.Mark, subjects []pseudonym.Tagged) bool {
+	named := marks.SubjectsOf(found)
+	isUnnamed := func(subject pseudonym.Tagged) bool { return !slices.Contains(named, subject.Tag) }
+	return !slices.ContainsFunc(subjects, isUnnamed)
 }
+
+// needsRecord reports whether only a record could replace a mark. Reident has the ids.
+func needsRecord(m marks.Mark) bool { return m.IsResolvable() && m.Kind != marks.Pseudonym }
 
 // deskSourcesOf returns those of the desk's sources that can be asked about any of some subjects.
 func (g *Gate) deskSourcesOf(subjects []pseudonym.Tagged) []string {

@@ -81,8 +81,9 @@ func (q Question) request(kind store.Kind, realm scope.Realm, ownTenant string) 
 	case store.Exposure, store.Lookup:
 		r.Private = &store.Private{Sought: q.sought()}
 	case store.Reveal:
-		r.Subjects = len(marks.Subjects(q.Text))
-		r.Kinds = marks.Kinds(q.Text)
+		found := marks.Scan(q.Text)
+		r.Subjects = len(marks.SubjectsOf(found))
+		r.Kinds = marks.KindsOf(found)
 		r.Private = &store.Private{Text: q.Text}
 	case store.Permit:
 		r.Hours = q.Hours
