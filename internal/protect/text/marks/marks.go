@@ -128,20 +128,17 @@ func SubjectsOf(found []Mark) []tag.Tag {
 	return tags
 }
 
-// maxOwnKinds limits the namespaces in [Kinds] that are not built in, since the text's author chooses them.
-const maxOwnKinds = 8
-
 // Kinds returns, in alphabetical order, the kinds of value that a text asks for, in words that
-// an approver may be shown: [ID], a built-in namespace, a token's prefix, or else the mark's kind.
+// an approver may be shown: [ID], a built-in namespace, or else the mark's kind. Any other
+// prefix of a token is a word of the text, which could be a real value, so it is never listed.
 func Kinds(text string) []string { return KindsOf(Scan(text)) }
 
 // KindsOf is [Kinds] for a text that has been scanned.
 func KindsOf(found []Mark) []string {
 	var kinds []string
-	ownKinds := 0
 	builtIn := catalog.Namespaces()
 	for _, m := range found {
-		if !m.IsResolvable() || slices.Contains(kinds, string(m.Namespace)) {
+		if !m.IsResolvable() {
 			continue
 		}
 		kind := string(m.Kind)
@@ -150,9 +147,6 @@ func KindsOf(found []Mark) []string {
 			kind = ID
 		case slices.Contains(builtIn, m.Namespace):
 			kind = string(m.Namespace)
-		case m.Kind == Token && ownKinds < maxOwnKinds:
-			kind = string(m.Namespace)
-			ownKinds++
 		}
 		if !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)

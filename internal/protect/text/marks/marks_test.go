@@ -195,17 +195,11 @@ func TestSubjectsAndKindsHoldNoWordsOfTheText(t *testing.T) {
 	if got := Subjects(text); !slices.Equal(got, []tag.Tag{"ZZZZZZZZZZ", rory}) {
 		t.Errorf("subjects: %v", got)
 	}
-	if got := strings.Join(Kinds(text), " "); got != "DEVICE PERSON_NAME field hash id stand-in" {
+	if got := strings.Join(Kinds(text), " "); got != "PERSON_NAME field hash id stand-in token" {
 		t.Errorf("kinds: %s", got)
 	}
-
-	var many strings.Builder
-	for i := range 100 {
-		fmt.Fprintf(&many, "A%d-0D4HW8ZC1N ", i)
-	}
-	kinds := Kinds(many.String() + token)
-	if len(kinds) != maxOwnKinds+2 || !slices.Contains(kinds, "EMAIL") || !slices.Contains(kinds, "token") {
-		t.Errorf("kinds: %v", kinds)
+	if got := strings.Join(Kinds("HIV_POSITIVE_ROE-0123456789 "+token), " "); got != "EMAIL token" {
+		t.Errorf("kinds: %s", got)
 	}
 }
 
