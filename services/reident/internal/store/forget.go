@@ -18,7 +18,7 @@ func (s *Store) Purge(ids ...scope.ID) error {
 				continue
 			}
 			for _, key := range keysUnder(tx.Bucket(indexBucket), s.scopePrefix(id)) {
-				if err := s.deleteEntry(tx, key, func(entry) bool { return true }); err != nil {
+				if err := s.deleteEntry(tx, key); err != nil {
 					return err
 				}
 			}
@@ -51,9 +51,9 @@ func (s *Store) IsPurged(id scope.ID) (purged bool, err error) {
 	return purged, err
 }
 
-func (s *Store) deleteEntry(tx *bolt.Tx, key []byte, due func(entry) bool) error {
+func (s *Store) deleteEntry(tx *bolt.Tx, key []byte) error {
 	var e entry
-	if _, err := get(s, tx.Bucket(indexBucket), key, &e); err != nil || !due(e) {
+	if _, err := get(s, tx.Bucket(indexBucket), key, &e); err != nil {
 		return err
 	}
 	for _, subject := range e.Subjects {
@@ -69,8 +69,7 @@ func (s *Store) deleteEntry(tx *bolt.Tx, key []byte, due func(entry) bool) error
 func (s *Store) Sweep(since, now time.Time) error {
 	old := func(e entry) bool { return !e.Received.After(since) }
 	return errors.Join(
-		// deleteEntry looks again, because the feed may have renewed the entry.
-		sweep(s, indexBucket, old, func(tx *bolt.Tx, key []byte) error { return s.deleteEntry(tx, key, old) }),
+		sweep(s, indexBucket, old, s.deleteEntry),
 		sweep(s, asideBucket, func(b Batch) bool { return !b.Received.After(since) }, deleteFrom(asideBucket)),
 		sweep(s, requestsBucket, func(r Request) bool {
 			return r.Expires.Before(since) || now.Sub(r.Expires) > 24*time.Hour
@@ -89,6 +88,8 @@ func deleteFrom(bucket []byte) func(*bolt.Tx, []byte) error {
 	return func(tx *bolt.Tx, key []byte) error { return tx.Bucket(bucket).Delete(key) }
 }
 
+// sweep reads each value again before it removes it. Since its page was read, the
+// feed may have renewed an entry, or an approval may have started a permit's hours.
 func sweep[T any](s *Store, bucket []byte, due func(T) bool, remove func(*bolt.Tx, []byte) error) error {
 	return walk(s, bucket, func(page []item[T]) error {
 		if !slices.ContainsFunc(page, func(i item[T]) bool { return due(i.value) }) {
@@ -97,6 +98,14 @@ func sweep[T any](s *Store, bucket []byte, due func(T) bool, remove func(*bolt.T
 		return s.db.Update(func(tx *bolt.Tx) error {
 			for _, i := range page {
 				if !due(i.value) {
+					continue
+				}
+				var current T
+				found, err := get(s, tx.Bucket(bucket), i.key, &current)
+				if err != nil {
+					return err
+				}
+				if !found || !due(current) {
 					continue
 				}
 				if err := remove(tx, i.key); err != nil {
