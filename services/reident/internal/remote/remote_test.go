@@ -84,6 +84,18 @@ func TestTheNotesColumnAppearsOnlyWhenARequestHasSome(t *testing.T) {
 	}
 }
 
+func TestAnApproverIsToldOfAScopeInAnotherTenant(t *testing.T) {
+	permit := store.Request{Kind: store.Permit, Case: "CASE-1", Tenant: "west"}
+	permit.Requester.Tenant = "east"
+	if got := notes(permit); got != `in another tenant: "west"` {
+		t.Errorf("got %s", got)
+	}
+	permit.Tenant = "east"
+	if got := notes(permit); got != "" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestASavedTokenIsForItsURLAlone(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())

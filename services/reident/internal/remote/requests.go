@@ -95,6 +95,12 @@ func notes(r store.Request) string {
 	if len(r.Kinds) > 0 {
 		all = append(all, "values: "+strings.Join(r.Kinds, ", "))
 	}
+	// The other kinds have no such note, since it would add a column to a table that scripts already read.
+	isOfDesk := r.Kind == store.Reveal || r.Kind == store.Lookup || r.Kind == store.Permit
+	namesOtherTenant := r.Tenant != "" && r.Tenant != r.Requester.Tenant
+	if isOfDesk && namesOtherTenant {
+		all = append(all, "in another tenant: "+strconv.Quote(r.Tenant))
+	}
 	if r.UnknownScope {
 		all = append(all, "unknown scope")
 	}
