@@ -29,7 +29,6 @@ func upWithDesk(t *testing.T) (*stack.Stack, *bank.Bank) {
 	t.Cleanup(server.Close)
 	stack.Check(t, bank.Install(s.Dir, server.URL))
 	s.Set("reident", "open_urls", `{PAYMENT: "https://payments.example/open/{id}"}`)
-	s.Set("reident", "orchestrator", s.Get("gateway", "orchestrator"))
 	return s.Up(), data
 }
 

@@ -23,7 +23,6 @@ func withTenants(t *testing.T) *stack.Stack {
 	s, _ := withPeople(t)
 	s.Serve("vault", "", "tier: T3\n"+personEntities, stack.Replying(person))
 	s.Write("policy.yaml", tenantsPolicy)
-	s.Set("reident", "orchestrator", s.Get("orchestrator", "listen"))
 	for _, service := range []string{"gateway", "reident"} {
 		s.Set(service, "auth", s.Get(service, "auth")+"\n  claims: {tenant: tenant}")
 	}

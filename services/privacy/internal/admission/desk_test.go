@@ -316,3 +316,18 @@ func TestValuesThatArePaidForCannotBeCombinedForFree(t *testing.T) {
 	slices.Reverse(repeated.Filters)
 	w.wantLookup(admitted, repeated)
 }
+
+func TestAnIDCannotBeTestedAgainstATagForFree(t *testing.T) {
+	w := newDeskWorld(t, 1)
+	wrongGuess := w.revealOf("C-1", "7")
+	wrongGuess.Subjects[0].Id = "9"
+	w.wantReveal(refusal.InvalidArgument, wrongGuess)
+	w.wantReveal(refusal.ScopeReadBudget, w.revealOf("C-1", "7"))
+
+	w.gate.Policy.Desk = nil
+	for _, guess := range []*deskv1.AdmitRevealRequest{wrongGuess, w.revealOf("C-1", "7")} {
+		if call := w.gate.RevealCall(w.wantReveal(admitted, guess)); len(call.Subjects) > 0 {
+			t.Error("without a desk, the answer depends on the subjects")
+		}
+	}
+}

@@ -35,23 +35,28 @@ func (g *Gate) AdmitReveal(ctx context.Context, req *deskv1.AdmitRevealRequest, 
 	}
 	d.text = req.GetText()
 	d.fingerprint = d.Call.Scope.Fingerprint(string(Reveal), d.text)
-	stated := taggedIn(d.Call.Scope, req.GetSubjects())
-	if !namesAll(found, stated) {
-		return d, refusal.InvalidArgument
-	}
-	d.subjects = stated
+
+	// Whether an id has a tag of the text is a secret, which matters once its scope has been purged.
+	// So without a desk no subject is looked at, and with one each is paid for before it is checked.
 	if g.Policy.Desk == nil {
 		return d, nil
 	}
-
+	stated := taggedIn(d.Call.Scope, req.GetSubjects())
 	if slices.ContainsFunc(found, needsRecord) {
 		d.Call.Tool = tool.GetEntityContext
-		d.Call.Sources = g.deskSourcesOf(d.subjects)
+		d.Call.Sources = g.deskSourcesOf(stated)
 	}
 	if allPaused(d.Call.Sources, d.Call.PausedSources) {
 		return d, refusal.Paused
 	}
-	return d, g.PayForDeskSubjects(ctx, d.subjects, now)
+	if err := g.PayForDeskSubjects(ctx, stated, now); err != nil {
+		return d, err
+	}
+	if !namesAll(found, stated) {
+		return d, refusal.InvalidArgument
+	}
+	d.subjects = stated
+	return d, nil
 }
 
 // keyForReveal gives a reveal its scope's key, and opens no scope. The scope may have ended or

@@ -28,8 +28,11 @@ func TestTheLoopbackPortWaitsForTheReplyToItsOwnAttempt(t *testing.T) {
 		{CallbackPath + "?code=mixed-up&iss=https://other.example&state=" + a.State, http.StatusBadRequest},
 		{CallbackPath + "?code=good&iss=https://issuer.example&state=" + a.State, http.StatusOK},
 	} {
-		res := must(http.Get("http://" + listener.Addr().String() + c.target))
-		res.Body.Close()
+		res, err := http.Get("http://" + listener.Addr().String() + c.target)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = res.Body.Close()
 		if res.StatusCode != c.want {
 			t.Fatalf("%s: status %d", c.target, res.StatusCode)
 		}
