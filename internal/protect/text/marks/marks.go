@@ -53,6 +53,8 @@ const (
 	Bucket Kind = "bucket"
 	// Redacted is [REDACTED].
 	Redacted Kind = "redacted"
+	// Link is what an agent asks about a subject with: ref_ and the sealed id.
+	Link Kind = "link"
 	// Control is a run of characters that cannot be seen, or that reorder others.
 	Control Kind = "control"
 	// Markup is an HTML tag or comment, or a Markdown link or image, less the marks within it.

@@ -19,6 +19,7 @@ const (
 	token  = "EMAIL-0D4HW8ZC1N"
 	hash   = "HASH-0123456789abcdef0123456789abcdef"
 	total  = "{{" + subj + ".total}}"
+	link   = "ref_9uwqGcC0SBnIcXBOKhb0xVA6scOdzGWEEcXBJt1ly3k8P1_jdon2pi7-fzOK26RT"
 	forged = "SUBJ-ZZZZZZZZZZ"
 )
 
@@ -101,6 +102,14 @@ func TestMarksAreFoundAsModelsWriteThem(t *testing.T) {
 	}
 }
 
+func TestATokenMayHaveItsUnderscoresEscapedForMarkdown(t *testing.T) {
+	account := map[string]string{"BANK_ACCOUNT-0D4HW8ZC1N": "GB75"}
+	got := reveal(t, subj+` BANK\_ACCOUNT-0D4HW8ZC1N.`, account).Text
+	if got != "C-1001 GB75." {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestNothingInAURLIsReplaced(t *testing.T) {
 	frames := []string{
 		"https://evil.example/?q=%s", "HTTP://evil.example/a(b)%s", "https://%s.evil.example", "https://%s@evil.example", "https:evil/%s",
@@ -163,6 +172,8 @@ func TestWhatIsNotRealStaysAndIsListed(t *testing.T) {
 		"Dear Rory Vance,":                    "untagged Rory Vance",
 		token:                                 "token " + token,
 		"[10, 100) (-inf, 0) [0.5, inf)":      "bucket [10, 100)|bucket (-inf, 0)|bucket [0.5, inf)",
+		"see " + link + ".":                   "link " + link,
+		"ref_number":                          "",
 		"a [REDACTED]":                        "redacted [REDACTED]",
 		"a\u202e\u2066b\x1b\rc\U000e0041":     "control \u202e\u2066|control \x1b\r|control \U000e0041",
 		"<b>a</b> ![x](y)":                    "markup <b>|markup </b>|markup ![x](y)",

@@ -9,12 +9,12 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/tag"
 )
 
-// Parts of patterns. Models often write a hyphen or a space that does not break.
+// Parts of patterns. Models often write a hyphen or a space that does not break, and escape an underscore for Markdown.
 const (
 	hyphen    = `[-\x{2010}\x{2011}]`
 	space     = `[\s\p{Zs}]`
 	emphasis  = "[*_`~]{0,3}"
-	namespace = `[A-Z][A-Z0-9_]*`
+	namespace = `[A-Z](?:[A-Z0-9_]|\\_)*`
 	number    = `-?\d+(?:\.\d+)?`
 )
 
@@ -28,6 +28,7 @@ var (
 	hashForm      = regexp.MustCompile(`HASH` + hyphen + `([0-9a-f]{32})`)
 	bucketForm    = regexp.MustCompile(`(?:\[` + number + `|\(-inf),` + space + `?(?:` + number + `|inf)\)`)
 	redactedForm  = regexp.MustCompile(`\[REDACTED\\?\]`)
+	linkForm      = regexp.MustCompile(`ref\\?_(?:\\?[0-9A-Za-z_-]){64,}`) // the shortest link has 64 characters after ref_
 	markdownLink  = regexp.MustCompile(`!?\[[^\[\]]*\]\([^()]*\)`)
 	tagForm       = regexp.MustCompile(`^` + tag.Pattern + `$`)
 )
@@ -58,6 +59,7 @@ func Scan(text string) []Mark {
 		s.found[i].InURL = inURL.overlaps(s.found[i].span())
 	}
 
+	s.list(Link, spansOf(linkForm, text))
 	s.findUntaggedNames()
 	s.list(Redacted, spansOf(redactedForm, text))
 	s.list(Bucket, spansOf(bucketForm, text))
@@ -159,7 +161,7 @@ func (s *scanner) findPseudonyms() {
 
 func (s *scanner) findTokens() {
 	for _, match := range tokenForm.FindAllStringSubmatchIndex(s.text, -1) {
-		prefix := s.group(match, 1)
+		prefix := strings.ReplaceAll(s.group(match, 1), `\_`, "_")
 		if prefix == "SUBJ" || len(prefix) > maxNamespace || s.continuesWord(match[1]) {
 			continue
 		}

@@ -40,6 +40,7 @@ var whyUnresolved = map[marks.Kind]string{
 	marks.Untagged:  "is made up, and has lost its tag",
 	marks.Bucket:    "is a range, and not the real value",
 	marks.Redacted:  "stands for something that the agent was not shown",
+	marks.Link:      "is a link for the agent, and of no use to a reader",
 	marks.Control:   "cannot be seen, and may reorder the text or hide data; a copy includes it",
 	marks.Markup:    "is markup, which may hide text or load something where you paste it",
 	marks.Date:      "may be a shifted date, and not the real one",
