@@ -86,6 +86,12 @@ func checkCollect(c *privacyv1.Caller, r store.Request) error {
 		return outcome.AlreadyCollected
 	case store.Void:
 		return outcome.Voided
+	case store.Pending:
+		return outcome.NotApproved.Because("This request still waits for an approver.")
+	case store.Rejected:
+		return outcome.NotApproved.Because("This request was rejected. The list of requests shows the reason, if one was given.")
+	case store.Cancelled:
+		return outcome.NotApproved.Because("This request was cancelled. Ask again if you need it.")
 	default:
 		return outcome.NotApproved
 	}

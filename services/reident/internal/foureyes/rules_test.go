@@ -3,6 +3,7 @@ package foureyes
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,6 +67,15 @@ func TestOnlyAPendingRequestIsDecidedAndOnlyAnApprovedOneCollected(t *testing.T)
 		}
 		if got := checkCollect(someone("t", "ana", "requester"), r); !errors.Is(got, c.collect) {
 			t.Errorf("collecting when %s: got %v, want %v", status, got, c.collect)
+		}
+	}
+}
+
+func TestARefusedCollectionSaysWhetherToWait(t *testing.T) {
+	for status, want := range map[store.Status]string{store.Pending: "waits", store.Rejected: "rejected", store.Cancelled: "cancelled"} {
+		got := outcome.Of(checkCollect(someone("t", "ana", "requester"), anasRequest(status)))
+		if got.Code != outcome.NotApproved || !strings.Contains(got.Sentence, want) {
+			t.Errorf("collecting when %s: got %v", status, got)
 		}
 	}
 }
