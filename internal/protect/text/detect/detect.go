@@ -144,12 +144,9 @@ func (d *Detector) search(text string, buffer *buffers) []Span {
 
 	p := prose{scan: &s, lexicon: d.lexicon, words: buffer.words[:0]}
 	p.split()
-	s.valueEnd = 0
 	for i, w := range p.words {
 		if w.shape == numeric {
 			p.address(i)
-		} else if w.has(isSecretWord) {
-			p.spokenSecret(i)
 		}
 	}
 	p.people()

@@ -40,7 +40,7 @@ var likelyCases = map[Type][]string{
 	Secret: {
 		"DB_PASSWORD=«s3cr&t» next", "Server=x;Pwd=«a;b1»;User Id=y", `{"clientSecret": "«a \"b\" c»", "n": 1}`, "?api_key=«abc»&page=2",
 		"API key: «9f8e7d6c»",
-		"Authorization: Bearer «abc123def456»", "the password is «hunter2».", "<password>«tiger»</password>", "password: «sunshine»",
+		"Authorization: Bearer «abc123def456»", "<password>«tiger»</password>", "password: «sunshine»",
 		`{\"token\":\"«9f8e7d6c»\"}`, `"«` + keyHeader + `\n` + keyLine + `»"`, "amqp://u:«a/b»@mq.example.com",
 	},
 	Person: {

@@ -33,7 +33,6 @@ const (
 	isStreetStart
 	isStreetEnd
 	isUnit
-	isSecretWord
 
 	isName     = isGiven | isSurname
 	isOrdinary = isWord | isFunction | isArticle | isCalendar | isTitle | isIntroducer | isLabel | isTalk | isVerb |
@@ -88,7 +87,7 @@ var sharedLexicon = sync.OnceValue(func() *lexicon {
 		"article": isArticle, "calendar": isCalendar, "title": isTitle, "introducer": isIntroducer, "label": isLabel,
 		"talk": isTalk, "verb": isVerb, "particle": isParticle, "suffix": isSuffix, "thing": isThing,
 		"placestart": isPlaceStart, "place": isPlace, "street": isStreet, "streetstart": isStreetStart,
-		"streetend": isStreetEnd, "unit": isUnit, "secret": isSecretWord,
+		"streetend": isStreetEnd, "unit": isUnit,
 	}
 	l := &lexicon{words: map[string]trait{}}
 	for _, list := range []string{nameList, contextList, ordinaryList} {

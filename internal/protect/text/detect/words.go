@@ -204,26 +204,3 @@ func (p *prose) guess(text string) trait {
 	}
 	return 0
 }
-
-// spokenSecret reads "the password is hunter2" and "Bearer abc123" from the word at i.
-func (p *prose) spokenSecret(i int) {
-	start := p.word(i).end
-	switch {
-	case start < p.valueEnd:
-		return
-	case p.says(i, "bearer"):
-		if p.skipUpTo(start+1, urlSafe|base64Std, 8) < start+9 {
-			return
-		}
-	default:
-		for k := i + 1; k <= i+3 && p.follows(k) && p.says(k, "is", "was", "now", "to", "reset", "changed", "set", "ist", "code", "number"); k++ {
-			start = p.word(k).end
-		}
-		if p.at(start) == ':' && start > p.word(i).end {
-			start++
-		}
-	}
-	if p.at(start) == ' ' {
-		p.secretValue(start+1, maybeSecret, false)
-	}
-}
