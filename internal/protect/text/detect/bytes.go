@@ -19,6 +19,7 @@ const (
 	newline   // line feed or carriage return
 	telling   // some form starts at it, or has it in or just after its first run
 	urlSafe   // the base64url alphabet
+	keyCloser // what can follow the name of a key
 	base64Std // the base64 alphabet, with padding
 
 	letter = lower | upper
@@ -34,7 +35,8 @@ var classes = func() (table [256]class) {
 		hex:                         "0123456789abcdefABCDEF",
 		blank:                       " \t",
 		newline:                     "\r\n",
-		telling:                     "@+:=->[(_.0123456789AJ", // the letters are for keys such as AKIA… and eyJ…
+		telling:                     "@~+:-[(_.0123456789AJ", // the letters are for keys such as AKIA… and eyJ…
+		keyCloser:                   `:=>"'\0123456789`,
 		urlSafe:                     "-_",
 		base64Std:                   "+/=",
 	} {
@@ -106,6 +108,16 @@ func (t source) classOf(start, end int) (c class) {
 		c |= classes[t[i]]
 	}
 	return c
+}
+
+// count returns how many bytes of t[start:end] are of a class.
+func (t source) count(start, end int, c class) (n int) {
+	for i := start; i < end; i++ {
+		if classes[t[i]]&c != 0 {
+			n++
+		}
+	}
+	return n
 }
 
 // wordRuneAt returns the size of the letter, digit or mark at i, or 0. A script

@@ -59,9 +59,20 @@ func validSSN(d []byte) bool {
 	return area != 0 && area != 666 && area < 900 && value(d[3:5]) != 0 && value(d[5:]) != 0
 }
 
+// validITIN knows the taxpayer numbers that have the layout of an SSN, in the areas that no SSN has.
+func validITIN(d []byte) bool {
+	group := value(d[3:5])
+	isIssued := (50 <= group && group <= 65) || (group >= 70 && group != 89 && group != 93)
+	return d[0] == '9' && isIssued
+}
+
 func validNHS(d []byte) bool { return weighted(d, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)%11 == 0 }
 
-func validBSN(d []byte) bool { return weighted(d, 9, 8, 7, 6, 5, 4, 3, 2, -1)%11 == 0 }
+// validBSN takes nine digits, or eight where a leading zero is left out.
+func validBSN(d []byte) bool {
+	weights := []int{9, 8, 7, 6, 5, 4, 3, 2, -1}
+	return weighted(d, weights[len(weights)-len(d):]...)%11 == 0
+}
 
 func validAadhaar(d []byte) bool { return d[0] >= '2' && verhoeff(d) }
 

@@ -29,7 +29,9 @@ const (
 	cueSIN
 	cueIP
 	cueVersion
-	cueOther // a number that is about nobody
+	cueOther     // a number that is about nobody
+	cueUnrelated // the same, but not for the leak check
+	cueQuantity
 )
 
 //go:embed words/cues.txt
@@ -41,6 +43,7 @@ var cues, unspacedCues = func() (spaced, unspaced map[string]cue) {
 		"ssn": cueSSN, "ppsn": cuePPSN, "nino": cueNINO,
 		"nhs": cueNHS, "dni": cueDNI, "pesel": cuePESEL, "bsn": cueBSN, "cpf": cueCPF, "aadhaar": cueAadhaar,
 		"sin": cueSIN, "ip": cueIP, "version": cueVersion, "other": cueOther,
+		"unrelated": cueUnrelated, "quantity": cueQuantity,
 	}
 	spaced, unspaced = map[string]cue{}, map[string]cue{}
 	for section, word := range sections(cueList) {
@@ -116,22 +119,32 @@ func (t source) inCueWord(i int) bool { return t.is(i, letter) || t.at(i) >= utf
 // cardNumber and card_number are words.
 func (t source) cuedBefore(i, words int, want cue) bool {
 	for limit := max(0, i-(words+1)*bytesPerWord); words > 0; words-- {
-		for i > limit && !t.inCueWord(i-1) {
-			i--
-		}
-		end := i
-		for i > limit && t.inCueWord(i-1) {
-			if i--; t.is(i, upper) && t.is(i-1, lower) {
-				break
-			}
-		}
-		if c := cueOf(t.slice(i, end)); c&want != 0 {
+		var word string
+		word, i = t.wordBefore(i, limit)
+		c := cueOf(word)
+		if c&want != 0 {
 			return true
-		} else if c&cueOther != 0 || i == end {
+		}
+		if c&cueOther != 0 || word == "" {
 			return false
 		}
 	}
 	return false
+}
+
+// wordBefore returns the last word between limit and i, and where it starts.
+func (t source) wordBefore(i, limit int) (word string, start int) {
+	for i > limit && !t.inCueWord(i-1) {
+		i--
+	}
+	end := i
+	for i > limit && t.inCueWord(i-1) {
+		i--
+		if t.is(i, upper) && t.is(i-1, lower) {
+			break
+		}
+	}
+	return t.slice(i, end), i
 }
 
 // cuedAfter is cuedBefore for the words that follow, within their sentence and line.

@@ -136,11 +136,7 @@ func isEscapeTail(text string, start, end int) bool {
 // search returns spans that are valid until the buffers are used again.
 func (d *Detector) search(text string, buffer *buffers) []Span {
 	s := scan{source: source(text), regions: d.regions, sites: buffer.sites[:0], spans: buffer.spans[:0]}
-	s.patterns()
-	// A looser detector may have taken part of a certain value for something else.
-	if s.sawNumber || len(s.spans) > 0 {
-		s.addCertain()
-	}
+	s.byForm()
 
 	p := prose{scan: &s, lexicon: d.lexicon, words: buffer.words[:0]}
 	p.split()

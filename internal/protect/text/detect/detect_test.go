@@ -22,13 +22,13 @@ var likelyCases = map[Type][]string{
 		"«203.0.113.58»:8080", "[«2001:db8::1»]:443", "addr:«fe80::1ff:fe23:4567:890a»%eth0", "«::ffff:192.0.2.1».", "«10.0.0.1»-«10.0.0.9»",
 		"from «2001:0db8:0:0:0:ff00:42:8329»: refused",
 	},
-	USSSN:     {"ssn «536487219»", "social security no. «536 48 7219»", "«536–48–7219»"},
-	IEPPSN:    {"«1234567T»", "PPSN «1234567fa»"},
+	USSSN:     {"ssn «536487219»", "social security no. «536 48 7219»", "«536–48–7219»", "ITIN «912701234»", "«912-70-1234»"},
+	IEPPSN:    {"«1234567T»", "PPSN «1234567fa»", "«1234567TT»", "«1234567TX»", "«1234567TW»"},
 	UKNINO:    {"«AB123456C»", "is «AB 12 34 56 C».", "NI number «qq123456c»", "«jg103759a»"},
 	UKNHS:     {"«943 476 5919»", "NHS no «9434765919»"},
-	ESDNI:     {"«12345678Z»", "«X1234567L»", "«x-1234567-l»", "DNI «12.345.678-Z»"},
+	ESDNI:     {"«12345678Z»", "«X1234567L»", "«x-1234567-l»", "«K1234567L»", "«L1234567L»", "«M-1234567-L»", "DNI «12.345.678-Z»"},
 	PLPESEL:   {"PESEL: «44051401359»"},
-	NLBSN:     {"bsn «111222333»"},
+	NLBSN:     {"bsn «111222333»", "bsn «12345672»"},
 	BRCPF:     {"«529.982.247-25»", "cpf «52998224725»"},
 	INPAN:     {"«ABCPE1234F»"},
 	INAadhaar: {"«2341 2341 2346»", "Aadhaar «234123412346»"},
@@ -40,12 +40,12 @@ var likelyCases = map[Type][]string{
 	Secret: {
 		"DB_PASSWORD=«s3cr&t» next", "Server=x;Pwd=«a;b1»;User Id=y", `{"clientSecret": "«a \"b\" c»", "n": 1}`, "?api_key=«abc»&page=2",
 		"API key: «9f8e7d6c»",
-		"Authorization: Bearer «abc123def456»", "<password>«tiger»</password>", "password: «sunshine»",
+		"Authorization: Bearer «abc123def456»", "<password>«tiger»</password>", "password: «sunshine»", "the password is «hunter2».",
 		`{\"token\":\"«9f8e7d6c»\"}`, `"«` + keyHeader + `\n` + keyLine + `»"`, "amqp://u:«a/b»@mq.example.com",
 	},
 	Person: {
 		"Mr «Okonjo» and Dr. «Brown» agreed", "Spoke to «Tavish Quellmore» on Monday", "Regards,\n«Ilsabet»", "«Quellmore» said no",
-		"«Mary Green» and «J. R. Tolvane»", "«Anke van der Meer»", "my name is «tavish quellmore»", "«SARAH O'NEIL» rang", "user «ines.varga»",
+		"«Mary Green» and «J. R. Tolvane»", "«Anke van der Meer»", "my name is «tavish quellmore»", "«SARAH O'NEIL» rang", "by «ines.varga»",
 		"Ask «Mark» first", "«Tavish Quellmore» left. It suits «Quellmore».", "«Anne-Marie McTavish»'s file",
 	},
 	StreetAddress: {
@@ -75,7 +75,7 @@ func TestFindLeavesOrdinaryText(t *testing.T) {
 		"Called on 2026-03-14 09:15 and 14.03.2026 about 1 250 000.50 and 2019-2024; called at 1790345612.",
 		"Password: reset requested. The password is wrong. max_tokens=4096, bypass=true, password= user=x",
 		"Payment Failed. Mark as read. Will retry in May. See the Quarterly Report in Salesforce, New York and Kubernetes.",
-		"We took 3 days to drive 40 miles; 2 Large Boxes. ZIP 02134-1234. ISBN 978-0-306-40615-7. At 48.858370, 2.294481.",
+		"We took 3 days to drive 40 miles; 2 Large Boxes. ZIP 02134-1234. ISBN 978-0-306-40615-7.",
 		"Call lasted 1234567 ms. Message id 48200193751. Home page had 1 234 567 views.",
 		"Die Rechnung wurde am Montag an die Buchhaltung geschickt.",
 		"Essential hypertension (disorder). Acute viral pharyngitis. HTTP 502 from OrderService, ERROR_CODE E1234.",
@@ -112,7 +112,7 @@ func TestBadOptionsNameTheCauseAndNoValue(t *testing.T) {
 }
 
 func FuzzFind(f *testing.F) {
-	for _, cases := range []map[Type][]string{certainCases, likelyCases} {
+	for _, cases := range []map[Type][]string{certainCases, likelyCases, labelledCases} {
 		for _, texts := range cases {
 			f.Add(strings.NewReplacer("«", "", "»", "").Replace(strings.Join(texts, " ")))
 		}

@@ -8,7 +8,7 @@ const ibanCountries = "AD24 AE23n AL28 AO25n AT20n AZ28 BA20n BE16n BG22 BH22 BI
 	"DE22n DJ27n DK18n DO28 DZ26n EE20n EG29n ES24n FI18n FK18 FO18n FR27 GB22 GE22 GI23 GL18n GR27 GT28 HN28 HR21n " +
 	"HU28n IE22 IL23n IQ23 IR26n IS26n IT27 JO30 KW30 KZ20 LB28 LC32 LI21 LT20n LU20 LV21 LY25n MA28n MC27 MD24 " +
 	"ME22n MK19 MN20n MR27n MT31 MU30 NI28 NL18 NO15n OM23 PK24 PL28n PS29 PT25n QA29 RO24 RS22n RU33 SA24 SC31 " +
-	"SD18n SE24n SI19n SK24n SM27 SO23n ST25n SV28 TL23n TN24n TR26n UA29 VA22n VG24 XK20n YE30"
+	"SD18n SE24n SI19n SK24n SM27 SO23n ST25n SV28 TL23n TN24n TR26 UA29 VA22n VG24 XK20n YE30"
 
 type ibanForm struct {
 	length int
@@ -37,6 +37,10 @@ func (s *scan) iban(run, check int) bool {
 	form, ok := ibanForms[[2]byte{toUpper(s.at(start)), toUpper(s.at(start + 1))}]
 	if !ok {
 		return false
+	}
+	// A Turkish account number may have letters, but a safe field that holds one must not start to be refused.
+	if s.certain && s.hasFold(start, "TR") {
+		form.body = digit
 	}
 	end, remainder, digits := check+2, 0, 0
 	for range form.length - 4 {

@@ -17,6 +17,7 @@ var schemes = [...]scheme{
 	{UKNHS, 10, "999 999 9999", cueNHS},
 	{CASIN, 9, "999-999-999", cueSIN},
 	{NLBSN, 9, "9999.99.999", cueBSN},
+	{NLBSN, 8, "", cueBSN},
 	{PLPESEL, 11, "", cuePESEL},
 }
 
@@ -36,7 +37,7 @@ func (id scheme) valid(digits []byte) bool {
 	case PLPESEL:
 		return validPESEL(digits)
 	default:
-		return validSSN(digits)
+		return validSSN(digits) || validITIN(digits)
 	}
 }
 
@@ -54,10 +55,9 @@ func (s *scan) numericID(n *number) Span {
 		case s.certain:
 			found = inForm && validSSN(digits) && s.at(n.start-1) != '/' && !s.cuedBefore(n.start, 2, cueOther)
 		case id.name == USSSN && k == 3 && n.group[1].size() == 2:
-			// Taxpayer numbers share the layout and use the areas that an SSN cannot.
-			found = inForm && validSSN(digits) || s.cued(n.start, end, id.cue)
+			found = (inForm && id.valid(digits)) || s.cued(n.start, end, id.cue)
 		default:
-			found = id.valid(digits) && (inForm || s.cued(n.start, end, id.cue))
+			found = id.valid(digits) && ((inForm && !s.isSeriesOfQuantities(n, k)) || s.cued(n.start, end, id.cue))
 		}
 		if found {
 			return Span{n.start, end, id.name}
@@ -136,8 +136,8 @@ func (s *scan) believable(start, i, end int, want cue) bool {
 func (s *scan) dni(start int) Span {
 	digits := [8]byte{}
 	var i int
-	if foreign := strings.IndexByte("XYZ", toUpper(s.at(start))); foreign >= 0 && !s.is(start-1, alnum) {
-		digits[0] = "012"[foreign]
+	if prefix := strings.IndexByte("XYZKLM", toUpper(s.at(start))); prefix >= 0 && !s.is(start-1, alnum) {
+		digits[0] = "012000"[prefix] // K, L and M count for nothing in the check
 		i = s.readDigits(digits[1:], start+1, " -.")
 	} else if s.is(start, digit) {
 		i = s.readDigits(digits[:], start, ".")
@@ -165,7 +165,9 @@ func (s *scan) ppsn(start int) Span {
 	}
 	sum, end := weighted(digits[:], 8, 7, 6, 5, 4, 3, 2), i+1
 	if second := toUpper(s.at(end)); s.is(end, letter) {
-		if end++; second != 'W' {
+		end++
+		// The W, T or X of an older number is no part of the check.
+		if !oneOf(second, "WTX") {
 			sum += 9 * int(second-'A'+1)
 		}
 	}

@@ -101,3 +101,28 @@ func (s *scan) number(start int) {
 		s.nationalPhone(&n)
 	}
 }
+
+// couldBeQuantities reports whether the first k groups have only spaces between them, and no leading zeros.
+func (s *scan) couldBeQuantities(n *number, k int) bool {
+	for i, g := range n.group[:k] {
+		if s.at(g.start) == '0' || (i < k-1 && !s.is(g.end, blank)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isSeriesOfQuantities tells "totals: 412 655 2310" from one number in groups, by the words
+// around it, by more numbers beside it, or by all of its numbers being round.
+func (s *scan) isSeriesOfQuantities(n *number, k int) bool {
+	if !s.couldBeQuantities(n, k) {
+		return false
+	}
+	areRound := true
+	for _, g := range n.group[:k] {
+		areRound = areRound && s.isAny(g.end-1, "05")
+	}
+	end := n.group[k-1].end
+	followsNumber := s.fits(n.start-3, "99 ") && n.start-1 > s.numberEnd && !s.isAny(n.start-4, ":/-.")
+	return areRound || followsNumber || s.cuedBefore(n.start, 5, cueQuantity) || s.cuedAfter(end, 1, cueQuantity)
+}

@@ -1,8 +1,8 @@
 package detect
 
 import (
-	_ "embed"
 	"strings"
+	"unicode/utf8"
 )
 
 // maxUserinfo bounds the search for the at sign that ends a URL's credentials.
@@ -36,7 +36,9 @@ func (s *scan) urlPassword(colon int) {
 	}
 	s.userinfoEnd = end + 1
 	// In user:password@host the word itself is an example's, most likely.
-	if password := s.slice(start, end); !isPlaceholder(password) && (!s.certain || secretKeyKind(password) == notSecret) {
+	password := s.slice(start, end)
+	isExample := s.certain && isSecretsName(password)
+	if !isPlaceholder(password) && !isExample {
 		s.add(start, end, Secret)
 	}
 }
@@ -47,123 +49,132 @@ func isPlaceholder(v string) bool {
 		(strings.HasPrefix(v, "${") || strings.HasPrefix(v, "{")) && strings.HasSuffix(v, "}")
 }
 
-// secretKind says how surely a key's value is a secret.
-type secretKind uint8
-
-const (
-	notSecret   secretKind = iota
-	maybeSecret            // only when the value looks like one
-	sureSecret
-)
-
-//go:embed words/secrets.txt
-var secretList string
-
-var secretWords = func() map[string][]string {
-	words := map[string][]string{}
-	for section, word := range sections(secretList) {
-		words[section] = append(words[section], word)
-	}
-	return words
-}()
-
-// secretKeyKind judges a key such as DB_PASSWORD, clientSecret or x-api-key.
-func secretKeyKind(key string) secretKind {
-	var buf [maxWord]byte
-	flat, lastPart := buf[:0], 0
-	t := source(strings.TrimRight(key[max(0, len(key)-maxWord):], "0123456789"))
+// isSecretsName reports whether a word ends in a label such as "password" or "token".
+func isSecretsName(word string) bool {
+	t := source(strings.TrimRight(word[max(0, len(word)-maxWord):], "0123456789"))
 	for i := range len(t) {
-		if !t.is(i, alnum) || t.is(i, upper) && t.is(i-1, lower) {
-			lastPart = len(flat)
-		}
-		if t.is(i, alnum) {
-			flat = append(flat, t[i]|0x20)
-		}
-	}
-	for _, ending := range secretWords["ending"] {
-		if len(flat) >= len(ending) && string(flat[len(flat)-len(ending):]) == ending {
-			return sureSecret
+		found := sharedLabels().longestAt(t, i)
+		startsPart := !t.is(i-1, alnum) || (t.is(i, upper) && t.is(i-1, lower))
+		isSecret := passwordLabel <= found.shape && found.shape <= pinLabel
+		if isSecret && (startsPart || found.mayEndKey) && t.classOf(found.end, len(t))&alnum == 0 {
+			return true
 		}
 	}
-	for _, word := range secretWords["word"] {
-		if string(flat[lastPart:]) == word {
-			return maybeSecret
-		}
-	}
-	return notSecret
+	return false
 }
 
-// assignment reads the value in key=value, "key": "value" and <key>value</key>.
-func (s *scan) assignment(sign int) {
-	if s.certain || sign < s.valueEnd || sign < s.userinfoEnd {
-		return
-	}
-	keyEnd := s.skipBack(sign, blank, 8)
-	for n := 0; n < 2 && s.isAny(keyEnd-1, `"'\]`); n++ {
-		keyEnd--
-	}
-	key := s.skipBack(keyEnd, urlSafe, maxWord)
-	if keyEnd-key == len("key") && s.hasFold(key-1, " key") { // API key
-		key = s.skipBack(key-1, letter, maxWord)
-	}
-	if key == keyEnd || s.at(sign) == '>' && s.at(key-1) != '<' {
-		return
-	}
-	if kind := secretKeyKind(s.slice(key, keyEnd)); kind != notSecret {
-		start := sign + 1
-		if s.at(sign) != '>' && s.isAny(start, "=>") {
-			start++
+// labelledSecret reads the value after a label such as "password", "PIN" or "api_key".
+func (s *scan) labelledSecret(l lead, start int) bool {
+	isKey := l.shape == secretKeyLabel || l.shape == likelySecretKeyLabel
+	switch {
+	case l.isAssigned() && (l.words == 0 || !isKey):
+		if s.is(start, newline) && !isKey { // a form has its value on the next line
+			s.secretInSentence(l, s.afterOpeners(start))
+		} else {
+			s.assignedSecret(l, start)
 		}
-		// Key=value has no spaces, or has them on both sides: "password= user=x" is empty.
-		if s.at(sign) != '=' || s.is(sign-1, blank) || !s.startsPair(start+1) {
-			start = s.skipUpTo(start, blank, 16)
+		return true
+	case isKey:
+		return true
+	case l.shape == bearerLabel:
+		const minToken = 8
+		if s.skipUpTo(start, urlSafe|base64Std, minToken) == start+minToken {
+			s.secretInSentence(l, start)
 		}
-		s.secretValue(start, kind, s.at(sign) != ':')
+		return true
+	default:
+		return l.isIntroduced() && s.secretInSentence(l, start)
 	}
 }
 
-// secretValue adds the value at start. One that is not written as code may be
-// the next word of a sentence.
-func (s *scan) secretValue(start int, kind secretKind, code bool) {
+// assignedSecret reads the value in key=value, "key": "value" and <key>value</key>.
+func (s *scan) assignedSecret(l lead, start int) {
 	for _, scheme := range [...]string{"bearer ", "basic ", "token "} {
 		if s.hasFold(start, scheme) {
 			start += len(scheme)
 		}
 	}
-	end := s.closingQuote(start)
-	if end > 0 {
-		start, code = start+1, true
-	} else {
-		if s.isAny(start, `"'`) {
-			start++
-		}
-		end = s.unquotedEnd(start)
-	}
-	s.valueEnd = end
-	v := s.slice(start, end)
+	found, isQuoted := s.secretAt(start)
+	s.valueEnd = found.end
+	v := s.slice(found.start, found.end)
 	if isPlaceholder(v) || v == "[" || v == "{" || strings.HasPrefix(v, `{"`) {
 		return
 	}
-	for _, state := range secretWords["state"] {
-		if strings.EqualFold(v, state) && (!code || state == "null" || state == "true" || state == "false") {
-			return
+	// A value that is not written as code may be the next word of a sentence.
+	isCode := isQuoted || l.sign != ':'
+	isLiteral := strings.EqualFold(v, "null") || strings.EqualFold(v, "true") || strings.EqualFold(v, "false")
+	if isLiteral || (!isCode && lookUp(linkRoles, v)&saysState != 0) {
+		return
+	}
+	isSure := l.shape == passwordLabel || l.shape == secretKeyLabel
+	isLikely := (len(v) >= 3 && s.classOf(found.start, found.end)&digit != 0) || (isCode && len(v) >= 6)
+	if isSure || isLikely {
+		s.addValue(s.withDigitGroups(found), Secret)
+	}
+}
+
+// secretInSentence reads "the password is hunter2", where only its looks tell a secret from the next word.
+func (s *scan) secretInSentence(l lead, start int) bool {
+	first, _ := s.letterAt(start)
+	isRestOfWord := s.isAny(start-1, "_-") || (s.is(start-1, alnum) && s.is(start, letter)) // passwordPolicy2
+	if isRestOfWord || first >= firstUnspaced || s.isAny(start, "(,./") {
+		return false
+	}
+	found, isQuoted := s.secretAt(start)
+	found = s.withDigitGroups(found)
+	v := s.slice(found.start, found.end)
+	class := s.classOf(found.start, found.end)
+	if len(v) > maxHandle { // too long to read again from each label inside it
+		s.valueEnd = found.end
+	}
+	if len(v) < 3 || isPlaceholder(v) || lookUp(linkRoles, v) != 0 {
+		return false
+	}
+	isAddress := strings.Contains(v, "://")
+	if isAddress || (class&digit != 0 && dateOrAmount.MatchString(v)) || s.fits(found.start, "99:99") {
+		return true
+	}
+	hasSymbol := strings.ContainsAny(strings.TrimRight(v, "!?"), "!#$%&*+^")
+	looksSecret := isQuoted || class&digit != 0 || (hasSymbol && class&letter != 0)
+	// Only English has a list of ordinary words to tell "is sunshine" from "is wrong".
+	isRareWord := s.hasFold(start-len(" is "), " is ") && !isPlainWord(strings.TrimRight(v, "!?"))
+	isOddWord := l.shape == passwordLabel && !l.hasOtherWord && (isRareWord || s.changesScript(l.label, start))
+	return (looksSecret || isOddWord) && s.addValue(found, Secret)
+}
+
+// secretAt returns the value at start, without any quotes around it.
+func (t source) secretAt(start int) (found extent, isQuoted bool) {
+	if end := t.closingQuote(start); end > 0 {
+		return extent{start + 1, end}, true
+	}
+	for _, quote := range [...]string{`"`, "'", "«", "「"} {
+		if t.has(start, quote) {
+			start += len(quote)
 		}
 	}
-	if kind == sureSecret || len(v) >= 3 && s.classOf(start, end)&digit != 0 || code && len(v) >= 6 {
-		s.add(start, end, Secret)
+	return extent{start, t.unquotedEnd(start)}, false
+}
+
+// withDigitGroups takes in the rest of a PIN that is written as 12 34 or 1 2 3 4.
+func (t source) withDigitGroups(first extent) extent {
+	const maxGroup = 3
+	size := first.end - first.start
+	if size > maxGroup || t.count(first.start, first.end, digit) < size {
+		return first
 	}
+	return extent{first.start, max(first.end, t.codeEnd(first.start))}
 }
 
 const maxQuoted = 4096
 
-func (s *scan) closingQuote(open int) int {
-	if !s.isAny(open, "\"'`") {
+func (t source) closingQuote(open int) int {
+	if !t.isAny(open, "\"'`") {
 		return 0
 	}
-	for i := open + 1; i < min(len(s.source), open+maxQuoted) && !s.is(i, newline); i++ {
-		if s.at(i) == '\\' {
+	for i := open + 1; i < min(len(t), open+maxQuoted) && !t.is(i, newline); i++ {
+		if t.at(i) == '\\' {
 			i++
-		} else if s.at(i) == s.at(open) {
+		} else if t.at(i) == t.at(open) {
 			return i
 		}
 	}
@@ -171,25 +182,41 @@ func (s *scan) closingQuote(open int) int {
 }
 
 // unquotedEnd takes punctuation as part of a password unless it plainly ends one.
-func (s *scan) unquotedEnd(i int) int {
-	for ; i < len(s.source) && !s.is(i, space); i++ {
-		last := i+1 == len(s.source) || s.is(i+1, space)
-		if s.isAny(i, "&;,") && s.startsPair(i+1) || s.isAny(i, ".,;)'") && last || s.at(i) == '"' && !s.is(i+1, alnum) ||
-			s.has(i, "</") || s.at(i) == '\\' && s.isAny(i+1, `nr"'\`) {
-			break
+func (t source) unquotedEnd(start int) int {
+	first, _ := t.letterAt(start)
+	for i := start; i < len(t); i++ {
+		isLast := i+1 == len(t) || t.is(i+1, space)
+		next, _ := t.letterAt(i + 1)
+		switch {
+		case t.is(i, space), t.has(i, "</"):
+		case t.isAny(i, "&;,") && t.startsPair(i+1):
+		case t.isAny(i, ".,;)'") && (isLast || next >= firstUnspaced):
+		case t[i] == '"' && !t.is(i+1, alnum):
+		case t[i] == '\\' && t.isAny(i+1, `nr"'\`):
+		case t[i] >= utf8.RuneSelf && t.resumesSentence(i, first):
+		default:
+			continue
 		}
+		return i
 	}
-	return i
+	return max(start, len(t))
+}
+
+// resumesSentence reports whether the character at i, which is beyond ASCII, is no part of a value with that first letter.
+func (t source) resumesSentence(i int, first rune) bool {
+	r, _ := utf8.DecodeRuneInString(string(t[i:]))
+	startsUnspaced := foldLetter(r) >= firstUnspaced && first < firstUnspaced
+	return startsUnspaced || strings.ContainsRune("。、」»،।", r)
 }
 
 // startsPair reports whether the next key=value begins at i.
-func (s *scan) startsPair(i int) bool {
-	if s.has(i, "amp;") {
+func (t source) startsPair(i int) bool {
+	if t.has(i, "amp;") {
 		i += len("amp;")
 	}
-	end := s.skipUpTo(i, urlSafe, maxWord)
-	if s.at(end) == ' ' && s.is(i, upper) && s.is(end+1, upper) { // User Id=
-		end = s.skipUpTo(end+1, letter, maxWord)
+	end := t.skipUpTo(i, urlSafe, maxWord)
+	if t.at(end) == ' ' && t.is(i, upper) && t.is(end+1, upper) { // User Id=
+		end = t.skipUpTo(end+1, letter, maxWord)
 	}
-	return end > i && s.at(end) == '=' && !s.isAny(end+1, "= \x00")
+	return end > i && t.at(end) == '=' && !t.isAny(end+1, "= \x00")
 }

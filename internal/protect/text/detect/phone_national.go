@@ -89,7 +89,11 @@ func (s *scan) hasPhoneLayout(n *number, k int) bool {
 	if k == 4 && area.size() == 1 && digits[0] == '1' {
 		i = 1
 	}
-	return k == i+3 && n.group[i].size() == 3 && n.group[i+1].size() == 3 && n.group[i+2].size() == 4 && digits[i] >= '2'
+	hasLayout := k == i+3 && n.group[i].size() == 3 && n.group[i+1].size() == 3 && n.group[i+2].size() == 4 && digits[i] >= '2'
+	if !hasLayout || !s.couldBeQuantities(n, k) {
+		return hasLayout
+	}
+	return !s.isSeriesOfQuantities(n, k) && s.isValidPhone(string(digits), "US")
 }
 
 // isLikelyPhone goes by context: cued and other say whether the words before the

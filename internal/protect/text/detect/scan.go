@@ -32,6 +32,16 @@ func (s *scan) add(start, end int, t Type) {
 	s.spans = append(s.spans, Span{start, end, t})
 }
 
+// byForm runs every detector that goes by a value's form or by its label.
+func (s *scan) byForm() {
+	s.patterns()
+	// A looser detector may have taken part of a certain value for something else.
+	if s.sawNumber || len(s.spans) > 0 {
+		s.addCertain()
+	}
+	s.labels()
+}
+
 // site is a place where a detector starts: a run of letters and digits, or with
 // no length a punctuation mark.
 type site struct {
@@ -97,6 +107,9 @@ func (s *scan) punctuation(i int) {
 	switch s.source[i] {
 	case '@':
 		s.email(i, i+1)
+		s.mention(i)
+	case '~':
+		s.mention(i)
 	case '[', '(':
 		s.spelledEmail(i)
 	case '+':
@@ -106,9 +119,6 @@ func (s *scan) punctuation(i int) {
 	case ':':
 		s.urlPassword(i)
 		s.ipv6(i)
-		s.assignment(i)
-	case '=', '>':
-		s.assignment(i)
 	}
 }
 
@@ -124,11 +134,17 @@ func (s *scan) code(start, end int) int {
 		return end
 	}
 	first := s.skip(start, letter)
-	if first-start >= 2 && s.iban(start, first) || !s.certain && s.letteredID(start, first) {
+	if first-start >= 2 && s.iban(start, first) {
 		return end
 	}
+	if !s.certain {
+		s.mapParameter(start)
+		if s.letteredID(start, first) || (first-start <= 1 && s.coordinates(first)) {
+			return end
+		}
+	}
 	// Digits may follow their own label with no space, but no other letters.
-	if first == start || cueOf(s.slice(start, first))&^(cueOther|cueVersion) != 0 {
+	if first == start || cueOf(s.slice(start, first))&^(cueOther|cueUnrelated|cueQuantity|cueVersion) != 0 {
 		s.number(first)
 	}
 	return end
