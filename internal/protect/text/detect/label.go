@@ -27,7 +27,8 @@ func (s *scan) labels() {
 			_, size := t.letterAt(i)
 			end += size
 		}
-		i = max(end, s.valueEnd)
+		// What was read as a value may end in the next label, as in "secret":[{"password":"x"}].
+		i = max(end, s.valueEnd-maxWord)
 	}
 }
 

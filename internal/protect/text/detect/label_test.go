@@ -38,6 +38,7 @@ var labelledCases = map[Type][]string{
 		"密码是«Lizi7731»,谢谢", "パスワードは«Sumomo77»です", "비밀번호는 «jadu7731»입니다", "पासवर्ड «Aloo7731» है", "PIN «4402».", "my pin is «4 4 0 2» ok",
 		"PIN-Code: «4402»", "the password for the portal is «hunter2»", "password was reset to «Summer24!» today", "password is «correcthorse»",
 		"PGPASSWORD=«abc» psql", "password2=«abc»", "**Password:** «abc»", "sent Bearer «abc123def456» twice", "Password:\n«hunter2»", "x-api-key: «abc»",
+		`{"auth":{"password":"«abc»"}}`, "password link: https://example.com/a/long/way/down/the/site/to/reset?token=«abc123»&lang=de&from=the-mail-that-was-sent",
 	},
 	Handle: {
 		`C:\Users\«Rhiannon Tolliver»\Desktop\a.txt`, `c:\users\«anke van dijk»\x`, `C:\\Users\\«fbrez»\\x`, "/Users/«fbrezovar»/Library", "in /home/«jo» now",

@@ -117,21 +117,21 @@ func (s *scan) assignedSecret(l lead, start int) {
 func (s *scan) secretInSentence(l lead, start int) bool {
 	first, _ := s.letterAt(start)
 	isRestOfWord := s.isAny(start-1, "_-") || (s.is(start-1, alnum) && s.is(start, letter)) // passwordPolicy2
-	if isRestOfWord || first >= firstUnspaced || s.isAny(start, "(,./") {
+	isAddress := s.has(s.skipUpTo(start, letter, maxWord), "://")
+	if isRestOfWord || isAddress || first >= firstUnspaced || s.isAny(start, "(,./") {
 		return false
 	}
 	found, isQuoted := s.secretAt(start)
 	found = s.withDigitGroups(found)
 	v := s.slice(found.start, found.end)
 	class := s.classOf(found.start, found.end)
-	if len(v) > maxHandle { // too long to read again from each label inside it
-		s.valueEnd = found.end
+	if len(v) > maxHandle { // no word is so long, and to leave it would mean reading it again from each label inside it
+		return s.addValue(found, Secret)
 	}
 	if len(v) < 3 || isPlaceholder(v) || lookUp(linkRoles, v) != 0 {
 		return false
 	}
-	isAddress := strings.Contains(v, "://")
-	if isAddress || (class&digit != 0 && dateOrAmount.MatchString(v)) || s.fits(found.start, "99:99") {
+	if (class&digit != 0 && dateOrAmount.MatchString(v)) || s.fits(found.start, "99:99") {
 		return true
 	}
 	hasSymbol := strings.ContainsAny(strings.TrimRight(v, "!?"), "!#$%&*+^")

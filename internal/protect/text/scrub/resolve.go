@@ -34,6 +34,9 @@ func resolve(text string, hits []hit, detected []detect.Span) []hit {
 		switch rest := uncovered(text, span, under); {
 		case len(under) == 0, slices.ContainsFunc(under, showsTrueDate):
 			whole = append(whole, span)
+		case isLabelled(d.Type) && slices.ContainsFunc(under, isUnknownDate):
+			// Shifted, a date of birth would still show roughly, and so would a sort code that reads as a date.
+			whole = append(whole, span)
 		case d.Type == detect.Secret && !covers(under, span):
 			whole = append(whole, span)
 		case len(rest) == 0 && (len(under) == 1 || isWordy(d.Type)):
@@ -55,6 +58,13 @@ func resolve(text string, hits []hit, detected []detect.Span) []hit {
 
 // showsTrueDate reports whether a hit's replacement may be the very date that it replaces.
 func showsTrueDate(h hit) bool { return h.role == unknownDate && h.isCoarse }
+
+func isUnknownDate(h hit) bool { return h.role == unknownDate }
+
+// isLabelled reports whether a label in the text has said what a value of this type is.
+func isLabelled(t detect.Type) bool {
+	return t == detect.BirthDate || t == detect.IDNumber || t == detect.Secret
+}
 
 func isWordy(t detect.Type) bool {
 	return t == detect.Person || t == detect.StreetAddress || t == secondaryMatch

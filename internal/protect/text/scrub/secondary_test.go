@@ -197,7 +197,7 @@ func TestANumberInGroupsIsFoundWithoutItsLeadingZeros(t *testing.T) {
 
 func TestAKnownMidnightInUTCHidesItsLocalDay(t *testing.T) {
 	check(t, []Known{{Kind: Date, Value: "1984-03-11T23:00:00Z", Shown: "<B>"}}, Options{},
-		"born 12 March 1984", "born [R]",
-		"born 13 March 1984", "=",
+		"on 12 March 1984", "on [R]",
+		"on 13 March 1984", "=",
 	)
 }
