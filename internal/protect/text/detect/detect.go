@@ -90,33 +90,38 @@ func New(o Options) (*Detector, error) {
 }
 
 // Find returns the likely sensitive values in text, sorted and without overlaps.
-// It reads through escapes and look-alike characters; offsets are into text.
+// It reads through encodings and look-alike characters; offsets are into text.
 func (d *Detector) Find(text string) []Span {
-	var (
-		spans   []Span
-		decoded map[spanEnd]int // where each value of the first reading starts
-		buf     [1]textview.View
-	)
+	return d.FindIn(text, textview.Decode(text, 0).Readings)
+}
+
+// FindIn is Find for a caller that has the readings of the text already.
+func (d *Detector) FindIn(text string, readings []textview.Reading) []Span {
 	buffer, ok := d.buffers.Get().(*buffers)
 	if !ok {
 		buffer = new(buffers)
 	}
 	defer d.buffers.Put(buffer)
-	views := textview.Readings(buf[:0], text)
-	for i, view := range views {
-		found := d.search(view.Text, buffer)
+
+	var spans []Span
+	decodedStarts := map[spanEnd]int{} // where each value starts in a more decoded reading
+	for i, reading := range readings {
+		found := d.search(reading.Text, buffer)
 		spans = slices.Grow(spans, len(found))
 		for _, s := range found {
-			s.Start, s.End = view.Original(s.Start, s.End)
-			if i == 0 && len(views) > 1 {
-				if decoded == nil {
-					decoded = map[spanEnd]int{}
-				}
-				decoded[spanEnd{s.End, s.Type}] = s.Start
-			} else if start, ok := decoded[spanEnd{s.End, s.Type}]; ok && s.Start < start && isEscapeTail(text, s.Start, start) {
+			place, ok := reading.Locate(s.Start, s.End)
+			if !ok {
 				continue
 			}
-			spans = append(spans, s)
+			end := spanEnd{place.End, s.Type}
+			start, wasFound := decodedStarts[end]
+			if wasFound && place.Start < start && isEscapeTail(text, place.Start, start) {
+				continue
+			}
+			if i < len(readings)-1 {
+				decodedStarts[end] = place.Start
+			}
+			spans = append(spans, Span{place.Start, place.End, s.Type})
 		}
 	}
 	return merge(spans)

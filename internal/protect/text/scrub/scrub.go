@@ -9,7 +9,6 @@ package scrub
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 	"github.com/dataprism-go/dataprism/internal/protect/text/textview"
@@ -85,6 +84,7 @@ type Scrubber struct {
 	// They are built for the first text, since many calls have none.
 	index, secondary *index
 	stream           stream // reused from text to text
+	longestValue     int    // in bytes, among the known
 }
 
 // New returns a Scrubber for the known values, which must not change while it is
@@ -99,33 +99,17 @@ func (s *Scrubber) Text(text string, o Options) (out string, used []int) {
 	if s.index == nil {
 		s.index = newIndex(s.known)
 		s.secondary = newSecondaryIndex(s.known)
-	}
-	var hits []hit
-	var secondary []detect.Span
-	for _, view := range textview.Readings(nil, text) {
-		s.stream.read(view.Text)
-		first := len(hits)
-		hits = s.search(hits, s.index, view.Text, o.dateMode())
-		for i := first; i < len(hits); i++ {
-			hits[i].start, hits[i].end = view.Original(hits[i].start, hits[i].end)
-		}
-		for _, h := range s.search(nil, s.secondary, view.Text, knownDatesOnly) {
-			start, end := view.Original(h.start, h.end)
-			secondary = append(secondary, detect.Span{Start: start, End: end, Type: secondaryMatch})
+		for _, k := range s.known {
+			s.longestValue = max(s.longestValue, len(k.Value))
 		}
 	}
-	var detected []detect.Span
-	if s.detector != nil {
-		detected = withoutOpeningWords(text, s.detector.Find(text), hits)
-	}
-	edits := resolve(text, hits, slices.Concat(detected, secondary, withinText(text, o.Extra)))
+	edits := s.editsFor(text, o)
 	if len(edits) == 0 {
 		return text, nil
 	}
 
-	var b strings.Builder
-	done := 0
-	for _, e := range edits {
+	replacements := make([]replacement, len(edits))
+	for i, e := range edits {
 		switch {
 		case e.role == unknownDate:
 			e.shown = o.Date(e.shown)
@@ -135,13 +119,56 @@ func (s *Scrubber) Text(text string, o Options) (out string, used []int) {
 		default:
 			used = append(used, e.known)
 		}
-		b.WriteString(text[done:e.start])
-		b.WriteString(e.shown)
-		done = e.end
+		replacements[i] = replacement{textview.Span{Start: e.start, End: e.end}, e.shown}
 	}
-	b.WriteString(text[done:])
 	slices.Sort(used)
-	return b.String(), slices.Compact(used)
+	return applyReplacements(text, keepingJSON(text, replacements, 0)), slices.Compact(used)
+}
+
+// unreadable is the type of a span that is encoded and cannot be searched.
+const unreadable detect.Type = "UNREADABLE"
+
+// editsFor searches every reading of a text, and settles what is found into edits that do not overlap.
+func (s *Scrubber) editsFor(text string, o Options) []hit {
+	decoding := textview.Decode(text, s.longestValue)
+	var hits []hit
+	var secondary []detect.Span
+	for _, reading := range decoding.Readings {
+		s.stream.read(reading.Text)
+		hits = append(hits, locate(reading, s.search(nil, s.index, reading.Text, o.dateMode()))...)
+		for _, h := range locate(reading, s.search(nil, s.secondary, reading.Text, knownDatesOnly)) {
+			secondary = append(secondary, detect.Span{Start: h.start, End: h.end, Type: secondaryMatch})
+		}
+	}
+
+	var detected []detect.Span
+	if s.detector != nil {
+		detected = withoutOpeningWords(text, s.detector.FindIn(text, decoding.Readings), hits)
+	}
+	for _, span := range decoding.Unreadable {
+		detected = append(detected, detect.Span{Start: span.Start, End: span.End, Type: unreadable})
+	}
+	return resolve(text, hits, slices.Concat(detected, secondary, withinText(text, o.Extra)))
+}
+
+// locate moves the hits in a reading to their places in the text as it is written.
+func locate(reading textview.Reading, hits []hit) []hit {
+	located := hits[:0]
+	for _, h := range hits {
+		place, ok := reading.Locate(h.start, h.end)
+		// A kept value exempts its place from the detectors, so that place must hold nothing else.
+		mayShelterMore := h.keep && (place.HoldsMore || reading.OmitsText)
+		if !ok || mayShelterMore {
+			continue
+		}
+		if place.HoldsMore { // a stand-in would pass for all that the place held
+			h = hit{standIn: redaction, role: value, kind: Other}
+		}
+		h.start = place.Start
+		h.end = place.End
+		located = append(located, h)
+	}
+	return located
 }
 
 // search appends an index's values and dates in the reading of a text that the stream holds.

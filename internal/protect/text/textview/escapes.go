@@ -7,19 +7,43 @@ import (
 	"unicode/utf8"
 )
 
-// unescape is the rule that decodes one layer of escapes.
-func unescape(s string) (r rune, size int) {
+var (
+	escapes         = newDecoder(`%\&`, byCharacter(readEscape))
+	backslashes     = newDecoder(`\`, byCharacter(backslash))
+	repeatedEscapes = newDecoder("%&", readRepeatedEscape)
+)
+
+// readEscape decodes one layer of a percent, backslash or HTML escape.
+func readEscape(s string) (rune, int) {
 	switch s[0] {
-	case '%':
-		if r, size = encodedBytes(s, "%"); size == 0 {
-			r, size = codeUnits(s, "%u")
-		}
 	case '\\':
-		r, size = backslash(s)
+		return backslash(s)
 	case '&':
-		r, size = entity(s)
+		return entity(s)
 	}
-	return plain(r), size
+	if strings.HasPrefix(s, "%u") {
+		return codeUnits(s, "%u")
+	}
+	return encodedBytes(s, "%")
+}
+
+// readRepeatedEscape undoes in one step an escape that was applied to itself many times, as in
+// %2525252525 or &amp;amp;amp;amp;amp;. Backslashes need no such help, since they double with each layer.
+func readRepeatedEscape(changes []change, s string, at int) ([]change, int) {
+	layer := "25"
+	if s[at] == '&' {
+		layer = "amp;"
+	}
+	end := at + 1
+	layers := 0
+	for strings.HasPrefix(s[end:], layer) {
+		end += len(layer)
+		layers++
+	}
+	if layers <= maxLayers {
+		return changes, end
+	}
+	return append(changes, replacement(at, end, s[at:at+1])), end
 }
 
 func backslash(s string) (rune, int) {

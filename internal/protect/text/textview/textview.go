@@ -1,25 +1,26 @@
-// Package textview shows a text as a reader would understand it, with escapes
-// decoded and look-alike characters made plain, and leads back from any part of
-// that view to the bytes it came from.
+// Package textview shows a text as a reader would understand it, and leads back
+// from any part of that view to the bytes it came from.
 //
-// Decoding can hide a value as well as reveal one: the user in DOMAIN\nancy
-// loses a letter to a line break. A search that must miss nothing looks at every
-// one of the Readings.
+// Each encoding has a small decoder, and one engine applies them (rewrite.go). New
+// reads only escapes and look-alike characters, which suits a check that refuses data.
+// Decode reads every encoding, which suits redaction (decode.go).
 package textview
 
 import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 )
 
-// MaxNesting is how many layers of escaping are decoded.
-const MaxNesting = 4
+// maxLayers is how many layers of escapes New decodes.
+const maxLayers = 4
 
-// View is one reading of a text.
+// Span is a part of a text, in bytes.
+type Span struct{ Start, End int }
+
+// View is a text after some rewriting.
 type View struct {
 	// Text keeps the case and accents of the original.
 	Text string
@@ -31,123 +32,86 @@ type View struct {
 // edit says that the bytes [from, fromEnd) were rewritten as [to, toEnd).
 type edit struct{ from, fromEnd, to, toEnd int }
 
-// New returns s with percent, backslash and HTML escapes decoded, invisible
-// characters removed, and Unicode spaces, dashes, quotes, digits and full-width
+// New returns s with up to four layers of percent, backslash and HTML escapes decoded,
+// invisible characters removed, and Unicode spaces, dashes, quotes, digits and full-width
 // forms in ASCII. It does not allocate when there is nothing to change.
+//
+// The leak check reads this view. If it decoded more, fields that pass today would be refused.
 func New(s string) View {
 	v := View{Text: s}
 	if isPlain(s) {
 		return v
 	}
-	v, _ = v.rewrite(simplify)
-	for range MaxNesting {
-		var changed bool
-		if v, changed = v.rewrite(unescape); !changed {
+	v = v.simplified()
+	for range maxLayers {
+		decoded := v.rewrite(escapes)
+		if !decoded.isChanged() {
 			break
 		}
+		v = decoded.simplified()
 	}
 	return v
 }
 
-// Readings appends to views every distinct reading of s: first New(s), then each
-// less decoded one, down to that with all its escapes left as they are. Where s
-// has zero-width spaces, a last reading takes them for spaces.
-func Readings(views []View, s string) []View {
-	v := View{Text: s}
-	if isPlain(s) {
-		return append(views, v)
-	}
-	first := len(views)
-	v, _ = v.rewrite(simplify)
-	views = append(views, v)
-	for range MaxNesting {
-		var changed bool
-		if v, changed = v.rewrite(unescape); !changed {
-			break
-		}
-		views = append(views, v)
-	}
-	slices.Reverse(views[first:])
-	if strings.Contains(s, zeroWidthSpace) {
-		v, _ = View{Text: s}.rewrite(widen)
-		views = append(views, v)
-	}
-	return views
+func isPlain(s string) bool {
+	return strings.IndexByte(s, '%') < 0 && strings.IndexByte(s, '&') < 0 && strings.IndexByte(s, '\\') < 0 && fold.IsASCII(s)
+}
+
+// Unquoted returns what stands between the quotes of a JSON string, less one layer of backslash escapes.
+func Unquoted(content string) View {
+	return View{Text: content}.rewrite(backslashes).View
 }
 
 // Original returns the span of the original text that v.Text[start:end] stands
 // for. It covers whole escapes, and no invisible character at either edge.
 func (v View) Original(start, end int) (int, int) {
-	for _, edits := range slices.Backward(v.layers) {
-		start, end = originalStart(edits, start), originalEnd(edits, end)
-	}
-	return start, max(start, end)
+	span, _ := v.trace(Span{start, end})
+	return span.Start, span.End
 }
 
-func originalStart(edits []edit, at int) int {
+// trace leads a span back through the layers. It is widened if an end of it lies inside what one edit wrote.
+func (v View) trace(span Span) (original Span, isWidened bool) {
+	for _, edits := range slices.Backward(v.layers) {
+		start, cutsStart := originalStart(edits, span.Start)
+		end, cutsEnd := originalEnd(edits, span.End)
+		span = Span{start, end}
+		isWidened = isWidened || cutsStart || cutsEnd
+	}
+	span.End = max(span.Start, span.End)
+	return span, isWidened
+}
+
+func originalStart(edits []edit, at int) (original int, isInsideEdit bool) {
 	i := sort.Search(len(edits), func(i int) bool { return edits[i].to > at })
 	if i == 0 {
-		return at
+		return at, false
 	}
 	e := edits[i-1]
 	if at < e.toEnd {
-		return e.from
+		return e.from, at > e.to
 	}
-	return e.fromEnd + at - e.toEnd
+	return e.fromEnd + at - e.toEnd, false
 }
 
-func originalEnd(edits []edit, at int) int {
+func originalEnd(edits []edit, at int) (original int, isInsideEdit bool) {
 	i := sort.Search(len(edits), func(i int) bool { return edits[i].to >= at })
 	if i == 0 {
-		return at
+		return at, false
 	}
 	e := edits[i-1]
-	return e.fromEnd + max(0, at-e.toEnd)
+	return e.fromEnd + max(0, at-e.toEnd), at < e.toEnd
 }
 
-// A rule says what the first size bytes of s become: one rune, or nothing. A
-// size of 0 leaves them alone.
-type rule func(s string) (r rune, size int)
-
-// nothing is what a rule makes of an invisible character.
-const nothing rune = -1
-
-func (v View) rewrite(apply rule) (View, bool) {
-	var (
-		out   []byte
-		edits []edit
-		done  int
-	)
-	s := v.Text
-	for i := 0; i < len(s); i++ {
-		if !mayChange(s[i]) {
-			continue
-		}
-		r, size := apply(s[i:])
-		if size == 0 {
-			continue
-		}
-		if out == nil {
-			out = make([]byte, 0, len(s))
-		}
-		out = append(out, s[done:i]...)
-		to := len(out)
-		if r != nothing {
-			out = utf8.AppendRune(out, r)
-		}
-		done = i + size
-		edits = append(edits, edit{i, done, to, len(out)})
-		i = done - 1
-	}
-	if edits == nil {
-		return v, false
-	}
-	return View{Text: string(append(out, s[done:]...)), layers: append(slices.Clip(v.layers), edits)}, true
-}
-
-// mayChange reports whether c can begin an escape or a character beyond ASCII.
-func mayChange(c byte) bool { return c >= 0xC2 || c == '%' || c == '&' || c == '\\' }
-
-func isPlain(s string) bool {
-	return strings.IndexByte(s, '%') < 0 && strings.IndexByte(s, '&') < 0 && strings.IndexByte(s, '\\') < 0 && fold.IsASCII(s)
+// Decoded is the reverse of Original. It returns the span of v.Text that comes, wholly
+// or in part, from a span of the original text.
+func (v View) Decoded(start, end int) (int, int) {
+	first := sort.Search(len(v.Text), func(i int) bool {
+		_, sourceEnd := v.Original(i, i+1)
+		return sourceEnd > start
+	})
+	last := sort.Search(len(v.Text), func(i int) bool {
+		sourceStart, _ := v.Original(i, i+1)
+		return sourceStart >= end
+	})
+	return first, max(first, last)
 }

@@ -36,12 +36,17 @@ func TestSomeReadingShowsWhatDecodingHides(t *testing.T) {
 	for in, want := range map[string]string{
 		`CORP\nancy`: "nancy", `CORP%5Cnancy`: `\nancy`, "100%abel": "abel", "hi\u200bAnn": "hi Ann",
 	} {
-		views := Readings(nil, in)
-		if views[0].Text != New(in).Text {
-			t.Errorf("the first reading of %q is %q", in, views[0].Text)
-		}
-		if !slices.ContainsFunc(views, func(v View) bool { return strings.Contains(v.Text, want) }) {
+		if !slices.ContainsFunc(Readings(nil, in), func(v View) bool { return strings.Contains(v.Text, want) }) {
 			t.Errorf("no reading of %q has %q", in, want)
+		}
+	}
+}
+
+// The leak check reads New, and would refuse fields such as these if it decoded them.
+func TestNewReadsOnlyEscapesAndLookAlikes(t *testing.T) {
+	for _, in := range []string{"YW5uQGV4YW1wbGUub3Jn", "a=40b.io", "4556 7382\n> 0914 6625", "a<b>@</b>b.io", "JÃ¶rg"} {
+		if got := New(in).Text; got != in {
+			t.Errorf("New(%q) = %q", in, got)
 		}
 	}
 }
@@ -52,20 +57,4 @@ func TestNothingToDecodeAllocatesNothing(t *testing.T) {
 			t.Errorf("%q: %v allocations", in, n)
 		}
 	}
-}
-
-func FuzzOriginal(f *testing.F) {
-	f.Add("a%2540\\\\u00eb&amp;#39;\u00ad５\u200b")
-	f.Fuzz(func(t *testing.T, in string) {
-		for _, v := range Readings(nil, in) {
-			last := 0
-			for i := range len(v.Text) {
-				start, end := v.Original(i, i+1)
-				if start < last || end <= start || end > len(in) {
-					t.Fatalf("byte %d came from [%d, %d)", i, start, end)
-				}
-				last = start
-			}
-		}
-	})
 }
