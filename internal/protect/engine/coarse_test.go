@@ -50,6 +50,7 @@ func TestDatesInTextGetTheUnit(t *testing.T) {
 		// A label is the very date, so none is given to a date that is otherwise hidden.
 		{"day", "Born 11 March 1984, or 1984-03-11 23:00.", "Born [18, 65), or [18, 65)."},
 		{"day", "Born 12 March 1984.", "Born [REDACTED]."},
+		{"day", "Spouse DOB: 14 March 1961, seen 2 May 2026.", "Spouse DOB: [REDACTED], seen 2026-05-02."},
 		{"day", "Moved 17 May 1990, ill 3 February 2025.", "Moved [REDACTED], ill [REDACTED]."},
 	} {
 		s := coarse(c.unit, fields, `{`+values+`,"note":`+strconv.Quote(c.text)+`}`)

@@ -75,6 +75,27 @@ func TestTheLeakCheckIgnoresLabelledValues(t *testing.T) {
 	}
 }
 
+func TestALabelInAURLsPasswordDoesNotExcuseIt(t *testing.T) {
+	checkMarked(t, Certain, Secret, "ftp://app:«sifre2024»@example.com")
+}
+
+func TestTextThatIsCutAnywhereGivesSpansWithinIt(t *testing.T) {
+	for _, texts := range labelledCases {
+		for _, marked := range texts {
+			text := strings.NewReplacer("«", "", "»", "").Replace(marked)
+			for cut := range len(text) {
+				for _, part := range []string{text[:cut], text[cut:], text[:cut] + text} {
+					for _, s := range findByForm(part) {
+						if s.Start < 0 || s.End <= s.Start || s.End > len(part) {
+							t.Errorf("%q: bad span %v", part, s)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestLookAlikesOfLabelledValuesSurvive(t *testing.T) {
 	for _, text := range []string{
 		"Order number 70872490, invoice no. INV-2024-0042, ticket #5521907, order ID number 5521907.",

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -49,18 +50,30 @@ func isPlaceholder(v string) bool {
 		(strings.HasPrefix(v, "${") || strings.HasPrefix(v, "{")) && strings.HasSuffix(v, "}")
 }
 
-// isSecretsName reports whether a word ends in a label such as "password" or "token".
-func isSecretsName(word string) bool {
-	t := source(strings.TrimRight(word[max(0, len(word)-maxWord):], "0123456789"))
+// These names of secrets decide what the leak check passes, so they do not grow with the table of labels.
+var (
+	exampleEndings = strings.Fields(`password passwd pwd passphrase passcode passwort kennwort motdepasse contrasena
+		wachtwoord secret apikey accesskey secretkey privatekey accountkey signingkey encryptionkey masterkey licensekey
+		subscriptionkey accesstoken refreshtoken authtoken apitoken idtoken sessiontoken sharedaccesssignature sessionid`)
+	exampleWords = strings.Fields("pass pw token auth authorization credential credentials pin otp cvv cvc sig senha haslo cookie")
+)
+
+// isSecretsName reports whether a text, less any digits at its end, is a name such as DB_PASSWORD or myToken.
+func isSecretsName(text string) bool {
+	t := source(strings.TrimRight(text[max(0, len(text)-maxWord):], "0123456789"))
+	var flat []byte
+	lastPart := 0
 	for i := range len(t) {
-		found := sharedLabels().longestAt(t, i)
-		startsPart := !t.is(i-1, alnum) || (t.is(i, upper) && t.is(i-1, lower))
-		isSecret := passwordLabel <= found.shape && found.shape <= pinLabel
-		if isSecret && (startsPart || found.mayEndKey) && t.classOf(found.end, len(t))&alnum == 0 {
-			return true
+		if !t.is(i, alnum) || (t.is(i, upper) && t.is(i-1, lower)) {
+			lastPart = len(flat)
+		}
+		if t.is(i, alnum) {
+			flat = append(flat, t[i])
 		}
 	}
-	return false
+	name := strings.ToLower(string(flat))
+	endsName := func(ending string) bool { return strings.HasSuffix(name, ending) }
+	return slices.ContainsFunc(exampleEndings, endsName) || slices.Contains(exampleWords, name[lastPart:])
 }
 
 // labelledSecret reads the value after a label such as "password", "PIN" or "api_key".
