@@ -6,6 +6,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
+	"github.com/dataprism-go/dataprism/internal/protect/text/placeholder"
 	"github.com/dataprism-go/dataprism/internal/protect/text/scrub"
 )
 
@@ -60,7 +61,10 @@ func isShownAnyway(r *reply, v *value) bool {
 // findIn descends to the values that are left out.
 func (d *droppedValues) findIn(v *value) {
 	if v.form == leftOut {
-		d.addAll(v.raw)
+		namesNobody := v.field != nil && v.field.Namespace.IsPerson() && v.raw.Kind == jsontree.String && placeholder.Is(v.raw.Text)
+		if !namesNobody {
+			d.addAll(v.raw)
+		}
 		return
 	}
 	for i := range v.children {

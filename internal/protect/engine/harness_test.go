@@ -171,12 +171,12 @@ func (o outcome) records(name string) string {
 	return strings.Join(parts, ",") + string(entry.Reason)
 }
 
-var placeholder = regexp.MustCompile(`<(\w+) ([^>]+)>`)
+var expectedMark = regexp.MustCompile(`<(\w+) ([^>]+)>`)
 
 // expand fills in <id 1>, <PERSON_NAME 1> and so on for a person, and <token NAMESPACE normal>.
 func expand(want string) string {
-	return placeholder.ReplaceAllStringFunc(want, func(text string) string {
-		match := placeholder.FindStringSubmatch(text)
+	return expectedMark.ReplaceAllStringFunc(want, func(text string) string {
+		match := expectedMark.FindStringSubmatch(text)
 		switch persona := testScope.Persona(person(match[2])); match[1] {
 		case "id":
 			return persona.Tag.Subject()

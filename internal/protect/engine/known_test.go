@@ -146,3 +146,19 @@ func TestNoTwoReadingsOfATextMapAnIDToItsPseudonym(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherFormsOfANameAreRedacted(t *testing.T) {
+	s := one(id+note+"n: {class: PII, namespace: PERSON_NAME, action: remove}", `{"id":1,"n":"Оксана Зимина","note":"sent by ozimina for зиминой"}`)
+	s.run(t).want(t, "a", `{"id":"<id 1>","note":"sent by [REDACTED] for [REDACTED]"}`)
+}
+
+func TestAPlaceholderNameStaysInTextAndRefusesNothing(t *testing.T) {
+	s := one(id+note+"n: {class: PII, namespace: PERSON_NAME, action: remove}", `{"id":1,"n":"Deleted User","note":"left by a deleted user"}`)
+	s.run(t).want(t, "a", `{"id":"<id 1>","note":"left by a deleted user"}`)
+}
+
+func TestAPlaceholderHasNoFirstNameToReveal(t *testing.T) {
+	if first, last := partsOfName(&realValue{text: "Deleted User"}); first != nil || last != nil {
+		t.Error("it was parted")
+	}
+}

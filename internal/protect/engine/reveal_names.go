@@ -9,6 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
+	"github.com/dataprism-go/dataprism/internal/protect/text/placeholder"
 )
 
 // valuesByNamespace is what one record holds about one subject. A nil value is unknown.
@@ -58,9 +59,10 @@ func joinName(first, last *realValue) *realValue {
 }
 
 // partsOfName parts only a name of two plain words, as "Ann Lee" or "Lee, Ann". With more words,
-// a title or an initial, nothing says where the first name ends.
+// a title or an initial, nothing says where the first name ends. A placeholder such as "Deleted User"
+// has no first name.
 func partsOfName(full *realValue) (first, last *realValue) {
-	if full == nil {
+	if full == nil || placeholder.Is(full.text) {
 		return nil, nil
 	}
 	family, given, _ := strings.Cut(full.text, ",")

@@ -11,6 +11,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 	"github.com/dataprism-go/dataprism/internal/protect/text/normal"
+	"github.com/dataprism-go/dataprism/internal/protect/text/placeholder"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 
 // SeekID seeks a subject's id.
 func (c *Checker) SeekID(id string) {
-	if !isTooShort(id) && !isPlaceholder(id) {
+	if !isTooShort(id) && !placeholder.Is(id) {
 		c.seekCode(id)
 	}
 }
@@ -31,7 +32,7 @@ func (c *Checker) SeekID(id string) {
 // SeekName seeks a full name: as it is written, with the surname last or first, and
 // without its middle names. One name alone is too often an ordinary word, and is not sought.
 func (c *Checker) SeekName(name string) {
-	if isPlaceholder(name) {
+	if placeholder.Is(name) {
 		return
 	}
 	words := fold.Words(name)
@@ -56,7 +57,7 @@ func (c *Checker) SeekName(name string) {
 	}
 	c.seekSpelling(last+" "+first+" "+middle, asWritten)
 	c.seekSpelling(middle+" "+last+" "+first, asWritten)
-	if short := first + " " + last; !isPlaceholder(short) {
+	if short := first + " " + last; !placeholder.Is(short) {
 		c.seekSpelling(short, asWritten)
 	}
 }
@@ -73,7 +74,7 @@ func (c *Checker) Seek(rule *catalog.Rule, value, normalised string) {
 		return
 	case hasClass(rule, catalog.Credential):
 		c.seekCode(value)
-	case recursHonestly(namespace), isPlaceholder(value):
+	case recursHonestly(namespace), placeholder.Is(value):
 		return
 	case namespace == catalog.Street, hasClass(rule, catalog.Address):
 		if isStreetLine(namespace, value) {

@@ -14,6 +14,7 @@ type role uint8
 const (
 	value       role = iota // a whole known value
 	fragment                // a name part or a short value, which may mean something else
+	resemblance             // another form of a known name
 	unknownDate             // shown holds the date as written
 	bareDate                // digits that spell an unknown date, which are redacted unless they are a known value
 )
@@ -79,8 +80,8 @@ func (m matcher) matchAt(i, reach, limit int, kept bool) (match, bool) {
 	if from == len(m.flat) {
 		return match{}, false
 	}
-	for k := m.longest(m.flat[from:]); k >= 0; k = m.keys[k].prefix {
-		size := len(m.keys[k].text)
+	for k := m.longest(m.flat[from:]); k >= 0; k = int(m.keys[k].prefix) {
+		size := len(m.spelling(&m.keys[k]))
 		rest := m.units[i:min(len(m.units), i+size)]
 		last := i + sort.Search(len(rest), func(n int) bool { return rest[n].to >= from+size })
 		if last <= reach {
@@ -90,7 +91,8 @@ func (m matcher) matchAt(i, reach, limit int, kept bool) (match, bool) {
 			continue
 		}
 		found, ok := match{first: i, last: last}, false
-		for _, e := range m.keys[k].entries {
+		for _, candidate := range m.keysUpTo(k) {
+			e := m.entryOf(&candidate)
 			if (kept || !e.keep) && m.accepts(e, i, last) {
 				found, ok = m.with(found, ok, e), true
 			}
@@ -174,6 +176,8 @@ func (m matcher) accepts(e entry, first, last int) bool {
 	case wholeName:
 		// Joined up, a short name can be another word or name: Al So, Li Na.
 		return e.kind > LastName || e.words == 1 || first < last
+	case addressed:
+		return m.isAddressed(last)
 	case sameCase:
 		written := m.text[m.units[first].start:m.units[last].end]
 		return words <= e.words && (strings.Contains(e.detail, written) || written == strings.ToUpper(e.detail))
@@ -230,6 +234,6 @@ func (m matcher) isLabelled(i int, label string) bool {
 
 // labelsAnother reports whether the number at unit i is also the id of the type that word names.
 func (m matcher) labelsAnother(i int, word string) bool {
-	k := m.longest(m.flat[m.units[i].from:m.units[i].to])
-	return k >= 0 && word != "" && slices.ContainsFunc(m.keys[k].entries, func(e entry) bool { return e.rule == labelled && e.detail == word })
+	entries := m.entriesOf(string(m.flat[m.units[i].from:m.units[i].to]))
+	return word != "" && slices.ContainsFunc(entries, func(e entry) bool { return e.rule == labelled && e.detail == word })
 }

@@ -14,7 +14,9 @@ func (m matcher) acceptsPart(e entry, first, last int) bool {
 	text := string(m.flat[m.units[first].from:m.units[last].to])
 	if r, size := utf8.DecodeRuneInString(m.word(first)); fold.IsUnspaced(r) {
 		// One character is in too many words to be taken for a name inside a sentence.
-		return last > first || len(m.word(first)) > size || (first == 0 || m.gap(first) != "") && (last+1 == len(m.units) || m.gap(last+1) != "")
+		isOneCharacter := last == first && len(m.word(first)) == size
+		standsAlone := (first == 0 || m.gap(first) != "") && (last+1 == len(m.units) || m.gap(last+1) != "")
+		return !isOneCharacter || standsAlone || m.isAddressed(last)
 	}
 	words := m.wordsIn(first, last)
 	if words > max(e.words, 1) && len(text) < 8 {

@@ -9,10 +9,17 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
+	"github.com/dataprism-go/dataprism/internal/protect/text/placeholder"
 )
 
 // maxNameWords bounds the words of a name for which other orders are indexed.
 const maxNameWords = 8
+
+func isName(kind Kind) bool { return kind == FullName || kind == FirstName || kind == LastName }
+
+// namesNobody reports whether a protected name is a placeholder, such as "Deleted User". A text
+// uses the same words in their own sense, and the leak check does not seek them either.
+func (k *Known) namesNobody() bool { return isName(k.Kind) && !k.Keep && placeholder.Is(k.Value) }
 
 func (x *index) addName(k Known, s standIn) {
 	whole := keyOf(k.Value)
@@ -22,8 +29,11 @@ func (x *index) addName(k Known, s standIn) {
 	}
 	size := utf8.RuneCountInString(whole)
 	if countWords(k.Value) > 1 && size > 1 && (k.Kind == FullName || len(words) > 1) || k.Kind == FullName && size >= distinctive {
-		x.addOrders(k.Kind, fold.Words(k.Value), s)
-		x.addOrders(k.Kind, keysOf(words), s)
+		asWritten := fold.Words(k.Value)
+		x.addOrders(k.Kind, asWritten, s)
+		if givenFirst := keysOf(words); !slices.Equal(givenFirst, asWritten) {
+			x.addOrders(k.Kind, givenFirst, s)
+		}
 	}
 	first, last := s, s
 	if k.Kind == FullName && len(words) > 1 {
@@ -42,11 +52,6 @@ func (x *index) addName(k Known, s standIn) {
 			continue
 		}
 		x.addPart(w, part)
-	}
-	// Chinese and Korean names have no space: one character of surname, then the given name.
-	if runes := []rune(k.Value); k.Kind == FullName && len(runes) == 3 && len(words) == 1 && fold.IsUnspaced(runes[0]) {
-		first.shown = cmp.Or(k.First, s.shown)
-		x.addPart(string(runes[1:]), entry{standIn: first, rule: namePart, kind: k.Kind})
 	}
 }
 
@@ -128,12 +133,6 @@ func (x *index) addPart(word string, e entry) {
 		}
 	}
 	add(word)
-	// "The Halvorsens", and the genitive of several languages.
-	if len(word) >= distinctive && !e.keep {
-		if w := detect.LookUp(word + "s"); !w.Ordinary() && !w.Name() {
-			x.add(keyOf(word)+"s", entry{standIn: redaction, rule: namePart, kind: LastName, words: 1})
-		}
-	}
 	if letters := strings.TrimRightFunc(word, unicode.IsDigit); letters != word {
 		add(letters)
 	}

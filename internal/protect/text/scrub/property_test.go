@@ -154,6 +154,7 @@ func BenchmarkHostile(b *testing.B) {
 		"1 ", "1.", "1", "a ", "a@", "a.", "+1 ", ":", "a:", "-", "%25", `\`, "&amp;", "Ann ", "Rowe, Ann ", "A. ", "Xyz-", "eyJ.", "sk-",
 		`pwd="`, "pwd=", "pin ", "a://b:", "4111 ", "张", "\u0301", "-----BEGIN PRIVATE " + "KEY-----", "1 May ", "(at)", "x.Xy Ann Rowe ",
 		"QW5uIFJvd2Ug", "=C3=B6 ", "<b>1", "12\n> ", "one ", `{"a":"Rowe"}`, `{"a":`, "%25252540&amp;lt;=C3=B6 Ã¶ <b>YW5uQGIuaW8= one one one one one one ",
+		"a?", "r?w? ", "Annrowannrowannrowannrowannrowannrowannrow ", "タ", "аннров ",
 	} {
 		for _, size := range []int{32 << 10, 256 << 10} {
 			text := strings.Repeat(unit, size/len(unit))

@@ -37,6 +37,7 @@ func resolve(text string, hits []hit, detected []detect.Span) []hit {
 		case isLabelled(d.Type) && slices.ContainsFunc(under, isUnknownDate):
 			// Shifted, a date of birth would still show roughly, and so would a sort code that reads as a date.
 			whole = append(whole, span)
+		case d.Type == similarName && isEscapeAndName(span, under):
 		case d.Type == detect.Secret && !covers(under, span):
 			whole = append(whole, span)
 		case len(rest) == 0 && (len(under) == 1 || isWordy(d.Type)):
@@ -67,7 +68,7 @@ func isLabelled(t detect.Type) bool {
 }
 
 func isWordy(t detect.Type) bool {
-	return t == detect.Person || t == detect.StreetAddress || t == secondaryMatch
+	return t == detect.Person || t == detect.StreetAddress || t == secondaryMatch || t == similarName
 }
 
 // isDiallingPrefix reports whether a detected number is a known one with only a

@@ -137,7 +137,7 @@ func (s *Scrubber) editsFor(text string, o Options) []hit {
 		s.stream.read(reading.Text)
 		hits = append(hits, locate(reading, s.search(nil, s.index, reading.Text, o.dateMode()))...)
 		for _, h := range locate(reading, s.search(nil, s.secondary, reading.Text, knownDatesOnly)) {
-			secondary = append(secondary, detect.Span{Start: h.start, End: h.end, Type: secondaryMatch})
+			secondary = append(secondary, asSecondary(h))
 		}
 	}
 
@@ -176,6 +176,10 @@ func (s *Scrubber) search(hits []hit, x *index, text string, mode dateMode) []hi
 	if len(x.keys) > 0 {
 		m := matcher{index: x, stream: &s.stream}
 		hits = m.appendHits(hits)
+	}
+	if x.similar != nil {
+		m := matcher{index: x, stream: &s.stream}
+		hits = m.appendSimilar(hits)
 	}
 	if mode != knownDatesOnly || len(x.dates) > 0 {
 		hits = x.appendDates(hits, text, mode)

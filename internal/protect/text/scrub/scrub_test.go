@@ -106,7 +106,7 @@ func TestCaseAndUnicode(t *testing.T) {
 		"JUERGEN KOEPKE, jurgen kopke, Ju\u0308rgen Ko\u0308pke", "<P>, <P>, <P>",
 		"an Müller", "an <L>",
 		"ＫÖＰＫＥ and Köp\u00adke and hi\u200bköpke", "<L> and <L> and hi\u200b<L>",
-		"请联系张小伟先生，小伟在", "请联系<P>先生，<F>在",
+		"请联系张小伟先生，小伟在", "请联系<P>先生，[R]在",
 		"IŞIK STRASSER", "<P>",
 		"김민준님께", "<P>님께",
 		"🎉 ОЛЬГА ПЕТРОВА 🎉", "🎉 <P> 🎉",

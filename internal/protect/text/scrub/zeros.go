@@ -2,6 +2,8 @@ package scrub
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -14,9 +16,9 @@ const maxPrefixUnits = 2
 func isCode(kind Kind) bool { return kind == ID || kind == Identifier }
 
 // addUnpadded indexes each known code without the zeros that pad its last number. The
-// values as they are written have to be indexed first.
+// values as they are written have to be indexed and sorted first.
 func (x *index) addUnpadded() {
-	asWritten := len(x.keys)
+	unpadded := map[int]string{} // by index of x.known
 	for i, k := range x.known {
 		if !isCode(k.Kind) || k.dropped {
 			continue
@@ -27,15 +29,22 @@ func (x *index) addUnpadded() {
 		if number == padded || number == "" {
 			continue
 		}
-		k.Value = prefix + number
-		key := keyOf(k.Value)
-		position, isIndexed := x.position[key]
-		isAnotherValue := isIndexed && position < asWritten
-		needsLabel := len(key) < minUnlabelled // which then tells the two apart
+		spelling := keyOf(prefix + number)
+		isAnotherValue := len(x.entriesOf(spelling)) > 0
+		needsLabel := len(spelling) < minUnlabelled // which then tells the two apart
 		if !isAnotherValue || needsLabel {
-			x.addValue(k, x.whole(i))
+			unpadded[i] = prefix + number
 		}
 	}
+	if len(unpadded) == 0 {
+		return
+	}
+	for _, i := range slices.Sorted(maps.Keys(unpadded)) {
+		k := x.known[i]
+		k.Value = unpadded[i]
+		x.addValue(k, x.whole(i))
+	}
+	x.sortKeys()
 }
 
 // paddedAt returns the known code that starts at a unit, if the text pads its last number with zeros.

@@ -1,13 +1,15 @@
-package leakcheck
+// Package placeholder recognises what systems store where they have no value.
+package placeholder
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 )
 
-//go:embed words/placeholders.txt
+//go:embed words.txt
 var placeholderList string
 
 var placeholderWords = func() map[string]bool {
@@ -23,13 +25,17 @@ var placeholderWords = func() map[string]bool {
 	return words
 }()
 
-// isPlaceholder reports whether a value stands for nobody, as "Deleted User" and
-// 000-000-0000 do. Other fields hold the same words, so it is not sought.
-func isPlaceholder(value string) bool {
+// Is reports whether a value stands for nobody, as "Deleted User" and
+// 000-000-0000 do. Other fields and texts hold the same words, so such a value is not sought.
+func Is(value string) bool {
 	if strings.ContainsAny(value, "123456789") { // most ids have such a digit, and then need no folding
 		return false
 	}
-	for _, word := range fold.Words(value) {
+	words := fold.Words(value)
+	if slices.Equal(words, []string{"n", "a"}) { // not listed, since each alone is an initial, as in "A. Guest"
+		return true
+	}
+	for _, word := range words {
 		isZeros := strings.Trim(word, "0") == ""
 		if !placeholderWords[word] && !isZeros {
 			return false
