@@ -3,6 +3,7 @@ package scrub
 import (
 	"encoding/base64"
 	"encoding/json"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,8 @@ func TestWrappedValues(t *testing.T) {
 		"mail t.vale@\nexample.net now", "mail [R] now",
 		"> mail t.vale@exam\n> ple.net now", "> mail [R] now",
 		"mail t.va\nle@example.net now", "mail [R] now",
+		"> mail tamsin.\n> vale@example.net now", "> mail [R] now",
+		"Thanks.\nzoe@example.org", "Thanks.\n<E>",
 		"for Oller-\nton today", "for <L> today",
 		"> for Margaret\n> Ollerton today", "> for <P> today",
 		"regards\nzoe@example.org\nthanks", "regards\n<E>\nthanks",
@@ -107,6 +110,9 @@ func TestMojibakeSpeechAndDepth(t *testing.T) {
 		"it is oh seven seven zero zero nine zero zero five one eight, one moment", "it is <T>, one moment",
 		"card four five five six seven three eight two zero nine one four six six two five and two parcels", "card [R] and two parcels",
 		"ist null sieben sieben null null neun null null fünf eins acht danke", "ist <T> danke",
+		"it is oh seven seven 00 900 five one eight one moment", "it is <T> one moment",
+		"ssn five three six dash four eight dash seven two one nine ok", "ssn [R] ok",
+		"card four five five six. seven three eight two. zero nine one four. six six two five. one more thing", "card [R]. one more thing",
 		"testing one two three four five six", "=",
 		"to t.vale%"+strings.Repeat("25", 40)+"40example.net now", "to [R] now",
 		"q=J%25252525C3%25252525B6rg+Br%25252525C3%25252525BCckner now", "q=<P> now",
@@ -140,6 +146,45 @@ func TestJSONStaysJSON(t *testing.T) {
 		`see [48213907] or "Nancy Abel"`, `see [<I>] or "Al "B" \C"`,
 		`48213907`, `<I>`,
 	)
+}
+
+func randomJSON(r *rand.Rand, depth int) string {
+	if depth == 0 {
+		return pick(r, `48213907`, `-1234.5`, `4556738209146625`, `true`, `""`, `"Nancy"`, `"Abel"`, `"password"`, `"x\nancy\\"`,
+			`"\u004eancy%20Abel"`, `"<b>4821"`, `"3907</b>"`, `"=?x?B?"`, `"?="`, `"TmFuY3kgQWJlbA=="`, `"\ud83c\udf89t.vale@example.net"`)
+	}
+	first := randomJSON(r, depth-1)
+	second := randomJSON(r, r.IntN(depth))
+	quoted, _ := json.Marshal("[" + first + "]")
+	return pick(r, "["+first+","+second+"]", `{"password":`+first+`, "card": `+second+"}", "["+string(quoted)+"]")
+}
+
+// isJSONThroughout reports whether a text is JSON, and so is each string in it that starts as an array does.
+func isJSONThroughout(text string) bool {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return json.Valid([]byte(text))
+		}
+		nested, _ := token.(string)
+		isNested := strings.HasPrefix(nested, "[") && !strings.HasPrefix(nested, Redacted)
+		if isNested && !isJSONThroughout(nested) {
+			return false
+		}
+	}
+}
+
+func TestRandomJSONStaysJSONAndLosesItsValues(t *testing.T) {
+	r := seeded(4)
+	s := New(quotingKnown, newDetector(t))
+	for range 1000 {
+		text := randomJSON(r, 1+r.IntN(4))
+		out, _ := s.Text(text, Options{})
+		if !isJSONThroughout(out) || strings.Contains(out, "48213907") || strings.Contains(out, "ancy") {
+			t.Fatalf("%s became %s", text, out)
+		}
+	}
 }
 
 func FuzzJSONStaysJSON(f *testing.F) {

@@ -172,7 +172,7 @@ func (d *decoding) removeLayout(v View) {
 	spoken := v.rewrite(spokenNumbers)
 	d.addExcerpts(spoken.View, spoken.withEarlier(changed), true)
 
-	// The next word may be a number by chance, as in "…five one eight, one moment". With
+	// The next word may be a number by chance, as in "…five one eight one moment". With
 	// the digits apart, a known value is found all the same.
 	if spoken.isChanged() {
 		apart := v.rewrite(spokenDigits)

@@ -41,7 +41,7 @@ func TestDecodes(t *testing.T) {
 		"Oller-\n> ton 536-48-\n7219":                                "Ollerton 536-48-7219",
 		"Plus four four, double seven oh-triple one":                 "+44770111",
 		"zéro six douze quatre-vingt-dix-sept soixante et onze cinq": "061297715",
-		"seis doce treinta y cuatro cincuenta, seis":                 "61234506",
+		"seis doce treinta y cuatro cincuenta seis siete":            "61234567",
 		"null eins fünf zwo drei vier due":                           "015234 due",
 		"电话幺三八零零一三八":                                                 "电话13800138",
 		"a%" + strings.Repeat("25", 500) + "40b":                     "a@b",

@@ -105,7 +105,7 @@ func afterLineBreak(s string, at int) (int, bool) {
 	if byteAt(s, at) != '\n' {
 		return 0, false
 	}
-	return skip(s, at+1, func(c byte) bool { return isBlank(c) || c == '>' || c == '|' }), true
+	return skip(s, at+1, func(c byte) bool { return isBlank(c) || c == '>' || c == '|' || c == '#' }), true
 }
 
 // readWrappedLine joins two lines where the break may have cut a value. Other lines stay
@@ -154,6 +154,8 @@ func isCutEmail(last, first string) bool {
 	if !strings.Contains(first, "@") || strings.HasPrefix(last, "www.") || strings.ContainsAny(last, "/:") {
 		return false
 	}
-	isLikeMailbox := strings.ContainsAny(strings.TrimSuffix(last, "."), "._+") || strings.HasSuffix(last, "-")
-	return isLikeMailbox || !isWordByte(first[0])
+	// "soon." before an address is taken for a part of it too. That costs a word, where a miss would show a name.
+	isLikeMailbox := strings.ContainsAny(last, "._+") || strings.HasSuffix(last, "-")
+	isCapitalisedSentence := isUpper(last[0]) && isLower(first[0]) && strings.Index(last, ".") == len(last)-1
+	return (isLikeMailbox && !isCapitalisedSentence) || !isWordByte(first[0])
 }

@@ -16,10 +16,12 @@ var (
 	spokenDigits  = newDecoder(wordStarts, readSpoken(" "))
 )
 
-// A dictated number has at least this many digits and words. Shorter runs are common in prose.
+// A dictated number has at least this many digits and groups, and starts with a word. Shorter runs are common in prose.
 const (
 	minSpokenDigits = 6
-	minSpokenWords  = 4
+	minSpokenGroups = 4
+	// maxSpokenGroups bounds memory. A longer run is read as several.
+	maxSpokenGroups = 256
 )
 
 // languages is a set with one bit for each paragraph of numbers.txt.
@@ -30,8 +32,9 @@ type numberWord struct {
 	languages languages
 	value     int
 	repeats   int
-	isPlus    bool
-	isJoiner  bool
+	// written is a sign, or digits that stand among the words.
+	written  string
+	isJoiner bool
 }
 
 //go:embed numbers.txt
@@ -39,7 +42,7 @@ var numberList string
 
 var (
 	numberWords = parseNumberWords(numberList)
-	// numberWordLengths has a bit for the length of each number word in ASCII, by its first two letters.
+	// numberWordLengths has a bit for the length of each number word, by its first two bytes.
 	// It spares most words of prose a look in the map.
 	numberWordLengths = indexLengths(numberWords)
 )
@@ -67,8 +70,10 @@ func parseMeaning(meaning string) numberWord {
 	digits, isRepeat := strings.CutPrefix(meaning, "x")
 	number, err := strconv.Atoi(digits)
 	switch {
+	case meaning == "&":
+		return numberWord{isJoiner: true}
 	case err != nil:
-		return numberWord{isPlus: meaning == "+", isJoiner: meaning == "&"}
+		return numberWord{written: meaning}
 	case isRepeat:
 		return numberWord{repeats: number}
 	}
@@ -83,12 +88,37 @@ func indexLengths(words map[string]numberWord) *[32][32]uint16 {
 	return &lengths
 }
 
+// mayBeNumberWord asks the index about a word that starts with an ASCII letter, in either case.
+func mayBeNumberWord(word string) bool {
+	return numberWordLengths[word[0]%32][byteAt(word, 1)%32]&(1<<len(word)) != 0
+}
+
+// skipOrdinaryWords returns the start of the next word that may be a number. On prose, most of the time goes here.
+func skipOrdinaryWords(s string, at int) int {
+	start := at
+	for ; at < len(s); at++ {
+		c := s[at]
+		if isLetter(c) {
+			continue
+		}
+		if c >= utf8.RuneSelf || (start < at && mayBeNumberWord(s[start:at])) {
+			break
+		}
+		start = at + 1
+	}
+	return start
+}
+
 // numberWordAt returns the end of the word at an offset, and its meaning. Any other word has no languages.
 func numberWordAt(s string, at int) (numberWord, int) {
 	end := skip(s, at, isLetter)
 	if byteAt(s, end) >= utf8.RuneSelf {
 		end = endOfWord(s, at)
-	} else if end == at || numberWordLengths[s[at]%32][byteAt(s[:end], at+1)%32]&(1<<(end-at)) == 0 {
+	}
+	if end == at {
+		return numberWord{}, end
+	}
+	if s[at] < utf8.RuneSelf && !mayBeNumberWord(s[at:end]) {
 		return numberWord{}, end
 	}
 	return numberWords[strings.ToLower(s[at:end])], end
@@ -117,8 +147,8 @@ type spokenGroup struct {
 }
 
 func (g spokenGroup) digits() string {
-	if g.isPlus {
-		return "+"
+	if g.written != "" {
+		return g.written
 	}
 	return strings.Repeat(strconv.Itoa(g.value), max(g.repeats, 1))
 }
@@ -126,12 +156,16 @@ func (g spokenGroup) digits() string {
 // readSpoken returns a readFunc for a run of number words in one language.
 func readSpoken(separator string) readFunc {
 	return func(changes []change, s string, at int) ([]change, int) {
+		at = skipOrdinaryWords(s, at)
 		word, end := numberWordAt(s, at)
 		if word.languages == 0 || word.isJoiner {
 			return changes, end
 		}
-		groups := spokenRun(make([]spokenGroup, 0, minSpokenWords), s, at)
-		if len(groups) < minSpokenWords {
+		groups := spokenRun(make([]spokenGroup, 0, minSpokenGroups), s, at)
+		if separator == "" { // a stray digit would become part of the number
+			groups = withoutStrayEnd(groups, s)
+		}
+		if len(groups) < minSpokenGroups {
 			return changes, end
 		}
 
@@ -155,31 +189,49 @@ func readSpoken(separator string) readFunc {
 // spokenRun appends the groups of the number that starts at an offset.
 func spokenRun(groups []spokenGroup, s string, at int) []spokenGroup {
 	possible := ^languages(0)
-	for {
+	for len(groups) < maxSpokenGroups {
 		g, ok := spokenGroupAt(s, at, possible)
-		if !ok || (g.isPlus && len(groups) > 0) {
-			return groups
+		if !ok || (g.written == "+" && len(groups) > 0) {
+			break
 		}
 		groups = append(groups, g)
 		possible = g.languages
 		at = afterPause(s, g.End)
 	}
+	return groups
 }
 
-// afterPause skips the spaces, commas and dashes between two words of a number.
+// withoutStrayEnd drops a last group that starts a new clause, as in "…five one eight. One moment".
+func withoutStrayEnd(groups []spokenGroup, s string) []spokenGroup {
+	last := len(groups) - 1
+	if last < 2 {
+		return groups
+	}
+	followsStop := func(i int) bool { return strings.ContainsAny(s[groups[i-1].End:groups[i].Start], ",.") }
+	if followsStop(last) && !followsStop(last-1) && len(groups[last].digits()) == 1 {
+		return groups[:last]
+	}
+	return groups
+}
+
+// afterPause skips the spaces and punctuation between two words of a number.
 func afterPause(s string, at int) int {
 	const maxPause = 4
-	return skip(s[:min(at+maxPause, len(s))], at, func(c byte) bool { return isSpace(c) || c == ',' || c == '-' })
+	return skip(s[:min(at+maxPause, len(s))], at, func(c byte) bool { return isSpace(c) || c == ',' || c == '.' || c == '-' })
 }
 
 func spokenGroupAt(s string, at int, possible languages) (spokenGroup, bool) {
+	digitsEnd := skip(s, at, isDigit)
+	if digitsEnd > at {
+		return spokenGroup{Span{at, digitsEnd}, numberWord{languages: possible, written: s[at:digitsEnd]}}, true
+	}
 	word, end := numberWordAt(s, at)
 	word.languages &= possible
 	if word.languages == 0 || word.isJoiner {
 		return spokenGroup{}, false
 	}
 	g := spokenGroup{Span{at, end}, word}
-	if g.isPlus {
+	if g.written != "" {
 		return g, true
 	}
 	if g.repeats > 0 {
@@ -198,11 +250,11 @@ func spokenGroupAt(s string, at int, possible languages) (spokenGroup, bool) {
 	}
 }
 
-func (w numberWord) isNumber() bool { return w.repeats == 0 && !w.isPlus && !w.isJoiner }
+func (w numberWord) isNumber() bool { return w.repeats == 0 && w.written == "" && !w.isJoiner }
 
 // extended returns the group with the next word, if the two make one number.
 func (g spokenGroup) extended(s string) (spokenGroup, bool) {
-	if byteAt(s, g.End) == ',' {
+	if byteAt(s, g.End) == ',' || byteAt(s, g.End) == '.' {
 		return g, false
 	}
 	next, end := numberWordAt(s, afterPause(s, g.End))
