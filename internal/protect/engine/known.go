@@ -18,7 +18,8 @@ type knownValues struct {
 	tags [][]*subject
 	// standIns are replacements that no field need show, such as the full name of a split one.
 	standIns []string
-	seen     map[scrub.Known]bool
+	// seen is needed only while values are added, and is larger than all the rest.
+	seen map[scrub.Known]bool
 	// canonical holds, by index of values, the id of which that value is another spelling.
 	canonical map[int]string
 }
@@ -53,6 +54,7 @@ func knownValuesOf(requested *subject, replies []*reply) *knownValues {
 			known.add(dropped, nil)
 		}
 	}
+	known.seen = nil
 	return known
 }
 
@@ -111,7 +113,8 @@ func (k *knownValues) addValue(v *value, region string) {
 	}
 	known := inText(v)
 	known.Region = region
-	if len(v.tags) > 0 {
+	isShownByField := v.form == replaced && known.Shown == v.shown
+	if len(v.tags) > 0 && !isShownByField {
 		k.standIns = append(k.standIns, known.Shown)
 	}
 	k.add(known, v.tags)
@@ -150,10 +153,18 @@ func inText(v *value) scrub.Known {
 		known.Shown, _, _ = strings.Cut(v.shown, variantMark)
 		if known.Kind == scrub.FullName {
 			known.First = v.subject.persona.StandIn(catalog.FirstName)
-			known.Last = v.subject.persona.StandIn(catalog.LastName)
+			known.Last = sharingEnd(known.Shown, v.subject.persona.StandIn(catalog.LastName))
 		}
 	}
 	return known
+}
+
+// sharingEnd returns end, in the bytes of whole if whole ends so. A call can know very many names.
+func sharingEnd(whole, end string) string {
+	if strings.HasSuffix(whole, end) {
+		return whole[len(whole)-len(end):]
+	}
+	return end
 }
 
 var kindsByNamespace = map[catalog.Namespace]scrub.Kind{

@@ -10,7 +10,7 @@ import (
 
 // key is one spelling with one entry, packed. A call can know hundreds of thousands of names
 // with four keys each, so a key holds no pointer: its texts are stretches of index.texts, and
-// its stand-in is read from the known value. See TestManyNamesTakeLittleMemory.
+// its stand-in is read from the known value. See the engine's TestManyNamesTakeLittleMemory.
 type key struct {
 	// The spelling is texts[start:split], and the entry's detail texts[split:end].
 	start, split, end uint32
@@ -128,14 +128,18 @@ func (x *index) mergeKeys() {
 			merged = append(merged, k)
 		}
 	}
-	x.keys = merged
-	if len(merged) < cap(merged)/2 && cap(merged) > minTrimmedKeys {
-		x.keys = slices.Clone(merged)
-	}
+	x.keys = withoutSpareRoom(merged)
+	x.texts = withoutSpareRoom(x.texts)
 }
 
-// minTrimmedKeys is the room for keys from which it pays to free what is not used.
-const minTrimmedKeys = 1024
+// withoutSpareRoom frees the unused end of a slice, if that is long enough to pay for the copy.
+func withoutSpareRoom[T any](s []T) []T {
+	const minFreed = 1 << 14 // elements
+	if cap(s)-len(s) < minFreed {
+		return s
+	}
+	return slices.Clone(s)
+}
 
 func (x *index) haveSameTest(a, b *key) bool {
 	if a.rule != b.rule || a.kind != b.kind {

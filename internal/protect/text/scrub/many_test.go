@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +16,7 @@ import (
 )
 
 // inventedNames returns people who share hardly a word, which is the most that an index has to hold.
-func inventedNames(count int) (known []Known, size int) {
+func inventedNames(count int) []Known {
 	r := seeded(4)
 	word := func() string {
 		letters := []byte{pick(r, []byte("BDFGHKLMNPRSTV")...)}
@@ -26,38 +25,15 @@ func inventedNames(count int) (known []Known, size int) {
 		}
 		return string(letters) + pick(r, "", "a")
 	}
-	known = make([]Known, count)
+	known := make([]Known, count)
 	for i := range known {
 		known[i] = person(word() + " " + word())
-		size += len(known[i].Value)
 	}
-	return known, size
-}
-
-func liveHeap() int {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
-}
-
-func TestManyNamesTakeLittleMemory(t *testing.T) {
-	known, size := inventedNames(300_000)
-	New(known[:1], nil).Text("loads the word lists", Options{})
-	before := liveHeap()
-	s := New(known, nil)
-	got, _ := s.Text("ask "+known[7].Value, Options{})
-	times := float64(liveHeap()-before) / float64(size)
-	runtime.KeepAlive(s)
-
-	t.Logf("the indexes take %.1f times the names' %d bytes", times, size)
-	if got != "ask <P>" || times > 25 {
-		t.Errorf("got %q, with indexes of %.1f times the names' size", got, times)
-	}
+	return known
 }
 
 func TestLongNamesAreStillRecognisedAmongMany(t *testing.T) {
-	known, _ := inventedNames(1000)
+	known := inventedNames(1000)
 	known = append(known, person("Tove Wintringham"), person("Ольга Кузнецова"))
 	got, _ := New(known, nil).Text("Wintrignham, twintringham, WINTRINGH, Кузнецовой, kuznetsova", Options{})
 	if want := strings.Repeat(Redacted+", ", 4) + Redacted; got != want {
@@ -176,7 +152,7 @@ func BenchmarkNamesInProse(b *testing.B) {
 		text := strings.Join(unlabelledTexts(b, "ner/"+corpus+".dev.jsonl.gz"), "\n")
 		for _, count := range []int{1, 20, 1000, 300_000} {
 			b.Run(corpus+"/"+strconv.Itoa(count), func(b *testing.B) {
-				known, _ := inventedNames(count)
+				known := inventedNames(count)
 				s := New(known, nil)
 				s.Text("builds the indexes", Options{})
 				b.SetBytes(int64(len(text)))

@@ -40,7 +40,6 @@ const (
 
 // Known is a value that a classified field of the call holds.
 type Known struct {
-	Kind  Kind
 	Value string
 	// Shown is what its field became. Empty means Redacted.
 	Shown string
@@ -50,6 +49,7 @@ type Known struct {
 	Region string
 	// Label is the entity type of an ID, such as ACCOUNT.
 	Label string
+	Kind  Kind // beside the flags, where it takes no room of its own
 	// CaseMatters says that the value in another case may be someone else's, and is redacted.
 	CaseMatters bool
 	// Keep says that the profile passes the value, so it stays even where a detector
@@ -173,12 +173,11 @@ func locate(reading textview.Reading, hits []hit) []hit {
 
 // search appends an index's values and dates in the reading of a text that the stream holds.
 func (s *Scrubber) search(hits []hit, x *index, text string, mode dateMode) []hit {
+	m := matcher{index: x, stream: &s.stream}
 	if len(x.keys) > 0 {
-		m := matcher{index: x, stream: &s.stream}
 		hits = m.appendHits(hits)
 	}
 	if x.similar != nil {
-		m := matcher{index: x, stream: &s.stream}
 		hits = m.appendSimilar(hits)
 	}
 	if mode != knownDatesOnly || len(x.dates) > 0 {
