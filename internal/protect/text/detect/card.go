@@ -65,7 +65,9 @@ func (s *scan) isCard(n *number, k int, major bool) bool {
 	if !s.certain {
 		isInGroups := embossed && len(digits) > 12 && !s.is(end, alnum)
 		// A shorter or longer run is too often another kind of id to be taken with no word beside it.
-		isBare := k == 1 && 14 <= len(digits) && len(digits) <= 16 && s.standsAlone(n.start, end) && !s.isCalledSomethingElse(n.start)
+		isUnionPay := len(digits) == 19 && value(digits[:2]) == 62
+		hasUsualLength := isUnionPay || (14 <= len(digits) && len(digits) <= 16)
+		isBare := k == 1 && hasUsualLength && s.standsAlone(n.start, end) && !s.isCalledSomethingElse(n.start)
 		return isInGroups || isBare || s.cued(n.start, end, cueCard) || (major && s.cued(n.start, end, cuePayment))
 	}
 	if !s.standsAlone(n.start, end) || len(digits) < 13 {

@@ -133,9 +133,9 @@ type spanEnd struct {
 }
 
 // isEscapeTail reports whether text[start:end] is only the rest of an escape,
-// like the n that an undecoded reading of \nann@example.com puts in the address.
+// like the n that an undecoded reading of \nann@example.com puts in the address, or the 31m of a colour code.
 func isEscapeTail(text string, start, end int) bool {
-	return end-start <= len("u0000") && source(text).isAny(start-1, `\%`)
+	return end-start <= len("u0000") && source(text).isAny(start-1, `\%[;`)
 }
 
 // search returns spans that are valid until the buffers are used again.

@@ -104,9 +104,10 @@ func (s *scan) mention(sign int) {
 	}
 }
 
+const slashes = `/\`
+
 // pathSegment reads the name after a home folder, or after the address of a site's profiles.
 func (s *scan) pathSegment(l label) {
-	const slashes = `/\`
 	isFolder := l.shape == homeFolderLabel
 	if !s.isAny(l.end, slashes) || (isFolder && !s.isAny(l.start-1, slashes)) {
 		return

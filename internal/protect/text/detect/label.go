@@ -34,11 +34,9 @@ func (s *scan) labels() {
 
 // endingKey returns the label that ends the word at [start, end), if the word is a key such as PGPASSWORD.
 func (trie labelTrie) endingKey(t source, start, end int) label {
-	next := end
-	if t.at(next) == ' ' {
-		next++
-	}
-	if !t.is(next, keyCloser) {
+	const maxBlanks = 8
+	mayGoOn := t.isAny(end, "_-") // as in myapi_key
+	if !mayGoOn && !t.is(t.skipUpTo(end, blank, maxBlanks), keyCloser) {
 		return label{}
 	}
 	for i := max(start+1, end-maxWord); i < end; i++ {
@@ -70,6 +68,10 @@ const maxLeadWords = 5
 
 // labelled tries each place after a label for its value, up to the end of the clause.
 func (s *scan) labelled(found label) {
+	isFolder := s.isAny(found.start-1, slashes) && s.isAny(found.end, slashes)
+	if found.shape == likelyHandleLabel && isFolder { // as in C:\Benutzer\
+		found.shape = homeFolderLabel
+	}
 	switch found.shape {
 	case homeFolderLabel, profileLabel:
 		s.pathSegment(found)
@@ -102,7 +104,7 @@ func (s *scan) labelled(found label) {
 	}
 }
 
-// take adds a word to the lead. It is false if the word says that something else follows, as "invoice" does.
+// take adds a word to the lead. It is false if the word says that something else follows, as "order" does.
 func (l *lead) take(word string) bool {
 	role := lookUp(linkRoles, word)
 	if role&saysNumber != 0 {

@@ -85,7 +85,7 @@ func (t source) nextGroup(i int) int {
 	return i
 }
 
-// isCalledSomethingElse reports whether words such as "order" or "invoice number is" stand directly before i.
+// isCalledSomethingElse reports whether words such as "order" or "ticket number is" stand directly before i.
 func (t source) isCalledSomethingElse(i int) bool {
 	for range 3 {
 		var word string

@@ -101,7 +101,7 @@ var sharedLabels = sync.OnceValue(func() labelTrie {
 			shape = labelHeadings[line]
 		default:
 			for entry := range strings.SplitSeq(line, ",") {
-				trie.insert(0, strings.Fields(entry), shape)
+				trie.insert(0, strings.Fields(entry), shape, strings.HasPrefix(strings.TrimSpace(entry), "*"))
 			}
 		}
 	}
@@ -109,7 +109,7 @@ var sharedLabels = sync.OnceValue(func() labelTrie {
 })
 
 // insert adds, below a node, each label that the words and their alternatives spell.
-func (trie *labelTrie) insert(from uint16, words []string, shape valueShape) {
+func (trie *labelTrie) insert(from uint16, words []string, shape valueShape, mayEndKey bool) {
 	for word := range strings.SplitSeq(words[0], "|") {
 		at := from
 		for _, r := range strings.Trim(word, "*") {
@@ -118,12 +118,12 @@ func (trie *labelTrie) insert(from uint16, words []string, shape valueShape) {
 		node := &(*trie)[at]
 		if len(words) > 1 {
 			node.mayHaveGap = true
-			trie.insert(at, words[1:], shape)
+			trie.insert(at, words[1:], shape, mayEndKey)
 			continue
 		}
 		node.shape = shape
 		node.hasAnyEnding = node.hasAnyEnding || strings.HasSuffix(word, "*")
-		node.mayEndKey = node.mayEndKey || strings.HasPrefix(word, "*")
+		node.mayEndKey = node.mayEndKey || mayEndKey
 	}
 }
 
@@ -212,7 +212,7 @@ func (t source) labelEnd(i int, last rune, hasAnyEnding bool) (int, bool) {
 // The labels are in alphabets that end before lastAlphabet, or in Chinese, Japanese and Korean,
 // which lie from firstUnspaced to lastUnspaced.
 const (
-	lastAlphabet  = 0x0A00
+	lastAlphabet  = 0x2000
 	firstUnspaced = 0x3041
 	lastUnspaced  = 0xD7A3
 )

@@ -57,7 +57,7 @@ func (s *scan) numericID(n *number) Span {
 		case id.name == USSSN && k == 3 && n.group[1].size() == 2:
 			found = (inForm && id.valid(digits)) || s.cued(n.start, end, id.cue)
 		default:
-			found = id.valid(digits) && ((inForm && !s.isSeriesOfQuantities(n, k)) || s.cued(n.start, end, id.cue))
+			found = id.valid(digits) && (inForm || s.cued(n.start, end, id.cue))
 		}
 		if found {
 			return Span{n.start, end, id.name}

@@ -112,15 +112,12 @@ func (s *scan) couldBeQuantities(n *number, k int) bool {
 	return true
 }
 
-// isSeriesOfQuantities tells "totals: 412 655 2310" from one number in groups, by the words
-// around it, by more numbers beside it, or by all of its numbers being round.
+// isSeriesOfQuantities judges groups that could be quantities. It tells "totals: 412 655 2310" from one
+// number by the words around it, by more numbers beside it, or by all of its numbers being round.
 func (s *scan) isSeriesOfQuantities(n *number, k int) bool {
-	if !s.couldBeQuantities(n, k) {
-		return false
-	}
 	areRound := true
 	for _, g := range n.group[:k] {
-		areRound = areRound && s.isAny(g.end-1, "05")
+		areRound = areRound && s.at(g.end-1) == '0'
 	}
 	end := n.group[k-1].end
 	followsNumber := s.fits(n.start-3, "99 ") && n.start-1 > s.numberEnd && !s.isAny(n.start-4, ":/-.")

@@ -139,7 +139,7 @@ func (s *scan) code(start, end int) int {
 	}
 	if !s.certain {
 		s.mapParameter(start)
-		if s.letteredID(start, first) || (first-start <= 1 && s.coordinates(first)) {
+		if s.idByLayout(start, end) || s.letteredID(start, first) || (first-start <= 1 && s.coordinates(first)) {
 			return end
 		}
 	}

@@ -124,7 +124,7 @@ func (s *search) acceptsAt(n node, a alignment) bool {
 	head := s.word[:a.head]
 	tail := s.word[a.next:]
 	k, isComplete := n.complete()
-	if !isComplete && len(tail) > 0 {
+	if !isComplete && (len(tail) > 0 || !n.isMostOfAKey()) {
 		return false
 	}
 

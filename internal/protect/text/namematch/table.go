@@ -102,6 +102,13 @@ func (n node) complete() (key, bool) {
 	return n.keys[0], int(n.keys[0].size) == n.depth
 }
 
+// isMostOfAKey reports whether a node's letters are more than half of one of its keys. If any start of a
+// name matched, a caller who can write text could guess a short one, and learn the rest letter by letter.
+func (n node) isMostOfAKey() bool {
+	const maxCompared = 32 // among more keys, one is taken to be short enough
+	return len(n.keys) > maxCompared || slices.ContainsFunc(n.keys, func(k key) bool { return int(k.size) < 2*n.depth })
+}
+
 // child returns the keys of a node that go on with a letter. There may be none.
 func (t *table) child(n node, letter byte) node {
 	from := sort.Search(len(n.keys), func(i int) bool { return t.letterAt(n.keys[i], n.depth) >= letter })

@@ -9,12 +9,23 @@ import (
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 )
 
-//go:embed words.txt
+//go:embed words/placeholders.txt
 var placeholderList string
 
-var placeholderWords = func() map[string]bool {
+//go:embed words/names.txt
+var nameList string
+
+var (
+	placeholderWords = foldedWords(placeholderList)
+	nameWords        = foldedWords(nameList)
+)
+
+// MayBeName reports whether a placeholder is also what some people are called, as "Street" is.
+func MayBeName(value string) bool { return nameWords[strings.Join(fold.Words(value), " ")] }
+
+func foldedWords(list string) map[string]bool {
 	words := map[string]bool{}
-	for line := range strings.Lines(placeholderList) {
+	for line := range strings.Lines(list) {
 		if strings.HasPrefix(line, "#") {
 			continue
 		}
@@ -23,7 +34,7 @@ var placeholderWords = func() map[string]bool {
 		}
 	}
 	return words
-}()
+}
 
 // Is reports whether a value stands for nobody, as "Deleted User" and
 // 000-000-0000 do. Other fields and texts hold the same words, so such a value is not sought.

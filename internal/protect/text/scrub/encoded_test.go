@@ -200,3 +200,12 @@ func FuzzJSONStaysJSON(f *testing.F) {
 		}
 	})
 }
+
+func TestAValueAfterAColourCodeKeepsItsStandIn(t *testing.T) {
+	check(t, encodedKnown, Options{},
+		"to \x1b[31mzoe@example.org\x1b[0m now", "to \x1b[31m<E>\x1b[0m now",
+		`to \u001b[1;38;5;208mzoe@example.org now`, `to \u001b[1;38;5;208m<E> now`,
+		"to [31mr.zoe@example.org now", "to [31m[R] now",
+		"to [joanzoe@example.org] now", "to [[R]] now",
+	)
+}

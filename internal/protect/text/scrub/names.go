@@ -19,7 +19,12 @@ func isName(kind Kind) bool { return kind == FullName || kind == FirstName || ki
 
 // namesNobody reports whether a protected name is a placeholder, such as "Deleted User". A text
 // uses the same words in their own sense, and the leak check does not seek them either.
-func (k *Known) namesNobody() bool { return isName(k.Kind) && !k.Keep && placeholder.Is(k.Value) }
+func (k *Known) namesNobody() bool {
+	if !isName(k.Kind) || k.Keep || !placeholder.Is(k.Value) {
+		return false
+	}
+	return k.Kind == FullName || !placeholder.MayBeName(k.Value)
+}
 
 func (x *index) addName(k Known, s standIn) {
 	whole := keyOf(k.Value)

@@ -37,6 +37,9 @@ func (x *index) addSimilar(name string) {
 			continue
 		}
 		words = append(words, keyOf(word))
+		if spelt := umlautsSpelt.Replace(word); spelt != word {
+			words = append(words, keyOf(spelt))
+		}
 		if strings.ContainsAny(word, "-'") {
 			words = append(words, fold.Words(word)...)
 		}

@@ -146,3 +146,11 @@ func TestAPlaceholderIsNoName(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestHalfOfANameConfirmsNoGuess(t *testing.T) {
+	checkForms(t, map[string][]string{"Tove Wintringham": {"Wint, Wintr, {Wintri}"}})
+}
+
+func TestASurnameThatIsAPlaceholderWordIsStillSought(t *testing.T) {
+	check(t, []Known{{Kind: LastName, Value: "Kunde", Shown: "<L>"}}, Options{}, "Frau Kunde rief an", "Frau <L> rief an")
+}

@@ -21,7 +21,7 @@ const (
 // The encodings, which can nest in any order. Each step applies the first that changes the text.
 // Mojibake comes before look-alikes, since it is made of curly quotes and soft hyphens among others.
 var (
-	characterEncodings = []*decoder{repeatedEscapes, escapes, mojibake, lookAlikes}
+	characterEncodings = []*decoder{repeatedEscapes, escapes, octalEscapes, mojibake, lookAlikes}
 	allEncodings       = slices.Concat(characterEncodings, []*decoder{encodedWords, base64Runs, quotedPrintable})
 )
 

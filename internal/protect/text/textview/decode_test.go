@@ -128,7 +128,7 @@ func TestRandomHashesAreReadableAndRandomDataIsNot(t *testing.T) {
 var hostileUnits = []string{
 	"%25", "%2525252541 ", `\`, `\u005c`, "&amp;", "=", "=3D", "=C3", "=\n", "=?", "=?a?B?", "=?utf-8?Q?a?= ", "aA", "aA/", "QUFB", "QUFBQUFB/", "Vm0wd2Qy",
 	"QUFBQUFBQUFBQUFB\n", "aA0-aA0+aA0/", "Ã", "ÃƒÂ", "\u200b", "<", "<!--", "<b>a", "*a", "[1", "\x1b[m", "12\n", "\n", " \n>", "a@\n", "one ", "one two x ",
-	"double ", "一", "%25252540&amp;lt;=C3=B6 Ã¶ <b>YW5uQGIuaW8= one one one one one one ",
+	"double ", "a at b dot ", "[", `\303`, "Р°", "一", "%25252540&amp;lt;=C3=B6 Ã¶ <b>YW5uQGIuaW8= one one one one one one ",
 }
 
 func FuzzDecode(f *testing.F) {
@@ -175,6 +175,7 @@ func benchmarkDecode(b *testing.B, name, text string) {
 
 func BenchmarkProse(b *testing.B) {
 	benchmarkDecode(b, "English", strings.Repeat(prose, 16))
+	benchmarkDecode(b, "Russian", strings.Repeat("Размер был изменён, и деньги вернутся покупателю в течение недели. ", 16))
 	benchmarkDecode(b, "German", strings.Repeat("Die Größe wurde geändert, und 40 € gehen an die Kundin zurück. ", 32))
 }
 

@@ -2,6 +2,7 @@ package textview
 
 import (
 	"html"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -10,6 +11,7 @@ import (
 var (
 	escapes         = newDecoder(`%\&`, byCharacter(readEscape))
 	backslashes     = newDecoder(`\`, byCharacter(backslash))
+	octalEscapes    = newDecoder(`\`, byCharacter(readOctal))
 	repeatedEscapes = newDecoder("%&", readRepeatedEscape)
 )
 
@@ -91,6 +93,27 @@ func encodedBytes(s, prefix string) (rune, int) {
 		return r, size * step
 	}
 	return rune(buf[0]), step
+}
+
+// readOctal reads one character beyond ASCII whose UTF-8 bytes are written in octal, as Git and C write them.
+func readOctal(s string) (rune, int) {
+	const step = len(`\303`)
+	encoded := make([]byte, 0, utf8.UTFMax)
+	for rest := s; !utf8.FullRune(encoded); rest = rest[step:] {
+		if len(rest) < step || rest[0] != '\\' || !isDigit(rest[1]) {
+			return 0, 0
+		}
+		b, err := strconv.ParseUint(rest[1:step], 8, 8)
+		if err != nil {
+			return 0, 0
+		}
+		encoded = append(encoded, byte(b))
+	}
+	r, size := utf8.DecodeRune(encoded)
+	if size == 1 {
+		return 0, 0
+	}
+	return r, size * step
 }
 
 // codeUnits reads one character written as one or two UTF-16 code units.

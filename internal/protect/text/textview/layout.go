@@ -6,7 +6,7 @@ import (
 
 var (
 	terminalCodes = newDecoder("[\x1b", readTerminalCode)
-	markup        = newDecoder("<*_~`\\", readMarkup)
+	markup        = newDecoder("<[*_~`\\", readMarkup)
 	wrappedLines  = newDecoder("\n", readWrappedLine)
 )
 
@@ -50,18 +50,20 @@ func escapeLengthBefore(s string) int {
 var inlineTags = func() map[string]string {
 	shown := map[string]string{"br": "\n"}
 	const names = `a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark nobr o:p q s samp small
-		span strike strong sub sup time tt u var wbr`
+		span strike strong sub sup time tt u var wbr w:r w:t`
 	for name := range strings.FieldsSeq(names) {
 		shown[name] = ""
 	}
 	return shown
 }()
 
-// readMarkup removes inline HTML, and Markdown's emphasis and backslash escapes.
+// readMarkup removes inline HTML and BBCode, and Markdown's emphasis and backslash escapes.
 func readMarkup(changes []change, s string, at int) ([]change, int) {
 	switch s[at] {
 	case '<':
-		return readTag(changes, s, at)
+		return readTag(changes, s, at, '>')
+	case '[':
+		return readTag(changes, s, at, ']')
 	case '\\':
 		const escapable = "!#$%&()*+,-.:;<=>?@[]^_`{|}~"
 		if strings.IndexByte(escapable, byteAt(s, at+1)) < 0 {
@@ -72,13 +74,16 @@ func readMarkup(changes []change, s string, at int) ([]change, int) {
 	return readEmphasis(changes, s, at)
 }
 
-func readTag(changes []change, s string, at int) ([]change, int) {
-	closing := skip(s, at+1, func(c byte) bool { return c != '<' && c != '>' })
-	if byteAt(s, closing) != '>' {
+func readTag(changes []change, s string, at int, closer byte) ([]change, int) {
+	closing := skip(s, at+1, func(c byte) bool { return c != s[at] && c != closer })
+	if byteAt(s, closing) != closer {
 		return changes, at
 	}
 	tag := strings.TrimPrefix(s[at+1:closing], "/")
 	name := tag[:skip(tag, 0, func(c byte) bool { return c != '/' && !isSpace(c) })]
+	if closer == ']' { // "[a word or two]" is prose
+		name = tag
+	}
 	shown, isInline := inlineTags[strings.ToLower(name)]
 	if !isInline && !strings.HasPrefix(tag, "!--") {
 		return changes, at
@@ -105,7 +110,7 @@ func afterLineBreak(s string, at int) (int, bool) {
 	if byteAt(s, at) != '\n' {
 		return 0, false
 	}
-	return skip(s, at+1, func(c byte) bool { return isBlank(c) || c == '>' || c == '|' || c == '#' }), true
+	return skip(s, at+1, func(c byte) bool { return isBlank(c) || c == '>' || c == '|' || c == '#' || c == ':' }), true
 }
 
 // readWrappedLine joins two lines where the break may have cut a value. Other lines stay

@@ -79,7 +79,9 @@ func isAssignment(s string, at int) bool {
 		return false
 	}
 	isWordStart := isLower(digits[0]) && isLower(digits[1])
-	isNumberStart := isLetter(byteAt(s, at-1)) && isDigit(byteAt(s, at+quotedByteLength))
+	numberEnd := skip(s, at+quotedByteLength, isDigit)
+	_, isBeforeEscape := hexAfter(s[numberEnd:], "=", 2) // as in card=204556=207382
+	isNumberStart := isLetter(byteAt(s, at-1)) && numberEnd > at+quotedByteLength && !isBeforeEscape
 	return isWordStart || isNumberStart
 }
 

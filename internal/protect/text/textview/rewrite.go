@@ -9,7 +9,9 @@ import (
 type decoder struct {
 	// triggers marks the bytes at which read is tried.
 	triggers [256]bool
-	read     readFunc
+	// triggerList has the same bytes.
+	triggerList string
+	read        readFunc
 }
 
 // A readFunc appends, in order, the changes that it makes at or around s[at]. It also returns the
@@ -35,7 +37,7 @@ func unreadable(start, end int) change {
 }
 
 func newDecoder(triggers string, read readFunc) *decoder {
-	d := &decoder{read: read}
+	d := &decoder{triggerList: triggers, read: read}
 	for i := range len(triggers) {
 		d.triggers[triggers[i]] = true
 	}
@@ -89,7 +91,7 @@ func (v View) rewrite(d *decoder) rewritten {
 	)
 	result := rewritten{View: v}
 	s := v.Text
-	for at := d.nextTrigger(s, 0); at < len(s); {
+	for at := d.firstTrigger(s); at < len(s); {
 		var next int
 		changes, next = d.read(changes[:0], s, at)
 		for _, c := range changes {
@@ -115,6 +117,22 @@ func (v View) rewrite(d *decoder) rewritten {
 		result.View = v.withLayer(out.String(), result.edits)
 	}
 	return result
+}
+
+// firstTrigger is nextTrigger from the start. Most texts have none, and a few
+// searches for one byte each show that far sooner than a loop does. See BenchmarkProse.
+func (d *decoder) firstTrigger(s string) int {
+	const fewTriggers = 8
+	if len(d.triggerList) > fewTriggers {
+		return d.nextTrigger(s, 0)
+	}
+	first := len(s)
+	for i := range len(d.triggerList) {
+		if at := strings.IndexByte(s[:first], d.triggerList[i]); at >= 0 {
+			first = at
+		}
+	}
+	return first
 }
 
 func (d *decoder) nextTrigger(s string, at int) int {

@@ -5,8 +5,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"github.com/dataprism-go/dataprism/internal/protect/text/fold"
 )
 
@@ -16,11 +14,21 @@ var (
 	// multibyteStarts are the bytes that begin a character beyond ASCII.
 	multibyteStarts = byteRange(0xC2, 0xF4)
 
-	lookAlikes      = newDecoder(multibyteStarts, byCharacter(readLookAlike))
+	lookAlikes      = newDecoder(lookAlikeStarts(), byCharacter(readLookAlike))
 	zeroWidthSpaces = newDecoder(zeroWidthSpace[:1], byCharacter(readZeroWidthSpace))
-	// mojibake starts with a character from Â to ô, and in UTF-8 each of those starts with this byte.
-	mojibake = newDecoder("\xc3", byCharacter(readMojibake))
 )
+
+// lookAlikeStarts returns the bytes that may begin a look-alike. Those of most alphabets begin none.
+func lookAlikeStarts() string {
+	const firstOfThreeBytes = 0x800
+	starts := byteRange(0xE0, 0xF4)
+	for r := rune(utf8.RuneSelf); r < firstOfThreeBytes; r++ {
+		if plain(r) != r {
+			starts += string(r)[:1]
+		}
+	}
+	return starts
+}
 
 // simplified returns the view with look-alike characters made plain.
 func (v View) simplified() View {
@@ -43,37 +51,6 @@ func readZeroWidthSpace(s string) (rune, int) {
 		return ' ', len(zeroWidthSpace)
 	}
 	return 0, 0
-}
-
-// readMojibake reads a character whose UTF-8 bytes were each taken for a character of Windows-1252 or Latin-1.
-func readMojibake(s string) (rune, int) {
-	if strings.HasPrefix(s, "ß") { // German has it before a closing quote, and it would start only a letter of N'Ko
-		return 0, 0
-	}
-	encoded := make([]byte, 0, utf8.UTFMax)
-	end := 0
-	for !utf8.FullRune(encoded) {
-		r, size := utf8.DecodeRuneInString(s[end:])
-		b, ok := westernByte(r)
-		if !ok {
-			return 0, 0
-		}
-		encoded = append(encoded, b)
-		end += size
-	}
-	r, size := utf8.DecodeRune(encoded)
-	if size == 1 {
-		return 0, 0
-	}
-	return r, end
-}
-
-// westernByte returns the byte for a character in Latin-1 or else in Windows-1252.
-func westernByte(r rune) (byte, bool) {
-	if r <= unicode.MaxLatin1 {
-		return byte(r & 0xFF), true
-	}
-	return charmap.Windows1252.EncodeRune(r)
 }
 
 // plain returns the ASCII character that r looks like, nothing, or r itself.

@@ -42,9 +42,7 @@ var numberList string
 
 var (
 	numberWords = parseNumberWords(numberList)
-	// numberWordLengths has a bit for the length of each number word, by its first two bytes.
-	// It spares most words of prose a look in the map.
-	numberWordLengths = indexLengths(numberWords)
+	spokenWords = filterOfSpokenWords()
 )
 
 func parseNumberWords(list string) map[string]numberWord {
@@ -72,7 +70,7 @@ func parseMeaning(meaning string) numberWord {
 	switch {
 	case meaning == "&":
 		return numberWord{isJoiner: true}
-	case err != nil:
+	case err != nil, meaning == "00":
 		return numberWord{written: meaning}
 	case isRepeat:
 		return numberWord{repeats: number}
@@ -80,33 +78,15 @@ func parseMeaning(meaning string) numberWord {
 	return numberWord{value: number}
 }
 
-func indexLengths(words map[string]numberWord) *[32][32]uint16 {
-	var lengths [32][32]uint16
-	for word := range words {
-		lengths[word[0]%32][byteAt(word, 1)%32] |= 1 << len(word)
+func filterOfSpokenWords() *wordFilter {
+	var filter wordFilter
+	for word := range numberWords {
+		filter.add(word)
 	}
-	return &lengths
-}
-
-// mayBeNumberWord asks the index about a word that starts with an ASCII letter, in either case.
-func mayBeNumberWord(word string) bool {
-	return numberWordLengths[word[0]%32][byteAt(word, 1)%32]&(1<<len(word)) != 0
-}
-
-// skipOrdinaryWords returns the start of the next word that may be a number. On prose, most of the time goes here.
-func skipOrdinaryWords(s string, at int) int {
-	start := at
-	for ; at < len(s); at++ {
-		c := s[at]
-		if isLetter(c) {
-			continue
-		}
-		if c >= utf8.RuneSelf || (start < at && mayBeNumberWord(s[start:at])) {
-			break
-		}
-		start = at + 1
+	for _, word := range atWords {
+		filter.add(word)
 	}
-	return start
+	return &filter
 }
 
 // numberWordAt returns the end of the word at an offset, and its meaning. Any other word has no languages.
@@ -115,10 +95,7 @@ func numberWordAt(s string, at int) (numberWord, int) {
 	if byteAt(s, end) >= utf8.RuneSelf {
 		end = endOfWord(s, at)
 	}
-	if end == at {
-		return numberWord{}, end
-	}
-	if s[at] < utf8.RuneSelf && !mayBeNumberWord(s[at:end]) {
+	if !spokenWords.mayHave(s[at:end]) {
 		return numberWord{}, end
 	}
 	return numberWords[strings.ToLower(s[at:end])], end
@@ -153,12 +130,15 @@ func (g spokenGroup) digits() string {
 	return strings.Repeat(strconv.Itoa(g.value), max(g.repeats, 1))
 }
 
-// readSpoken returns a readFunc for a run of number words in one language.
+// readSpoken returns a readFunc for a run of number words in one language, and for a dictated email address.
 func readSpoken(separator string) readFunc {
 	return func(changes []change, s string, at int) ([]change, int) {
-		at = skipOrdinaryWords(s, at)
+		at = spokenWords.skipOthers(s, at)
 		word, end := numberWordAt(s, at)
 		if word.languages == 0 || word.isJoiner {
+			return appendSpokenAddress(changes, s, Span{at, end}), end
+		}
+		if !mayGoOn(s, end) {
 			return changes, end
 		}
 		groups := spokenRun(make([]spokenGroup, 0, minSpokenGroups), s, at)
@@ -184,6 +164,13 @@ func readSpoken(separator string) readFunc {
 		}
 		return changes, end
 	}
+}
+
+// mayGoOn reports whether digits or a number word follow an offset. In prose, most number words stand alone.
+func mayGoOn(s string, at int) bool {
+	at = afterPause(s, at)
+	next, _ := numberWordAt(s, at)
+	return next.languages != 0 || isDigit(byteAt(s, at))
 }
 
 // spokenRun appends the groups of the number that starts at an offset.
