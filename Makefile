@@ -7,7 +7,7 @@ COMPOSE_FILES_MODULE := cd test/composefiles && GOWORK=off
 # The race detector needs a C compiler; without one the tests run without it.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 
-.PHONY: help build demo test eval lint generate check-proto release-proto check-modules
+.PHONY: help build demo test train eval lint generate check-proto release-proto check-modules
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-18s %s\n", $$1, $$2}' Makefile
@@ -62,7 +62,14 @@ test-compose: ## Test the containers, and the walls between them; needs Docker
 test-faults: ## Kill and cut off each replica under load; needs Docker
 	DATAPRISM_DOCKER=1 go test -count=1 -timeout 25m -v -run '^TestFaults$$' ./test/compose
 
-eval: ## Print the detectors' precision and recall; needs the public data sets
+# The folder of labelled texts and word lists that docs/tagger.md describes. It reaches the shell as data.
+train eval: export NER_DATA := $(or $(value DATA),../shared/data/ner)
+
+train: ## Train the tagger, and renew its weights; needs the public data sets, in DATA=FOLDER
+	go run ./test/train -data "$$NER_DATA" -out internal/protect/text/tagger/weights.bin
+
+eval: ## Print what the detectors find and lose, for each language and case; needs the public data sets
+	@go run ./test/train -data "$$NER_DATA" -eval
 	@CI=true go test -count=1 -run '^TestEval$$' -v ./internal/protect/text/detect
 
 .PHONY: witness-tools test-witness

@@ -64,6 +64,8 @@ func special(name string) *node {
 		return oneOf(append(idform.UUID.Spellings(), idform.Salesforce.Spellings()...)...)
 	case "internal/model/policy.ScopeKind":
 		return oneOf(policy.CaseScope, policy.PrincipalScope)
+	case "internal/model/policy.Threshold":
+		return oneOf(policy.Thresholds()...)
 	case "internal/model/policy.Unit":
 		return oneOf(policy.Minute, policy.Hour, policy.Day, policy.Month, policy.Quarter, policy.Year)
 	case "internal/model/policy.Edge":

@@ -30,14 +30,6 @@ type Policy struct {
 	profiles map[string]*Profile
 }
 
-// Detectors is what an operator adds to the built-in detectors.
-type Detectors struct {
-	// Regions are where national phone numbers in text are dialled.
-	Regions  yamlconf.List[string]               `yaml:"regions"`
-	Patterns yamlconf.Map[string]                `yaml:"patterns"`
-	Words    yamlconf.Map[yamlconf.List[string]] `yaml:"words"`
-}
-
 // Role is what the holders of one role claim may do.
 type Role struct {
 	yamlconf.Pos

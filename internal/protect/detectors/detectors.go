@@ -23,7 +23,12 @@ import (
 // BuiltIn returns the detectors with a policy's additions, or its faults.
 func BuiltIn(p *policy.Policy) (*detect.Detector, error) {
 	var faults yamlconf.Faults
-	options := detect.Options{Regions: p.Detectors.Regions}
+	options := detect.Options{
+		Regions:     p.Detectors.Regions,
+		Threshold:   Threshold(p.Detectors.Threshold),
+		Places:      p.Detectors.Places,
+		NeverRemove: p.Detectors.NeverRemove,
+	}
 	for _, entry := range p.Detectors.Patterns {
 		if _, err := regexp.Compile(entry.Value); err != nil {
 			faults.Add(entry.At, "this is not a regular expression in RE2 syntax, which has no look-around or back-reference")
@@ -38,6 +43,18 @@ func BuiltIn(p *policy.Policy) (*detect.Detector, error) {
 		faults.Check(p.Pos, "detectors", err)
 	}
 	return detector, faults.Err()
+}
+
+// Threshold returns the probability that a policy's threshold stands for.
+func Threshold(name policy.Threshold) detect.Threshold {
+	switch name {
+	case policy.KeepMore:
+		return detect.KeepMore
+	case policy.RemoveMore:
+		return detect.RemoveMore
+	default:
+		return detect.Balanced
+	}
 }
 
 const (

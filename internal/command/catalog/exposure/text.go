@@ -230,6 +230,15 @@ func (c *comparison) detectors() {
 	note := func(setting, before, after string) {
 		c.note(Place{Kind: KindText, Setting: setting}, c.now.Policy.Key("detectors"), before, after, "")
 	}
+	if now.Threshold.RemovesLessThan(was.Threshold) {
+		note("detector threshold", string(was.Threshold.OrDefault()), string(now.Threshold.OrDefault()))
+	}
+	if was.Places && !now.Places {
+		note("detector of places", "on", "off")
+	}
+	if spared := wordsNotIn(now.NeverRemove, was.NeverRemove); spared > 0 {
+		note(plain.Count(spared, "word")+" under never_remove", "left to the detectors", "never removed")
+	}
 	for _, region := range was.Regions {
 		if !slices.ContainsFunc(now.Regions, func(other string) bool { return strings.EqualFold(other, region) }) {
 			note("detector region "+strings.ToUpper(region), "on", "off")
@@ -240,15 +249,13 @@ func (c *comparison) detectors() {
 			note("detector pattern "+pattern.Key, "on", "off or changed")
 		}
 	}
-	kept := map[string]bool{}
+	var stillListed []string
 	for _, list := range now.Words {
-		for _, word := range list.Value {
-			kept[strings.ToLower(word)] = true
-		}
+		stillListed = append(stillListed, list.Value...)
 	}
 	for _, list := range was.Words {
-		if lost := slices.DeleteFunc(slices.Clone(list.Value), func(word string) bool { return kept[strings.ToLower(word)] }); len(lost) > 0 {
-			note(plain.Count(len(lost), "word")+" of the detector "+list.Key, "on", "off")
+		if lost := wordsNotIn(list.Value, stillListed); lost > 0 {
+			note(plain.Count(lost, "word")+" of the detector "+list.Key, "on", "off")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.was.Plugins)) {
@@ -256,4 +263,19 @@ func (c *comparison) detectors() {
 			c.note(Place{Kind: KindText, Setting: "detector plugin " + name}, yamlconf.Pos{}, "on", "off or elsewhere", "")
 		}
 	}
+}
+
+// wordsNotIn counts the words that a list lacks, in any case.
+func wordsNotIn(words, list []string) int {
+	listed := map[string]bool{}
+	for _, word := range list {
+		listed[strings.ToLower(word)] = true
+	}
+	count := 0
+	for _, word := range words {
+		if !listed[strings.ToLower(word)] {
+			count++
+		}
+	}
+	return count
 }

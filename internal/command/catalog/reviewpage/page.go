@@ -45,8 +45,10 @@ type page struct {
 	Unchanged []unchanged
 	Limits    []yamlconf.Setting
 	Detectors []string
-	Warnings  []string
-	Legend    []meaning
+	// Tagger says how the detector of names and addresses is set.
+	Tagger   string
+	Warnings []string
+	Legend   []meaning
 }
 
 type role struct {
@@ -121,6 +123,13 @@ func (p *page) addPolicy(setup exposure.Setup) {
 	p.Limits = yamlconf.Settings(setup.Policy.Limits)
 	// Patterns and words are only counted: they spell out what is to stay hidden.
 	added := setup.Policy.Detectors
+	p.Tagger = "its threshold is " + string(added.Threshold.OrDefault())
+	if len(added.NeverRemove) > 0 {
+		p.Tagger += ", and it never removes " + plain.Count(len(added.NeverRemove), "listed word")
+	}
+	if added.Places {
+		p.Detectors = append(p.Detectors, "the names of places")
+	}
 	if len(added.Regions) > 0 {
 		p.Detectors = append(p.Detectors, "national phone numbers of "+list(added.Regions))
 	}

@@ -73,7 +73,7 @@ func TestCertainIgnoresCoincidence(t *testing.T) {
 }
 
 func TestAFileNameIsNoEmailAddress(t *testing.T) {
-	detector, err := New(Options{})
+	detector, err := New(Options{Threshold: withoutTagger})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -81,22 +81,30 @@ func indexPhrases(lists []WordList) (phrases, error) {
 		if total += len(list.Words); total > MaxWords {
 			return nil, fmt.Errorf("the word lists have more than %d entries together", MaxWords)
 		}
-		for k, entry := range list.Words {
-			words := foldedWords(textview.New(entry).Text)
-			if len(words) == 0 || len(entry) > MaxWordBytes {
-				return nil, fmt.Errorf("word list %d, entry %d: it needs a letter or digit, and at most %d bytes", i+1, k+1, MaxWordBytes)
-			}
-			key := words[0].text
-			for _, w := range words[1:] {
-				if _, ok := index[key]; !ok {
-					index[key] = ""
-				}
-				key += " " + w.text
-			}
-			index[key] = list.Type
+		err := index.add(list)
+		if err != nil {
+			return nil, fmt.Errorf("word list %d, %w", i+1, err)
 		}
 	}
 	return index, nil
+}
+
+func (p phrases) add(list WordList) error {
+	for k, entry := range list.Words {
+		words := foldedWords(textview.New(entry).Text)
+		if len(words) == 0 || len(entry) > MaxWordBytes {
+			return fmt.Errorf("entry %d: it needs a letter or digit, and at most %d bytes", k+1, MaxWordBytes)
+		}
+		key := words[0].text
+		for _, w := range words[1:] {
+			if _, ok := p[key]; !ok {
+				p[key] = ""
+			}
+			key += " " + w.text
+		}
+		p[key] = list.Type
+	}
+	return nil
 }
 
 func (p phrases) find(s *scan) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nyaruka/phonenumbers"
 
+	"github.com/dataprism-go/dataprism/internal/protect/text/tagger"
 	"github.com/dataprism-go/dataprism/internal/protect/text/textview"
 )
 
@@ -34,6 +35,16 @@ type Options struct {
 	Regions   []string
 	Patterns  []Pattern
 	WordLists []WordList
+
+	// Threshold is how sure the tagger has to be. The zero value is Balanced.
+	Threshold Threshold
+	// Places has the tagger report the names of places too.
+	Places bool
+	// NeverRemove has words and phrases that the tagger does not report, in any case and with or
+	// without accents. The other detectors are not bound by it.
+	NeverRemove []string
+	// Model replaces the trained weights, to measure others.
+	Model *tagger.Model
 }
 
 // Pattern reports every match of an RE2 expression, or only the part that a
@@ -55,13 +66,12 @@ type Detector struct {
 	regions  []region
 	patterns []pattern
 	phrases  phrases
-	lexicon  *lexicon
+	names    names
 	buffers  sync.Pool // of *buffers
 }
 
 type buffers struct {
 	sites []site
-	words []word
 	spans []Span
 }
 
@@ -70,7 +80,7 @@ func New(o Options) (*Detector, error) {
 	if len(o.Regions) > MaxRegions {
 		return nil, fmt.Errorf("more than %d phone regions", MaxRegions)
 	}
-	d := &Detector{lexicon: sharedLexicon()}
+	d := &Detector{}
 	for i, name := range o.Regions {
 		name = strings.ToUpper(name)
 		code := phonenumbers.GetCountryCodeForRegion(name)
@@ -86,17 +96,22 @@ func New(o Options) (*Detector, error) {
 	if d.phrases, err = indexPhrases(o.WordLists); err != nil {
 		return nil, err
 	}
+	if d.names, err = newNames(o); err != nil {
+		return nil, err
+	}
 	return d, nil
 }
 
 // Find returns the likely sensitive values in text, sorted and without overlaps.
 // It reads through encodings and look-alike characters; offsets are into text.
 func (d *Detector) Find(text string) []Span {
-	return d.FindIn(text, textview.Decode(text, 0).Readings)
+	return d.FindIn(text, textview.Decode(text, 0).Readings, nil)
 }
 
-// FindIn is Find for a caller that has the readings of the text already.
-func (d *Detector) FindIn(text string, readings []textview.Reading) []Span {
+// FindIn is Find for a caller that has the readings of the text already, and has found the known
+// values in it. Beside one of those, the tagger reports only the words that it is sure of.
+func (d *Detector) FindIn(text string, readings []textview.Reading, known []Span) []Span {
+	known = merge(slices.Clone(known))
 	buffer, ok := d.buffers.Get().(*buffers)
 	if !ok {
 		buffer = new(buffers)
@@ -106,7 +121,16 @@ func (d *Detector) FindIn(text string, readings []textview.Reading) []Span {
 	var spans []Span
 	decodedStarts := map[spanEnd]int{} // where each value starts in a more decoded reading
 	for i, reading := range readings {
-		found := d.search(reading.Text, buffer)
+		// The tagger takes what is still encoded for strange names. So where a more decoded reading
+		// has the same stretch, the last reading also counts only for the words that it is sure of.
+		if i == len(readings)-1 {
+			known = withScopes(known, readings[:i])
+		}
+		isKnown := func(start, end int) bool {
+			place, _ := reading.Locate(start, end)
+			return overlaps(known, place.Start, place.End)
+		}
+		found := d.search(reading.Text, isKnown, buffer)
 		spans = slices.Grow(spans, len(found))
 		for _, s := range found {
 			place, ok := reading.Locate(s.Start, s.End)
@@ -127,6 +151,15 @@ func (d *Detector) FindIn(text string, readings []textview.Reading) []Span {
 	return merge(spans)
 }
 
+// withScopes adds to the spans what each reading is there to search.
+func withScopes(spans []Span, readings []textview.Reading) []Span {
+	for _, reading := range readings {
+		scope := reading.Scope()
+		spans = append(spans, Span{Start: scope.Start, End: scope.End})
+	}
+	return merge(spans)
+}
+
 type spanEnd struct {
 	end  int
 	kind Type
@@ -139,23 +172,14 @@ func isEscapeTail(text string, start, end int) bool {
 }
 
 // search returns spans that are valid until the buffers are used again.
-func (d *Detector) search(text string, buffer *buffers) []Span {
+func (d *Detector) search(text string, isKnown func(start, end int) bool, buffer *buffers) []Span {
 	s := scan{source: source(text), regions: d.regions, sites: buffer.sites[:0], spans: buffer.spans[:0]}
 	s.byForm()
-
-	p := prose{scan: &s, lexicon: d.lexicon, words: buffer.words[:0]}
-	p.split()
-	for i, w := range p.words {
-		if w.shape == numeric {
-			p.address(i)
-		}
-	}
-	p.people()
-
+	d.names.find(&s, isKnown)
 	for _, pattern := range d.patterns {
 		pattern.find(&s)
 	}
 	d.phrases.find(&s)
-	*buffer = buffers{s.sites, p.words, s.spans}
+	*buffer = buffers{s.sites, s.spans}
 	return s.spans
 }

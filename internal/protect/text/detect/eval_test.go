@@ -35,7 +35,7 @@ type labelled struct {
 	Spans []Span // in code points
 }
 
-var labelTypes = map[Type]Type{
+var sampleTypes = map[Type]Type{
 	"EMAIL_ADDRESS": Email, "PHONE_NUMBER": Phone, "IBAN_CODE": IBAN, "CREDIT_CARD": Card, "IP_ADDRESS": IPAddress,
 	"US_SSN": USSSN, "PERSON": Person, "STREET_ADDRESS": StreetAddress,
 }
@@ -74,13 +74,13 @@ func (s *score) add(text string, labels, found []Span) {
 			gone[i] = true
 		}
 		s.of(f.Type).reported++
-		if slices.ContainsFunc(label[f.Start:f.End], func(l Type) bool { return labelTypes[l] == f.Type }) {
+		if slices.ContainsFunc(label[f.Start:f.End], func(l Type) bool { return sampleTypes[l] == f.Type }) {
 			s.of(f.Type).right++
 		}
 	}
 	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 	for _, l := range labels {
-		kind, ok := labelTypes[l.Type]
+		kind, ok := sampleTypes[l.Type]
 		if !ok {
 			continue
 		}
@@ -118,6 +118,9 @@ func evaluate(d *Detector, title string, rows []labelled) score {
 	fmt.Printf("\n%s: %d texts\n%-16s %8s %9s %7s %14s\n", title, len(rows), "type", "labelled", "precision", "recall", "partly or more")
 	for _, kind := range slices.Sorted(maps.Keys(s.types)) {
 		n := s.types[kind]
+		if n.labelled == 0 {
+			continue
+		}
 		fmt.Printf("%-16s %8d %9.2f %7.2f %14.2f\n", kind, n.labelled, share(n.right, n.reported), share(n.caught, n.labelled), share(n.touched, n.labelled))
 	}
 	fmt.Printf("unlabelled words lost: %d of %d, %.2f%%\n", s.lost, s.words, 100*share(s.lost, s.words))
@@ -127,16 +130,16 @@ func evaluate(d *Detector, title string, rows []labelled) score {
 func TestEval(t *testing.T) {
 	rows := readLines[labelled](t, "pii-text/presidio-sample.jsonl")
 	d := newDetector(t, Options{})
-	evaluate(d, "First half, whose errors guided the rules", rows[:len(rows)/2])
+	evaluate(d, "First half, whose errors were studied", rows[:len(rows)/2])
 	evaluate(d, "Second half, held out", rows[len(rows)/2:])
 	s := evaluate(d, "Whole sample", rows)
-	for kind, least := range map[Type]float64{Email: 0.98, IBAN: 0.98, USSSN: 0.98, IPAddress: 0.98, Card: 0.85, Phone: 0.70, Person: 0.70} {
+	for kind, least := range map[Type]float64{Email: 0.98, IBAN: 0.98, USSSN: 0.98, IPAddress: 0.98, Card: 0.85, Phone: 0.70, Person: 0.95, StreetAddress: 0.85} {
 		if got := share(s.of(kind).caught, s.of(kind).labelled); got < least {
 			t.Errorf("recall for %s is %.2f, want at least %.2f", kind, got, least)
 		}
 	}
-	if lost := share(s.lost, s.words); lost >= 0.03 {
-		t.Errorf("%.1f%% of unlabelled words are lost, want under 3%%", 100*lost)
+	if lost := share(s.lost, s.words); lost >= 0.015 {
+		t.Errorf("%.1f%% of unlabelled words are lost, want under 1.5%%", 100*lost)
 	}
 }
 

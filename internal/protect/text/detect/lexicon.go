@@ -12,31 +12,17 @@ import (
 type trait uint32
 
 const (
-	isGiven trait = 1 << iota
-	isSurname
-	isNameEnding
+	isName trait = 1 << iota
 	isWord
 	isFunction
-	isArticle
 	isCalendar
 	isTitle
-	isIntroducer
-	isLabel
 	isTalk
 	isVerb
 	isParticle
 	isSuffix
-	isThing
-	isPlaceStart
-	isPlace
-	isStreet
-	isStreetStart
-	isStreetEnd
-	isUnit
 
-	isName     = isGiven | isSurname
-	isOrdinary = isWord | isFunction | isArticle | isCalendar | isTitle | isIntroducer | isLabel | isTalk | isVerb |
-		isThing | isPlaceStart | isStreet | isUnit
+	isOrdinary = isWord | isFunction | isCalendar | isTitle | isTalk | isVerb
 )
 
 var (
@@ -48,60 +34,19 @@ var (
 	ordinaryList string
 )
 
-// lexicon maps folded words to their traits.
-type lexicon struct {
-	words map[string]trait
+// lexicon maps folded words to their traits. It serves the search for known values and labels,
+// which has to tell a name from an ordinary word. The tagger does not use it.
+type lexicon map[string]trait
 
-	// Every word of a text is looked up, so words of up to sixteen bytes are also in
-	// an open-addressed table, where two integers stand for the string.
-	slots [1 << slotBits]slot
-}
-
-const slotBits = 15
-
-type slot struct {
-	word   packed
-	traits trait
-}
-
-// packed is the bytes of a short word, the last in the lowest place.
-type packed struct{ high, low uint64 }
-
-const maxPacked = 16
-
-func (w packed) with(c byte) packed { return packed{w.high<<8 | w.low>>56, w.low<<8 | uint64(c)} }
-
-// slot returns the word's slot, or the empty one where it would be.
-func (l *lexicon) slot(w packed) *slot {
-	const golden = 0x9E3779B97F4A7C15
-	for i := (w.low ^ w.high) * golden >> (64 - slotBits); ; i++ {
-		if s := &l.slots[i%(1<<slotBits)]; s.word == w || s.traits == 0 {
-			return s
-		}
-	}
-}
-
-var sharedLexicon = sync.OnceValue(func() *lexicon {
+var sharedLexicon = sync.OnceValue(func() lexicon {
 	traits := map[string]trait{
-		"given": isGiven, "surname": isSurname, "ending": isNameEnding, "word": isWord, "function": isFunction,
-		"article": isArticle, "calendar": isCalendar, "title": isTitle, "introducer": isIntroducer, "label": isLabel,
-		"talk": isTalk, "verb": isVerb, "particle": isParticle, "suffix": isSuffix, "thing": isThing,
-		"placestart": isPlaceStart, "place": isPlace, "street": isStreet, "streetstart": isStreetStart,
-		"streetend": isStreetEnd, "unit": isUnit,
+		"given": isName, "surname": isName, "word": isWord, "function": isFunction, "calendar": isCalendar,
+		"title": isTitle, "talk": isTalk, "verb": isVerb, "particle": isParticle, "suffix": isSuffix,
 	}
-	l := &lexicon{words: map[string]trait{}}
+	l := lexicon{}
 	for _, list := range []string{nameList, contextList, ordinaryList} {
 		for section, word := range sections(list) {
-			l.words[fold.String(word)] |= traits[section]
-		}
-	}
-	for word, t := range l.words {
-		var w packed
-		for i := range len(word) {
-			w = w.with(word[i])
-		}
-		if len(word) <= maxPacked {
-			*l.slot(w) = slot{w, t}
+			l[fold.String(word)] |= traits[section]
 		}
 	}
 	return l
@@ -115,14 +60,13 @@ var inflections = [...]struct{ ending, stem string }{
 	{"ity", ""}, {"ance", ""}, {"ship", ""},
 }
 
-// isDerived reports whether a folded word is made from an ordinary one by up to
-// depth endings and prefixes.
-func (l *lexicon) isDerived(word string, depth int) bool {
-	if depth == 0 || word == "" || len(word) > maxWord {
+// isDerived reports whether a folded word is made from an ordinary one by an ending or a prefix.
+func (l lexicon) isDerived(word string) bool {
+	if word == "" || len(word) > maxWord {
 		return false
 	}
 	ordinary := func(stem string) bool {
-		return len(stem) >= 3 && (l.words[stem]&(isOrdinary&^isCalendar) != 0 || l.isDerived(stem, depth-1))
+		return len(stem) >= 3 && l[stem]&(isOrdinary&^isCalendar) != 0
 	}
 	for _, in := range &inflections {
 		if word[len(word)-1] != in.ending[len(in.ending)-1] {
@@ -145,24 +89,14 @@ func (l *lexicon) isDerived(word string, depth int) bool {
 	return false
 }
 
-// hasEnding reports whether a folded word is a stem and an ending with the trait.
-func (l *lexicon) hasEnding(word string, t trait) bool {
-	for size := 2; size <= 8 && size+3 <= len(word); size++ {
-		if l.words[word[len(word)-size:]]&t != 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // Word is what the built-in lists know of one word.
 type Word struct{ traits trait }
 
 // LookUp returns what is known of a word, in any case and with or without accents.
 func LookUp(word string) Word {
 	l := sharedLexicon()
-	t := lookUp(l.words, word)
-	if t&(isOrdinary|isName) == 0 && l.isDerived(fold.String(word), 1) {
+	t := lookUp(l, word)
+	if t&(isOrdinary|isName) == 0 && l.isDerived(fold.String(word)) {
 		t |= isWord
 	}
 	return Word{t}
@@ -172,7 +106,7 @@ func LookUp(word string) Word {
 func (w Word) Ordinary() bool { return w.traits&isOrdinary != 0 }
 
 // Function reports whether it is a pronoun, preposition, auxiliary or the like.
-func (w Word) Function() bool { return w.traits&(isFunction|isArticle) != 0 }
+func (w Word) Function() bool { return w.traits&isFunction != 0 }
 
 // Calendar reports whether it names a month or a day.
 func (w Word) Calendar() bool { return w.traits&isCalendar != 0 }

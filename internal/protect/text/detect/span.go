@@ -3,6 +3,7 @@ package detect
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // Type names a kind of sensitive value, in upper case.
@@ -33,6 +34,7 @@ const (
 	Secret        Type = "SECRET"
 	Person        Type = "PERSON"
 	StreetAddress Type = "STREET_ADDRESS"
+	Place         Type = "PLACE"
 )
 
 // Span is a value's place in a text, in bytes.
@@ -61,4 +63,25 @@ func merge(spans []Span) []Span {
 		last.End = max(last.End, s.End)
 	}
 	return out
+}
+
+// firstEndingAfter returns the first of the spans, which merge returned, that ends after an offset.
+func firstEndingAfter(spans []Span, offset int) (Span, bool) {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].End > offset })
+	if i == len(spans) {
+		return Span{}, false
+	}
+	return spans[i], true
+}
+
+// overlaps reports whether one of the spans has any of the bytes from start to end.
+func overlaps(spans []Span, start, end int) bool {
+	span, ok := firstEndingAfter(spans, start)
+	return ok && span.Start < end
+}
+
+// holds reports whether one of the spans has all of the bytes from start to end.
+func holds(spans []Span, start, end int) bool {
+	span, ok := firstEndingAfter(spans, start)
+	return ok && span.Start <= start && end <= span.End
 }

@@ -117,8 +117,8 @@ func TestAMeasureThatCouldBeAKnownDateIsRedacted(t *testing.T) {
 
 func TestADateIsFoundWhateverStandsBeforeIt(t *testing.T) {
 	check(t, birthDate, Options{},
-		"for Marco 1984-03-12 ok", "for [R] <B> ok",
-		"for Julio 12/03/1984 ok", "for [R] <B> ok",
+		"for Marco 1984-03-12 ok", "for Marco <B> ok",
+		"for Julio 12/03/1984 ok", "for Julio <B> ok",
 		"for Jan 12.03.84 ok", "for Jan <B> ok",
 		"seen 3 June 12/03/1984 ok", "seen 3 June <B> ok",
 		"row 7/1984-03-12 ok", "row 7/<B> ok",

@@ -66,7 +66,7 @@ func respell(r *rand.Rand, value string) string {
 }
 
 func TestEverySpellingBecomesItsStandInAndNothingElseChanges(t *testing.T) {
-	r, d := seeded(1), newDetector(t)
+	r, d := seeded(1), withoutTagger(t)
 	for range 3000 {
 		k := randomKnown(r, 0)
 		before, after := pick(r, "", "see ", "🎉 (", "größe: "), pick(r, "", " today.", ") é", ", then")

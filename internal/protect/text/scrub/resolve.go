@@ -68,7 +68,7 @@ func isLabelled(t detect.Type) bool {
 }
 
 func isWordy(t detect.Type) bool {
-	return t == detect.Person || t == detect.StreetAddress || t == secondaryMatch || t == similarName
+	return t == detect.Person || t == detect.StreetAddress || t == detect.Place || t == secondaryMatch || t == similarName
 }
 
 // isDiallingPrefix reports whether a detected number is a known one with only a
@@ -163,29 +163,6 @@ func trimmed(text string, h hit) hit {
 	h.start = h.end - len(strings.TrimLeftFunc(text[h.start:h.end], isEdge))
 	h.end = h.start + len(strings.TrimRightFunc(text[h.start:h.end], isEdge))
 	return h
-}
-
-// withoutOpeningWords corrects the names that the detector began a word too
-// early. In "Nudge Ann Rowe" only the start of the sentence explains the capital,
-// once Ann Rowe is known to be a whole name.
-func withoutOpeningWords(text string, detected []detect.Span, hits []hit) []detect.Span {
-	names := map[int]bool{}
-	for _, h := range hits {
-		if h.kind == FullName && h.role == value {
-			names[h.start] = true
-		}
-	}
-	for i, d := range detected {
-		word, _, _ := strings.Cut(text[d.Start:d.End], " ")
-		if next := d.Start + len(word) + 1; d.Type == detect.Person && next < d.End && names[next] && !detect.LookUp(word).Name() {
-			before := strings.TrimRight(text[:d.Start], " ")
-			if before == "" || strings.ContainsAny(before[len(before)-1:], "!?\n") ||
-				strings.HasSuffix(before, ".") && !detect.LookUp(before[strings.LastIndexByte(before, ' ')+1:len(before)-1]).Title() {
-				detected[i].Start = next
-			}
-		}
-	}
-	return detected
 }
 
 // unite sorts hits and makes one redaction of any that overlap.

@@ -143,7 +143,11 @@ func (s *Scrubber) editsFor(text string, o Options) []hit {
 
 	var detected []detect.Span
 	if s.detector != nil {
-		detected = withoutOpeningWords(text, s.detector.FindIn(text, decoding.Readings), hits)
+		known := slices.Clone(secondary)
+		for _, h := range hits {
+			known = append(known, detect.Span{Start: h.start, End: h.end})
+		}
+		detected = s.detector.FindIn(text, decoding.Readings, known)
 	}
 	for _, span := range decoding.Unreadable {
 		detected = append(detected, detect.Span{Start: span.Start, End: span.End, Type: unreadable})

@@ -3,6 +3,7 @@ package scrub
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +15,19 @@ import (
 
 func newDetector(t testing.TB) *detect.Detector {
 	t.Helper()
-	d, err := detect.New(detect.Options{})
+	return detectorWith(t, detect.Balanced)
+}
+
+// withoutTagger returns the other detectors. The tests of exact rules use it, so that new weights cannot fail them.
+func withoutTagger(t testing.TB) *detect.Detector {
+	t.Helper()
+	const unreachable = 100
+	return detectorWith(t, unreachable)
+}
+
+func detectorWith(t testing.TB, threshold detect.Threshold) *detect.Detector {
+	t.Helper()
+	d, err := detect.New(detect.Options{Threshold: threshold})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,7 +35,25 @@ func newDetector(t testing.TB) *detect.Detector {
 }
 
 func TestReportedFaults(t *testing.T) {
-	data, err := os.ReadFile(testenv.Data(t, "pii-text/cases.jsonl"))
+	failed, _ := failedCases(t, "pii-text/cases.jsonl")
+	for _, failure := range failed {
+		t.Error(failure)
+	}
+}
+
+// Some of these rest on the tagger, which is statistical, so a few may fail.
+func TestMoreReportedFaults(t *testing.T) {
+	failed, total := failedCases(t, "pii-text/more-cases.jsonl")
+	t.Logf("%d of %d cases fail:\n%s", len(failed), total, strings.Join(failed, "\n"))
+	if len(failed)*20 > total {
+		t.Error("more than 5% of the cases fail")
+	}
+}
+
+// failedCases describes each case of a file that fails, and counts all its cases.
+func failedCases(t *testing.T, file string) (failed []string, total int) {
+	t.Helper()
+	data, err := os.ReadFile(testenv.Data(t, file))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,6 +68,7 @@ func TestReportedFaults(t *testing.T) {
 		if err := json.Unmarshal(line, &c); err != nil {
 			t.Fatal(err)
 		}
+		total++
 		for _, oneWord := range []Kind{FullName, FirstName, LastName} {
 			var known []Known
 			for _, v := range c.Known {
@@ -44,11 +76,14 @@ func TestReportedFaults(t *testing.T) {
 			}
 			out, _ := New(known, d).Text(c.Text, Options{})
 			survives := func(s string) bool { return strings.Contains(out, s) }
-			if slices.ContainsFunc(c.Gone, survives) || slices.ContainsFunc(c.Kept, func(s string) bool { return !survives(s) }) {
-				t.Errorf("%s: %q became %q", c.ID, c.Text, out)
+			isLost := func(s string) bool { return !survives(s) }
+			if slices.ContainsFunc(c.Gone, survives) || slices.ContainsFunc(c.Kept, isLost) {
+				failed = append(failed, fmt.Sprintf("%s: %q became %q", c.ID, c.Text, out))
+				break
 			}
 		}
 	}
+	return failed, total
 }
 
 func kindOf(value string, oneWord Kind) Kind {
@@ -73,7 +108,11 @@ func person(name string) Known {
 // redaction and "=" for no change.
 func check(t *testing.T, known []Known, o Options, pairs ...string) {
 	t.Helper()
-	s := New(known, newDetector(t))
+	checkWith(t, New(known, withoutTagger(t)), o, pairs...)
+}
+
+func checkWith(t *testing.T, s *Scrubber, o Options, pairs ...string) {
+	t.Helper()
 	for pair := range slices.Chunk(pairs, 2) {
 		want := strings.ReplaceAll(pair[1], "[R]", Redacted)
 		if want == "=" {
@@ -97,7 +136,6 @@ func TestNameVariants(t *testing.T) {
 		"Niamh O’Tuama-Reilly, or just Reilly", "<P>, or just <L>",
 		"the Ashgroves", "the [R]",
 		"Nudge Corwin Ashgrove twice", "Nudge <P> twice",
-		"his sister Mary Ashgrove rang", "his sister [R] rang",
 	)
 }
 
@@ -161,7 +199,7 @@ func TestFormats(t *testing.T) {
 		"(020) 7946-0772, +44 (0)20 7946 0772, 0044 2079460772, 7946 0772", "<T>, <T>, <T>, <T>",
 		"+1 212.555.0147 or +49 30 23125417", "<U> or <V>",
 		"ab123456, AB 123 456, AB1234567", "<I>, <I>, AB1234567",
-		"at 12 baker st. and 12 Baker Street, Flat 4", "at <S>. and <S>, [R]",
+		"at 12 baker st. and 12 Baker Street, Flat 4", "at <S>. and <S>, Flat 4",
 		"typed #hunter2! twice", "typed [R] twice",
 		"in IN, sw1a1aa, at Zentrix", "in <C>, <Z>, at <O>",
 	)
@@ -211,5 +249,16 @@ func TestDates(t *testing.T) {
 	check(t, known, Options{Date: func(written string) string { return "(" + written + ")" }},
 		"1985-04-12, 2024-03-14T09:15, 3 March, Mar. 4, May 2024, on 3/14, 1/2/24, 03/2024, 5 Jun 24", "<B>, (2024-03-14)T09:15, (3 March), (Mar. 4), (May 2024), on (3/14), (1/2/24), (03/2024), (5 Jun 24)",
 		"1/2 a tablet, 24/7, v1.2.24, 120/80, 3 may fail, 7.4.1.12, 5 mayors", "=",
+	)
+}
+
+func TestKnownValuesAndTheTaggerTogether(t *testing.T) {
+	known := []Known{person("Corwin Ashgrove"), {Kind: Street, Value: "12 Baker Street", Shown: "<S>"}}
+	checkWith(t, New(known, newDetector(t)), Options{},
+		"Nudge Corwin Ashgrove twice", "Nudge <P> twice",
+		"Corwin's note to Mr Ashgrove", "<F>'s note to Mr <L>",
+		"his sister Mary Ashgrove called us", "his sister [R] called us",
+		"Corwin Ashgrove wrote to Helen Marsh", "<P> wrote to [R]",
+		"moved to 12 Baker Street, Flat 4", "moved to <S>, [R]",
 	)
 }

@@ -64,6 +64,9 @@ func (r Reading) Locate(start, end int) (Place, bool) {
 	return Place{Span: span, HoldsMore: isWidened}, isInScope
 }
 
+// Scope returns the span of the original text that the reading is there to search.
+func (r Reading) Scope() Span { return r.scope }
+
 // Decode reads through every encoding, in time and memory linear in s. A plain text has one reading.
 // longestValue is the length of the longest value that will be sought, or 0 if none is known.
 func Decode(s string, longestValue int) Decoding {
