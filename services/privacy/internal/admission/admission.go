@@ -17,9 +17,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // State is what privacy's replicas share. Each method returns an error whenever it

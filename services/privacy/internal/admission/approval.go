@@ -10,7 +10,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 )
 
 // tierOf returns the highest of the tiers of a tool and of the sources that it reads.

@@ -9,7 +9,7 @@ import (
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 )
 
 func (w *world) decide(id string, status state.ApprovalStatus) {

@@ -11,10 +11,10 @@ import (
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/internal/protect/query"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // pay charges for a call, and uses its approval if it needs one. The real ids

@@ -10,9 +10,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // DeskKind says what the desk is asked for, in the audit log's words.

@@ -15,8 +15,8 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 var deskRealm = scope.Realm{Issuer: "https://issuer.test"}

@@ -17,9 +17,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/ledger"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 const testSource = `

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // A scan's size is known only once it has ended, so it is paid for in two steps. Admission

@@ -8,7 +8,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 )
 
 func (w *world) admitCount() *Decision {

@@ -10,7 +10,7 @@ import (
 	oversightv1 "github.com/dataprism-go/dataprism/gen/dataprism/oversight/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 )
 
 func within(tenant string) confinement {

@@ -17,9 +17,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/platform/rpc"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // code is a refusal, as the contract lists them.

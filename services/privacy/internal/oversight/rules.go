@@ -15,8 +15,8 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/text/principal"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 const (

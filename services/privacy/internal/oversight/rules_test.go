@@ -11,7 +11,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 )
 
 func TestOnlyReidentMaySayWhoActs(t *testing.T) {

@@ -22,10 +22,10 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/policy"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 const deskCatalog = `

@@ -16,9 +16,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // release returns nil once the answer is paid for, reversible and on record. The

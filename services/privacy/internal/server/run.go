@@ -13,18 +13,18 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/grant"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 	"github.com/dataprism-go/dataprism/internal/platform/privacyconfig"
 	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
+	"github.com/dataprism-go/dataprism/internal/platform/state"
 	"github.com/dataprism-go/dataprism/internal/protect/detectors"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/internal/protect/pseudonym"
 	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/ledger"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/oversight"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/state"
 )
 
 // Run serves until ctx ends.

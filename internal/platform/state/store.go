@@ -15,7 +15,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/ledger"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 )
 
 const (

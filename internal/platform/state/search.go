@@ -11,7 +11,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/ledger"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 )
 
 const (

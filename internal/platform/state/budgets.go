@@ -8,7 +8,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
-	"github.com/dataprism-go/dataprism/services/privacy/internal/ledger"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 )
 
 // Kind names what a budget counts.
