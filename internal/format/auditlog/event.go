@@ -63,6 +63,10 @@ const (
 	Incident Kind = "incident"
 	// Recovery is a message that was set aside, and is now in the log.
 	Recovery Kind = "recovery"
+	// StatePosition only carries the position of the shared state, when no other record has done so.
+	StatePosition Kind = "state.position"
+	// StateRecover is a rebuilding of the shared state from the log, which starts a new generation.
+	StateRecover Kind = "state.recover"
 )
 
 // Decision is what came of an event.
@@ -98,6 +102,14 @@ const (
 	TornTail Code = "TORN_TAIL"
 	// LogDamaged is a log that no longer holds what its checkpoint covers.
 	LogDamaged Code = "LOG_DAMAGED"
+	// StateLost is shared state that is behind the log, has a gap, or is of another generation. Every call is refused.
+	StateLost Code = "STATE_LOST"
+	// ScopeDamaged is one scope's state that cannot be read. Only its calls are refused.
+	ScopeDamaged Code = "SCOPE_DAMAGED"
+	// RecordsLost is audit records that the bus acknowledged, and that never reached the log.
+	RecordsLost Code = "RECORDS_LOST"
+	// EntriesLost is the same for batches of the reverse index.
+	EntriesLost Code = "INDEX_ENTRIES_LOST"
 )
 
 // Event is what a service records. No field may hold a value from a source or
@@ -175,6 +187,8 @@ type Event struct {
 	// of its keys under what they are for.
 	ConfigDigest string            `json:"configDigest,omitempty"`
 	KeyIDs       map[string]string `json:"keyIds,omitempty"`
+	// Position is how far the shared state had come, at least, when privacy wrote the record.
+	Position *Position `json:"position,omitempty"`
 	// Change says how a start differs from the one before.
 	Change *ChangeRecord `json:"change,omitempty"`
 	// Message describes the message that an incident is about.
