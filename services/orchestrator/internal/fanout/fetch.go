@@ -10,9 +10,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/platform/guard"
 	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
 // run does a fetch, and reports it to the trace, the metrics and the log.

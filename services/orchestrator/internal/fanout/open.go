@@ -10,9 +10,9 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/connector"
+	"github.com/dataprism-go/dataprism/internal/platform/guard"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/plugin"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/platform/guard"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
-	"github.com/dataprism-go/dataprism/services/orchestrator/internal/guard"
 )
 
 // scanner is one source's scan in progress.
