@@ -182,3 +182,16 @@ func TestPreviewReadsAReplyHoweverItWasSaved(t *testing.T) {
 		}
 	}
 }
+
+func TestThePolicySetsTheTagger(t *testing.T) {
+	t.Parallel()
+	stack.WithPlainServices(t)
+	const text = "We told Helen Marsh that Tavish Quellmore had moved to Rotterdam."
+	s := stack.New(t)
+	s.Write("policy.yaml", s.Read("policy.yaml")+"detectors: {threshold: keep-more, places: true, never_remove: [Tavish Quellmore]}\n")
+	s.Serve("notes", "", noteEntities, stack.Replying(`{"about": 1, "note": "`+text+`"}`))
+	note := noteOf(t, s.Up().Connect(stack.Who{}).Get("PERSON", "1"))
+	if note != "We told [REDACTED] that Tavish Quellmore had moved to [REDACTED]." {
+		t.Error(note)
+	}
+}

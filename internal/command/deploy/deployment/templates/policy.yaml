@@ -5,8 +5,8 @@ purposes: [support, fraud-review]
 #  sources: [crm]
 #  namespaces: [PERSON_NAME, PERSON_FIRST_NAME, PERSON_LAST_NAME, EMAIL]
 #  subjects_per_day: 500
-detectors:
-  threshold: balanced     # for names and addresses in free text; or keep-more, or remove-more
+#detectors:
+#  threshold: balanced    # for names and addresses in free text; or keep-more, or remove-more
 roles:                    # a token with several gets the first listed here
   analyst:
     tools: [get_entity_context, compare_entity_sources, search_entity_data, describe_entity_model]
