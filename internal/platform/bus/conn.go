@@ -125,14 +125,17 @@ func (c *Conn) Append(ctx context.Context, subject string, data []byte) (uint64,
 // Reconnects counts the times that the connection has been made again.
 func (c *Conn) Reconnects() uint64 { return c.link.Load().reconnects() }
 
-// Replace stores a subject's next message if its latest is still the one at
-// seq, which is 0 for none. Otherwise it returns ErrConflict.
-func (c *Conn) Replace(ctx context.Context, subject string, data []byte, seq uint64) error {
-	_, err := c.publish(ctx, &nats.Msg{Subject: subject, Data: data}, jetstream.WithExpectLastSequencePerSubject(seq))
+// Replace stores a subject's next message if its latest is still the one at seq, which is 0
+// for none, and returns the new message's place in its stream. Otherwise it returns ErrConflict.
+func (c *Conn) Replace(ctx context.Context, subject string, data []byte, seq uint64) (uint64, error) {
+	ack, err := c.publish(ctx, &nats.Msg{Subject: subject, Data: data}, jetstream.WithExpectLastSequencePerSubject(seq))
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == writeInFlight) {
-		return ErrConflict
+		return 0, ErrConflict
 	}
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
 }
 
 // Selector picks one message of a stream: the last on a subject, the one at Seq,

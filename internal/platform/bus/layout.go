@@ -50,10 +50,10 @@ const LedgerMessages = 16384
 const (
 	// consumerName is the one reader of each work queue.
 	consumerName = "reader"
-	// pageAge outlasts the longest scope that a policy can ask for.
-	pageAge = 800 * 24 * time.Hour
-	// approvalAge outlasts the longest approval.
-	approvalAge = 8 * 24 * time.Hour
+	// PageAge outlasts the longest scope that a policy can ask for.
+	PageAge = 800 * 24 * time.Hour
+	// ApprovalAge outlasts the longest approval.
+	ApprovalAge = 8 * 24 * time.Hour
 	// duplicateWindow is for how long the bus drops a write that is sent again. The readers drop later ones.
 	duplicateWindow = 20 * time.Second
 )
@@ -79,9 +79,9 @@ func Streams(account Account, bufferBytes int64) []jetstream.StreamConfig {
 	}
 	scopes, ledger, pages := stream(ScopeStream, ScopePrefix+">"), stream(LedgerStream, LedgerPrefix+"*"), stream(PageStream, PagePrefix+"*")
 	scopes.MaxMsgsPerSubject, scopes.Subjects = 1, append(scopes.Subjects, PauseSubject)
-	ledger.MaxMsgs, pages.MaxAge = LedgerMessages, pageAge
+	ledger.MaxMsgs, pages.MaxAge = LedgerMessages, PageAge
 	approvals := stream(ApprovalStream, ApprovalPrefix+">")
-	approvals.MaxMsgsPerSubject, approvals.MaxAge = 1, approvalAge
+	approvals.MaxMsgsPerSubject, approvals.MaxAge = 1, ApprovalAge
 	return []jetstream.StreamConfig{scopes, ledger, pages, approvals}
 }
 

@@ -126,7 +126,8 @@ func compareAndSwap(ctx context.Context, conn *bus.Conn, subject string, message
 	if err != nil {
 		return err
 	}
-	return conn.Replace(ctx, subject, data, lastSeq)
+	_, err = conn.Replace(ctx, subject, data, lastSeq)
+	return err
 }
 
 // read decodes and checks one message, and returns its place in its stream.

@@ -94,7 +94,7 @@ func update[T any](ctx context.Context, s *Store, stream, subject string, change
 		if err != nil {
 			return none, unavailable(err)
 		}
-		err = s.bus.Replace(ctx, subject, data, revision)
+		_, err = s.bus.Replace(ctx, subject, data, revision)
 		if errors.Is(err, bus.ErrConflict) {
 			continue
 		}
