@@ -125,7 +125,15 @@ type Link struct {
 	signed    []byte
 }
 
-var header = regexp.MustCompile(`^\{"v":1,"writer":"([a-z-]{1,32}\.[0-9A-Z]{26})","seq":([1-9][0-9]{0,17}),"prev":"`)
+const writerPattern = `[a-z-]{1,32}\.[0-9A-Z]{26}`
+
+var (
+	header     = regexp.MustCompile(`^\{"v":1,"writer":"(` + writerPattern + `)","seq":([1-9][0-9]{0,17}),"prev":"`)
+	writerName = regexp.MustCompile(`^` + writerPattern + `$`)
+)
+
+// IsWriter reports whether name has the form of a writer's.
+func IsWriter(name string) bool { return writerName.MatchString(name) }
 
 // ParseLink reads a line, without its newline.
 func ParseLink(line []byte) (Link, error) {

@@ -110,6 +110,9 @@ const (
 	RecordsLost Code = "RECORDS_LOST"
 	// EntriesLost is the same for batches of the reverse index.
 	EntriesLost Code = "INDEX_ENTRIES_LOST"
+	// QueueReplaced is a queue that was lost while its reader was keeping up. Running
+	// writers send their latest messages again, so only a writer that died with it lost any.
+	QueueReplaced Code = "QUEUE_REPLACED"
 )
 
 // Event is what a service records. No field may hold a value from a source or
@@ -193,6 +196,8 @@ type Event struct {
 	Change *ChangeRecord `json:"change,omitempty"`
 	// Message describes the message that an incident is about.
 	Message *MessageRecord `json:"message,omitempty"`
+	// Loss describes what a queue has lost, on an incident.
+	Loss *LossRecord `json:"loss,omitempty"`
 }
 
 // Actor is the person or agent behind an event.

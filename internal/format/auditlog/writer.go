@@ -3,6 +3,7 @@ package auditlog
 import (
 	"context"
 	"crypto"
+	"sync/atomic"
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/base/coalesce"
@@ -20,19 +21,27 @@ type Publish func(ctx context.Context, batch []byte) error
 type Writer struct {
 	queue   *coalesce.Queue[[]byte]
 	repeats *repeats
+	id      string
+	// acknowledged is the sequence number of the last durable record.
+	acknowledged atomic.Uint64
 }
 
 // Open starts a chain, and returns once its first record, start, is durable.
 func Open(ctx context.Context, service identity.Name, signer crypto.Signer, publish Publish, start Event) (*Writer, error) {
 	chain := NewChain(service, signer)
+	w := &Writer{id: chain.writer}
 	writeBatch := func(ctx context.Context, events [][]byte) error {
 		batch, err := chain.Append(events...)
 		if err != nil {
 			return err
 		}
-		return publish(ctx, batch)
+		if err := publish(ctx, batch); err != nil {
+			return err
+		}
+		w.acknowledged.Store(chain.head.Seq)
+		return nil
 	}
-	w := &Writer{queue: coalesce.New(MaxBatch, writeBatch)}
+	w.queue = coalesce.New(MaxBatch, writeBatch)
 	w.repeats = newRepeats(w.submit)
 	start.Kind = Start
 	if err := w.submit(ctx, start); err != nil {
@@ -41,6 +50,12 @@ func Open(ctx context.Context, service identity.Name, signer crypto.Signer, publ
 	}
 	return w, nil
 }
+
+// ID returns the name of the writer's chain.
+func (w *Writer) ID() string { return w.id }
+
+// Acknowledged returns the sequence number of the last record that is durable.
+func (w *Writer) Acknowledged() uint64 { return w.acknowledged.Load() }
 
 // Record returns nil once the event is durable. After an error the event may
 // still reach the log, so a record shows what was allowed, not what was done.

@@ -2,10 +2,13 @@ package bus
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 )
 
 const (
@@ -20,16 +23,49 @@ const (
 
 var errOutOfOrder = errors.New("a delivery was lost or repeated")
 
+// Delivery is what a reader has to store before the bus forgets it.
+type Delivery struct {
+	// Messages may be empty, if there is only an incident or a new cursor to store.
+	Messages []Queued
+	// Incidents are the losses that have come to light. They must be durable no later
+	// than Cursor is, because with that cursor they are not reported again.
+	Incidents []auditlog.Event
+	// Cursor is how far the queue has been read. It must be durable no earlier than the messages.
+	Cursor []byte
+}
+
+// Queued is one message of a work queue.
+type Queued struct {
+	Data []byte
+	// Again is set if the writer says that the bus had acknowledged the message before.
+	Again bool
+}
+
+// Bodies returns the data of each message.
+func (d Delivery) Bodies() [][]byte {
+	bodies := make([][]byte, len(d.Messages))
+	for i, message := range d.Messages {
+		bodies[i] = message.Data
+	}
+	return bodies
+}
+
 // Consume passes a work queue's messages to store, in order, until ctx ends.
-// When store returns nil they must be durable, because the bus then forgets
-// them. After any failure it starts again at the oldest message that was not
-// acknowledged, so store sees repeats but never a gap.
-func (c *Conn) Consume(ctx context.Context, stream string, pace *Pace, store func(messages [][]byte) error) {
+// When store returns nil the whole delivery must be durable, because the bus then
+// forgets it. After any failure it starts again at the oldest message that was not
+// acknowledged, so store sees repeats, and no gap without an incident.
+//
+// from is the cursor that was stored last. With none, earlier losses go unnoticed.
+func (c *Conn) Consume(ctx context.Context, stream string, pace *Pace, from []byte, store func(Delivery) error) {
+	queue := &watchedQueue{name: stream, store: store}
+	if err := queue.resume(from); err != nil {
+		c.log.Warn("what the queue has lost until now cannot be noticed", "stream", stream, "error", err)
+	}
 	for failures := 0; ctx.Err() == nil; failures++ {
 		if !c.Connected(ctx) {
 			continue
 		}
-		if err := c.consume(ctx, stream, pace, store); err != nil && ctx.Err() == nil {
+		if err := c.consume(ctx, queue, pace); err != nil && ctx.Err() == nil {
 			if failures < 10 || failures%100 == 0 {
 				c.log.Warn("reading the queue again from its oldest message", "stream", stream, "error", err)
 			}
@@ -38,12 +74,16 @@ func (c *Conn) Consume(ctx context.Context, stream string, pace *Pace, store fun
 	}
 }
 
-func (c *Conn) consume(ctx context.Context, stream string, pace *Pace, store func([][]byte) error) error {
-	consumer, err := c.freshConsumer(ctx, stream)
+func (c *Conn) consume(ctx context.Context, queue *watchedQueue, pace *Pace) error {
+	reconnects := c.Reconnects()
+	consumer, err := c.freshConsumer(ctx, queue.name)
 	if err != nil {
 		return err
 	}
-	r := reader{conn: c, consumer: consumer, store: store, reconnects: c.Reconnects()}
+	if err := queue.inspect(ctx, c); err != nil {
+		return err
+	}
+	r := reader{conn: c, consumer: consumer, queue: queue, reconnects: reconnects}
 	for ctx.Err() == nil {
 		wait, cancel := context.WithTimeout(ctx, idleWait)
 		first, err := collect(consumer.Fetch(1, jetstream.FetchContext(wait)))
@@ -83,7 +123,7 @@ func (c *Conn) freshConsumer(ctx context.Context, stream string) (jetstream.Cons
 type reader struct {
 	conn       *Conn
 	consumer   jetstream.Consumer
-	store      func([][]byte) error
+	queue      *watchedQueue
 	delivered  uint64
 	reconnects uint64
 	// taken is the size of the last batch, and behind is set if that was as large as one can be.
@@ -107,26 +147,45 @@ func (r *reader) take(batch []jetstream.Msg) error {
 		}
 		batch, r.behind = append(batch, more...), len(more) == fetchSize
 	}
-	if r.taken = len(batch); r.taken == 0 {
+	r.taken = len(batch)
+	if r.taken == 0 {
+		r.queue.keepingUp = true
 		return nil
 	}
-	bodies := make([][]byte, len(batch))
+	messages := make([]Queued, len(batch))
+	arrivals := make([]arrival, len(batch))
 	for i, msg := range batch {
+		r.delivered++
 		meta, err := msg.Metadata()
-		if r.delivered++; err != nil || meta.Sequence.Consumer != r.delivered || meta.NumDelivered != 1 {
+		if err != nil || meta.Sequence.Consumer != r.delivered || meta.NumDelivered != 1 {
 			return errOutOfOrder
 		}
-		bodies[i] = msg.Data()
+		messages[i] = Queued{Data: msg.Data(), Again: msg.Headers().Get(againHeader) != ""}
+		arrivals[i] = arrival{seq: meta.Sequence.Stream, stored: meta.Timestamp.UnixNano(), label: labelOf(msg)}
 	}
-	if err := r.store(bodies); err != nil {
+	if err := r.queue.deliver(messages, arrivals); err != nil {
 		return err
 	}
+	r.queue.keepingUp = !r.behind
 	for _, msg := range batch {
 		if err := msg.Ack(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// labelOf returns the zero label for a message that has none. Labels are not signed,
+// so they count only on the subject to which privacy alone can write.
+func labelOf(msg jetstream.Msg) label {
+	if msg.Subject() != ReverseSubject {
+		return label{}
+	}
+	var l label
+	if err := json.Unmarshal([]byte(msg.Headers().Get(labelHeader)), &l); err != nil || !l.isWellFormed() {
+		return label{}
+	}
+	return l
 }
 
 func collect(batch jetstream.MessageBatch, err error) ([]jetstream.Msg, error) {

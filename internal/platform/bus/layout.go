@@ -42,6 +42,8 @@ const (
 	ApprovalPrefix = "dp1.approval."
 	// PauseSubject is in the stream of the scopes.
 	PauseSubject = "dp1.pauses"
+	// VouchSubject is in no stream. On it privacy asks audit how far the shared state has come.
+	VouchSubject = "dp1.vouch"
 )
 
 // LedgerMessages is how many of its latest messages the ledger's log keeps.
@@ -86,11 +88,19 @@ func Streams(account Account, bufferBytes int64) []jetstream.StreamConfig {
 }
 
 // User is what one identity may do. Anything else is denied, and it may
-// subscribe only to its own inbox.
+// subscribe only to its own inbox and to what it serves.
 type User struct {
 	Name    identity.Name
 	Account Account
 	Publish []string
+}
+
+// Serves returns the subjects on which the user takes requests. It may reply once to each.
+func (u User) Serves() []string {
+	if u.Name == identity.Audit {
+		return []string{VouchSubject}
+	}
+	return nil
 }
 
 // Users is the table of permissions. No service may change or delete a stream.
@@ -111,7 +121,9 @@ func Users() []User {
 }
 
 // Imports are the subjects of Transport that privacy publishes to from State.
-func Imports() []string { return []string{AuditSubject(identity.Privacy), ReverseSubject} }
+func Imports() []string {
+	return []string{AuditSubject(identity.Privacy), ReverseSubject, VouchSubject}
+}
 
 // Inbox returns the prefix of the subjects on which a service gets replies.
 func Inbox(service identity.Name) string { return "_INBOX_" + string(service) }

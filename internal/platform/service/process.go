@@ -199,10 +199,9 @@ func (p *Process) OpenAudit(ctx context.Context, r Recording, key crypto.Signer,
 	if err != nil {
 		return nil, nil, err
 	}
-	publish := func(ctx context.Context, batch []byte) error {
-		return conn.Enqueue(ctx, bus.AuditSubject(p.Identity.Name), batch)
-	}
-	writer, err := auditlog.Open(ctx, p.Identity.Name, key, publish, p.StartEvent(key, start))
+	outbox := conn.AuditOutbox()
+	p.OnClose(outbox.Close)
+	writer, err := auditlog.Open(ctx, p.Identity.Name, key, outbox.Send, p.StartEvent(key, start))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -66,8 +66,8 @@ func Run(ctx context.Context, configPath string) error {
 	stopped := make(chan struct{})
 	return p.Run(ctx, func(ctx context.Context) error {
 		defer close(stopped)
-		conn.Consume(ctx, bus.AuditStream, bus.NewPace(storeInterval, storeBurst), func(messages [][]byte) error {
-			err := s.store(messages)
+		conn.Consume(ctx, bus.AuditStream, bus.NewPace(storeInterval, storeBurst), nil, func(d bus.Delivery) error {
+			err := s.store(d.Bodies())
 			if err != nil {
 				failures.Inc()
 			}

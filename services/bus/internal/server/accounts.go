@@ -41,6 +41,7 @@ type (
 	permissions struct {
 		Publish   []string `json:"publish"`
 		Subscribe []string `json:"subscribe"`
+		Respond   bool     `json:"allow_responses,omitzero"`
 	}
 	export struct {
 		Service  string        `json:"service"`
@@ -63,8 +64,12 @@ func accountsConfig(trustDomain string, admins map[bus.Account]user) (string, er
 	}
 	for _, u := range bus.Users() {
 		accounts[u.Account].Users = append(accounts[u.Account].Users, user{
-			User:        u.Name.URI(trustDomain),
-			Permissions: &permissions{Publish: u.Publish, Subscribe: []string{bus.Inbox(u.Name) + ".>"}},
+			User: u.Name.URI(trustDomain),
+			Permissions: &permissions{
+				Publish:   u.Publish,
+				Subscribe: append([]string{bus.Inbox(u.Name) + ".>"}, u.Serves()...),
+				Respond:   len(u.Serves()) > 0,
+			},
 		})
 	}
 	for _, subject := range bus.Imports() {

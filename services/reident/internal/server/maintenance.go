@@ -75,8 +75,8 @@ func (m *maintainer) count(t store.Tally) {
 
 // feed fills the index from the bus.
 func (m *maintainer) feed(ctx context.Context) error {
-	m.bus.Consume(ctx, bus.ReverseStream, m.pace, func(messages [][]byte) error {
-		tally, err := m.vault.Add(messages)
+	m.bus.Consume(ctx, bus.ReverseStream, m.pace, nil, func(d bus.Delivery) error {
+		tally, err := m.vault.Add(d.Bodies())
 		if err != nil {
 			return err
 		}

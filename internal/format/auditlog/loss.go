@@ -1,0 +1,51 @@
+package auditlog
+
+import "fmt"
+
+// Progress is how far the bus had acknowledged what one replica of privacy wrote. After a
+// kill NATS reuses the numbers of a queue's damaged tail, so only a note that is kept
+// outside the queue shows that the tail existed.
+type Progress struct {
+	Writer string `json:"writer"`
+	// Records is the sequence number of the writer's last acknowledged record.
+	Records uint64 `json:"records,omitzero"`
+	// Batches counts its acknowledged batches of the reverse index, and BatchSeq is the
+	// place of the last one in their queue.
+	Batches  uint64 `json:"batches,omitzero"`
+	BatchSeq uint64 `json:"batchSeq,omitzero"`
+}
+
+// LossCause says how a loss came to light.
+type LossCause string
+
+// The causes.
+const (
+	// Skipped is a queue that no longer holds messages that its reader never had.
+	Skipped LossCause = "skipped"
+	// Replaced is a queue that is new or has gone back. What it held is unknown.
+	Replaced LossCause = "replaced"
+	// Undelivered is a writer that had more acknowledged than ever reached the reader.
+	Undelivered LossCause = "undelivered"
+)
+
+// LossRecord describes what a queue on the bus has lost.
+type LossRecord struct {
+	Queue string    `json:"queue"`
+	Cause LossCause `json:"cause"`
+	// First and Last bound what is missing: the queue's messages if they were skipped, and
+	// Writer's records or batches if they were undelivered.
+	Writer string `json:"writer,omitempty"`
+	First  uint64 `json:"first,omitzero"`
+	Last   uint64 `json:"last,omitzero"`
+}
+
+// String says what was lost, for a person.
+func (l LossRecord) String() string {
+	switch l.Cause {
+	case Skipped:
+		return fmt.Sprintf("messages %d to %d of the queue %s were gone before they were read", l.First, l.Last, l.Queue)
+	case Undelivered:
+		return fmt.Sprintf("the queue %s acknowledged numbers %d to %d of %s, and never delivered them", l.Queue, l.First, l.Last, l.Writer)
+	}
+	return fmt.Sprintf("the queue %s was deleted, cut or put back to an old copy, and what it held unread is unknown", l.Queue)
+}
