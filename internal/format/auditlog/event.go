@@ -146,6 +146,8 @@ type Event struct {
 	Subjects []tag.Tag `json:"subjects,omitempty"`
 	// RealIDs are keyed markers of the real ids or values that the caller tried.
 	RealIDs []string `json:"realIds,omitempty"`
+	// Charges is what the call was charged since its last record.
+	Charges *Charges `json:"charges,omitzero"`
 	// ScopeKeyID and ScopeEnds are what the scope pinned, on an admission.
 	ScopeKeyID string    `json:"scopeKeyId,omitempty"`
 	ScopeEnds  time.Time `json:"scopeEnds,omitzero"`
@@ -192,6 +194,8 @@ type Event struct {
 	KeyIDs       map[string]string `json:"keyIds,omitempty"`
 	// Position is how far the shared state had come, at least, when privacy wrote the record.
 	Position *Position `json:"position,omitempty"`
+	// RecordsCharges is set on the start of a writer whose records hold Charges whenever there were any.
+	RecordsCharges bool `json:"recordsCharges,omitzero"`
 	// Change says how a start differs from the one before.
 	Change *ChangeRecord `json:"change,omitempty"`
 	// Message describes the message that an incident is about.
@@ -231,6 +235,13 @@ type Target struct {
 	Name string     `json:"name,omitempty"`
 	// Tenant is set on a pause that holds for one tenant, and not for the whole deployment.
 	Tenant string `json:"tenant,omitempty"`
+}
+
+// Charges is what a call took from its budgets, encrypted under the pseudonym key that
+// KeyID names. It is empty if the charges were too many for one record.
+type Charges struct {
+	KeyID  string `json:"keyId,omitempty"`
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // PermitRecord is a permit's terms, and how much of it is spent after the step.

@@ -123,8 +123,34 @@ func (l *Ledger) Charge(ctx context.Context, charges ...Charge) (fitted int, err
 // this replica knows. A race or a failure can still refuse them afterwards. It may
 // also skip meanwhile, such as when nothing has to be written, so the caller has to
 // note whether it ran. If it started, it has ended when ChargeWhile returns.
+//
+// The charges are added to the [Tally] of ctx: before meanwhile, if that runs.
 func (l *Ledger) ChargeWhile(ctx context.Context, meanwhile func(), charges ...Charge) (fitted int, err error) {
+	tally := TallyOf(ctx)
+	isTallied := false
+	var tallyFirst func()
+	if meanwhile != nil {
+		tallyFirst = func() {
+			tally.add(charges, len(charges), true)
+			isTallied = true
+			meanwhile()
+		}
+	}
 	req := &request{}
+	fitted, err = l.charge(ctx, req, tallyFirst, charges)
+	if isTallied {
+		return fitted, err
+	}
+	written := req.written.Load()
+	if err == nil {
+		tally.add(charges, fitted, written)
+	} else if written {
+		tally.add(charges, len(charges), true) // any of them may have been stored
+	}
+	return fitted, err
+}
+
+func (l *Ledger) charge(ctx context.Context, req *request, meanwhile func(), charges []Charge) (fitted int, err error) {
 	for _, c := range charges {
 		req.charges = append(req.charges, c.encode())
 	}

@@ -100,6 +100,7 @@ func (r *replica) commit(ctx context.Context, proposals []proposal) error {
 	batch := &ledgerv1.Batch{Version: version}
 	for _, p := range proposals {
 		batch.Charges = append(batch.Charges, p.charge())
+		p.request.written.Store(true)
 	}
 	fits, err := r.appendAndApply(ctx, batch)
 	if err != nil {

@@ -1,12 +1,17 @@
 package ledger
 
 import (
+	"sync/atomic"
+
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 )
 
 // request is one call's charges to make, or its budgets to read.
 type request struct {
+	// written is set before any of the charges is sent to the bus. It may be read at any time.
+	written atomic.Bool
+
 	charges []*ledgerv1.Charge
 	reads   []Budget
 	// writing, if set, is closed when all the charges seem to fit and are about to be written.

@@ -35,3 +35,20 @@ func (k *Keyring) Scope(id scope.ID, keyID string, algorithm int32) (*Scope, err
 	}
 	return NewScope(key, id), nil
 }
+
+// chargesLabel derives, for each scope, the key of the charges in its audit records.
+const chargesLabel = "dataprism-charges-v1"
+
+// SealCharges encrypts the charges of one of a scope's audit records, under the current key.
+func (k *Keyring) SealCharges(id scope.ID, charges []byte) []byte {
+	return k.byID[k.Current].Derive(chargesLabel, string(id[:])).Seal(charges)
+}
+
+// OpenCharges decrypts what SealCharges returned while keyID named the current key.
+func (k *Keyring) OpenCharges(id scope.ID, keyID string, sealed []byte) ([]byte, error) {
+	key, ok := k.byID[keyID]
+	if !ok {
+		return nil, ErrKeyMissing
+	}
+	return key.Derive(chargesLabel, string(id[:])).Open(sealed)
+}

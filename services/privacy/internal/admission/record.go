@@ -10,6 +10,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 )
 
@@ -77,14 +78,16 @@ func withNew(list, words []string) []string {
 	return list
 }
 
-// Record returns nil once an event is durable, and otherwise a refusal.
+// Record returns nil once an event is durable, and otherwise a refusal. The record holds
+// the charges of ctx. After a refusal those are kept for the next record, since this one may be lost.
 func (g *Gate) Record(ctx context.Context, event auditlog.Event) error {
-	err := g.Audit.Record(ctx, event)
+	err := g.Audit.Record(ctx, g.WithCharges(ctx, event))
 	if errors.Is(err, auditlog.ErrTooLarge) {
 		return refusal.ResponseTooLarge
 	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", refusal.AuditUnavailable, err)
 	}
+	ledger.TallyOf(ctx).Clear()
 	return nil
 }

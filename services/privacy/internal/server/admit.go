@@ -8,6 +8,7 @@ import (
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 	"github.com/dataprism-go/dataprism/internal/protect/describe"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
@@ -15,6 +16,7 @@ import (
 
 // Admit implements the gRPC method. A refusal is a response, and never a gRPC error.
 func (s *server) Admit(ctx context.Context, req *privacyv1.AdmitRequest) (*privacyv1.AdmitResponse, error) {
+	ctx = ledger.WithTally(ctx)
 	now := time.Now()
 
 	// To save a wait, the ACCEPT record is synced while the charges are. A grant needs both.
@@ -81,8 +83,8 @@ func (s *server) issueGrant(plan *grantv1.Plan, private *grantv1.Context) (*priv
 func (s *server) refuseAdmission(ctx context.Context, d *admission.Decision, accept *acceptance, cause error) *privacyv1.AdmitResponse {
 	event := accept.event(d)
 	code := s.countRefusal(event, cause)
-	if accept.attempted {
-		// The log may hold the call's ACCEPT, so its DENY has to name it.
+	if accept.attempted || ledger.TallyOf(ctx).HasSpent() {
+		// The log may hold the call's ACCEPT, or has to hold its charges, so its DENY is not counted as a repeat.
 		s.denyAdmitted(ctx, event, code)
 	} else {
 		s.audit.Deny(event, auditlog.Code(code))

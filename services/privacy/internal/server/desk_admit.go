@@ -7,6 +7,7 @@ import (
 	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
 )
 
@@ -15,10 +16,11 @@ func (s *server) AdmitReveal(ctx context.Context, req *deskv1.AdmitRevealRequest
 	refuse := func(refused *privacyv1.Refusal) (*deskv1.AdmitRevealResponse, error) {
 		return &deskv1.AdmitRevealResponse{Decision: &deskv1.AdmitRevealResponse_Refusal{Refusal: refused}}, nil
 	}
+	ctx = ledger.WithTally(ctx)
 	now := time.Now()
 	d, err := s.gate.AdmitReveal(ctx, req, now)
 	if err != nil {
-		return refuse(s.refuseDeskAdmission(d, err))
+		return refuse(s.refuseDeskAdmission(ctx, d, err))
 	}
 
 	if len(d.Call.Sources) > 0 {
@@ -41,10 +43,11 @@ func (s *server) AdmitLookup(ctx context.Context, req *deskv1.AdmitLookupRequest
 	refuse := func(refused *privacyv1.Refusal) (*deskv1.AdmitLookupResponse, error) {
 		return &deskv1.AdmitLookupResponse{Decision: &deskv1.AdmitLookupResponse_Refusal{Refusal: refused}}, nil
 	}
+	ctx = ledger.WithTally(ctx)
 	now := time.Now()
 	d, err := s.gate.AdmitLookup(ctx, req, now)
 	if err != nil {
-		return refuse(s.refuseDeskAdmission(d, err))
+		return refuse(s.refuseDeskAdmission(ctx, d, err))
 	}
 	admitted, refused := s.grantDesk(ctx, d, now)
 	if refused != nil {
@@ -57,7 +60,7 @@ func (s *server) AdmitLookup(ctx context.Context, req *deskv1.AdmitLookupRequest
 func (s *server) grantDesk(ctx context.Context, d *admission.DeskDecision, now time.Time) (*privacyv1.Admission, *privacyv1.Refusal) {
 	admitted, err := s.issueGrant(d.Grant(now))
 	if err != nil {
-		return nil, s.refuseDeskAdmission(d, err)
+		return nil, s.refuseDeskAdmission(ctx, d, err)
 	}
 	if refused := s.acceptDesk(ctx, d); refused != nil {
 		return nil, refused
@@ -94,8 +97,11 @@ func (s *server) acceptDesk(ctx context.Context, d *admission.DeskDecision) *pri
 }
 
 // refuseDeskAdmission refuses a request that has no record yet.
-func (s *server) refuseDeskAdmission(d *admission.DeskDecision, cause error) *privacyv1.Refusal {
+func (s *server) refuseDeskAdmission(ctx context.Context, d *admission.DeskDecision, cause error) *privacyv1.Refusal {
 	event := s.gate.DeskEvent(auditlog.DeskAdmission, d)
+	if ledger.TallyOf(ctx).HasSpent() {
+		return s.refuseAdmitted(ctx, event, cause) // its record has to hold the charges
+	}
 	code := s.countRefusal(event, cause)
 	s.audit.Deny(event, auditlog.Code(code))
 	return refusalMessage(cause)

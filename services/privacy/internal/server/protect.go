@@ -11,6 +11,7 @@ import (
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/grant"
+	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 )
 
@@ -29,7 +30,7 @@ func (s *server) Protect(stream privacyv1.PrivacyService_ProtectServer) error {
 	ctx, cancel := context.WithDeadline(stream.Context(), time.UnixMilli(redeemed.Plan.GetExpiresUnixMs()))
 	defer cancel()
 
-	sealed, err := grant.SealOutcome(redeemed.CallKey, s.outcome(ctx, redeemed, stream))
+	sealed, err := grant.SealOutcome(redeemed.CallKey, s.outcome(ledger.WithTally(ctx), redeemed, stream))
 	if err != nil {
 		return status.Error(codes.Internal, "the outcome could not be sealed")
 	}

@@ -66,7 +66,7 @@ func Run(ctx context.Context, configPath string) error {
 		return err
 	}
 	audit, conn, err := p.OpenAudit(ctx, cfg.Recording, auditKey, auditlog.Event{
-		PolicyDigest: pol.Digest, CatalogDigest: cat.Digest,
+		PolicyDigest: pol.Digest, CatalogDigest: cat.Digest, RecordsCharges: true,
 		KeyIDs: map[string]string{"pseudonym": pseudonym.KeyID(pseudonymKeys[0]), "grant": pseudonym.KeyID(issuer.Shared), "call": pseudonym.KeyID(issuer.Own)},
 	})
 	if err != nil {

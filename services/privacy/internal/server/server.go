@@ -61,6 +61,7 @@ func refusalMessage(err error) *privacyv1.Refusal {
 // denyAdmitted gives an admitted call a record of its own, since budgets already bound
 // how many there are. If that cannot be written now, it waits in memory with the repeats.
 func (s *server) denyAdmitted(ctx context.Context, event auditlog.Event, code refusal.Code) {
+	event = s.gate.WithCharges(ctx, event)
 	event.Decision = auditlog.Deny
 	event.Code = auditlog.Code(code)
 
