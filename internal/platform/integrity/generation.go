@@ -9,6 +9,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -47,6 +49,35 @@ type SnapshotBaseline struct {
 
 // Number is 1 for a deployment's first state, and grows with each recovery.
 func (g Generation) Number() uint64 { return g.Baseline.Generation }
+
+// maxDamaged is how many scopes may be damaged before the whole state counts as lost.
+const maxDamaged = 256
+
+// withFaultsOf returns g with the faults that other knows of the same generation.
+func (g Generation) withFaultsOf(other Generation) Generation {
+	if g.Number() != other.Number() {
+		return g
+	}
+	damaged := slices.Concat(g.Damaged, other.Damaged)
+	slices.Sort(damaged)
+	g.Damaged = slices.Compact(damaged)
+	if g.Lost == "" {
+		g.Lost = other.Lost
+	}
+	if g.Lost == "" && len(g.Damaged) > maxDamaged {
+		g.Lost = fmt.Sprintf("more than %d scopes are damaged", maxDamaged)
+	}
+	return g
+}
+
+// hasFaultsOf reports whether g has nothing to learn from other.
+func (g Generation) hasFaultsOf(other Generation) bool {
+	if g.Number() != other.Number() {
+		return g.Number() > other.Number()
+	}
+	merged := g.withFaultsOf(other)
+	return merged.Lost == g.Lost && len(merged.Damaged) == len(g.Damaged)
+}
 
 type generationDocument struct {
 	Version int        `json:"v"`
