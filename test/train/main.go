@@ -56,7 +56,7 @@ func run(data, out string) error {
 
 // train returns the stored weights of both stages.
 func train(l *lists, corpora []corpus) (string, error) {
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // Seeded, to give the same weights again.
+	random := rand.New(rand.NewPCG(1, 2))
 	v := newVocabulary(l, corpora)
 	spelling := string(trainSpelling(v, random))
 

@@ -41,7 +41,7 @@ func liveHeap() int {
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
-	return int(stats.HeapAlloc)
+	return int(stats.HeapAlloc) //nolint:gosec // A test's heap fits an int.
 }
 
 // A call drops its scrubber before it makes its leak check, so the two are measured in turn.

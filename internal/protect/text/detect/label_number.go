@@ -53,7 +53,8 @@ func (t source) codeEnd(start int) int {
 		isDigits := class&digit != 0 && class&lower == 0 && !t.fits(next, ":99")
 		isCheckLetter := next-group == 1 && class&upper != 0 && !t.is(next+1, lower)
 		isInnerLetters := next-group <= maxSeries && class&lower == 0 && t.fits(next, " 99")
-		if group == end || next == group || !(isDigits || isCheckLetter || isInnerLetters) {
+		belongs := isDigits || isCheckLetter || isInnerLetters
+		if group == end || next == group || !belongs {
 			break
 		}
 		end = next

@@ -133,7 +133,7 @@ func (trie *labelTrie) grow(at uint16, letter rune) uint16 {
 	if child := node.child(letter); child != 0 {
 		return child
 	}
-	child := uint16(len(*trie))
+	child := uint16(len(*trie)) //nolint:gosec // The labels are built in, and have far fewer letters.
 	switch {
 	case isASCIILower(letter):
 		node.ascii[letter-'a'] = child

@@ -43,6 +43,7 @@ func (t *table) reserve(keys, letters int) {
 	}
 }
 
+//nolint:gosec // A skeleton is one word of a bounded length, and a call's names are far below 4 GiB.
 func (t *table) add(skeleton []byte, initials letterSet) {
 	t.keys = append(t.keys, key{start: uint32(len(t.letters)), size: uint8(len(skeleton)), initials: initials})
 	t.letters = append(t.letters, skeleton...)
@@ -51,7 +52,7 @@ func (t *table) add(skeleton []byte, initials letterSet) {
 // addStem adds the first letters of the key that was added last.
 func (t *table) addStem(size int) {
 	stem := t.keys[len(t.keys)-1]
-	stem.size = uint8(size)
+	stem.size = uint8(size) //nolint:gosec // Less than the key's own size.
 	t.keys = append(t.keys, stem)
 }
 

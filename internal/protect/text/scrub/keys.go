@@ -38,6 +38,8 @@ const (
 func (x *index) spelling(k *key) []byte { return x.texts[k.start:k.split] }
 
 // add indexes one way in which a spelling can match.
+//
+//nolint:gosec // A call's values are far below 4 GiB.
 func (x *index) add(spelling string, e entry) {
 	if spelling == "" {
 		return
@@ -53,7 +55,7 @@ func (x *index) add(spelling string, e entry) {
 }
 
 func (x *index) setStandIn(k *key, s standIn) {
-	k.known = int32(s.known)
+	k.known = int32(s.known) //nolint:gosec // A call has far fewer values.
 	switch {
 	case s.known == nobody, s.shown == x.whole(s.known).shown:
 		k.shows = showsWhole

@@ -156,7 +156,7 @@ func casingOf(line []Word) casing {
 // level cuts log-odds into twelve steps, from very unlikely to very likely.
 func level(logOdds int16) uint64 {
 	const lowest, highest = -5 * Scale, 4*Scale - 1
-	return uint64(min(max(logOdds, lowest), highest)-lowest) * 4 / (3 * Scale) //nolint:gosec // Not negative.
+	return uint64(min(max(logOdds, lowest), highest)-lowest) * 4 / (3 * Scale)
 }
 
 // grade cuts the levels into four: no, perhaps, yes, and commonly.

@@ -92,7 +92,7 @@ const multiplier = 0x9E3779B97F4A7C15
 // rowOf hashes a feature to one of a number of rows.
 func rowOf(rows, feature uint64) uint32 {
 	hash := feature * multiplier >> 32
-	return uint32(hash * rows >> 32) //nolint:gosec // Less than rows.
+	return uint32(hash * rows >> 32)
 }
 
 // judge sets what follows from a word's letters.

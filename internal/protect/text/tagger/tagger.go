@@ -45,7 +45,7 @@ var scratches = sync.Pool{New: func() any { return &scratch{sureNames: map[uint6
 
 // Find returns the spans of a text, sorted and without overlaps.
 func (m *Model) Find(text string, o Options) []Span {
-	s := scratches.Get().(*scratch) //nolint:forcetypeassert,errcheck // The pool holds nothing else.
+	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	return m.findWith(s, text, o)
 }

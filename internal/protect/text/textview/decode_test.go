@@ -90,7 +90,7 @@ func TestALongTextIsReadAgainOnlyAroundItsEscapes(t *testing.T) {
 func randomBase64(r *rand.Rand, size int) string {
 	data := make([]byte, size)
 	for i := range data {
-		data[i] = byte(r.UintN(256))
+		data[i] = byte(r.UintN(256) & 0xFF)
 	}
 	return base64.StdEncoding.EncodeToString(data)
 }
