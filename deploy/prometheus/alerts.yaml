@@ -18,7 +18,12 @@ groups:
         expr: increase(dataprism_audit_incidents_total[15m]) > 0 or (dataprism_audit_incidents_total unless dataprism_audit_incidents_total offset 15m)
         labels: {severity: page}
         annotations:
-          summary: The log has recorded a gap, a fork, junk or a torn write. Run dataprism audit verify.
+          summary: The log has recorded a gap, a fork, junk, a torn write or a lost queue. Run dataprism audit verify.
+      - alert: DataPrismQueueLoss
+        expr: dataprism_audit_loss_notice > 0
+        labels: {severity: page}
+        annotations:
+          summary: "The bus lost audit records or entries of the reverse index ({{ $labels.code }}). Run dataprism doctor."
       - alert: DataPrismSourceRefused
         expr: sum by (source, reason) (increase(dataprism_privacy_sources_refused_total{reason=~"VALIDATION_FAILED|UNCLASSIFIED_FIELD"}[15m])) > 0
         labels: {severity: ticket}

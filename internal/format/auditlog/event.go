@@ -94,6 +94,8 @@ const (
 	ForeignOrigin Code = "HOST_OR_ORIGIN_REFUSED"
 	// JunkMessage is a message on the bus without a valid signature.
 	JunkMessage Code = "JUNK_MESSAGE"
+	// AsideFull stands for junk or forks that were not kept, because the folder for them was full.
+	AsideFull Code = "ASIDE_FULL"
 	// ChainGap is a signed batch that does not continue its writer's chain.
 	ChainGap Code = "CHAIN_GAP"
 	// ChainFork is a signed batch that differs from what the log holds at its place.

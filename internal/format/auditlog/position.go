@@ -1,5 +1,13 @@
 package auditlog
 
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/dataprism-go/dataprism/internal/base/identity"
+)
+
 // Position is how far the shared state on the bus has come. Within one generation each of its
 // numbers only grows. So a state that is short of a position in the log has lost something.
 type Position struct {
@@ -14,6 +22,27 @@ type Position struct {
 	Pauses uint64 `json:"pauses,omitzero"`
 	// Documents counts the messages in the stream of scopes, where one is replaced but never removed.
 	Documents uint64 `json:"documents,omitzero"`
+}
+
+// positionMember cannot occur within a JSON string, where a quote is escaped.
+const positionMember = `,"position":`
+
+// PositionIn returns the position that a record of privacy's carries, or else the zero
+// one. It runs on every record of a log, so it decodes that member alone.
+func PositionIn(link Link, line []byte) Position {
+	if link.Service() != identity.Privacy {
+		return Position{}
+	}
+	_, rest, found := bytes.Cut(line, []byte(positionMember))
+	if !found {
+		return Position{}
+	}
+	var position Position
+	object := rest[:bytes.IndexByte(rest, '}')+1]
+	if err := json.Unmarshal(object, &position); err != nil {
+		return Position{}
+	}
+	return position
 }
 
 // Furthest returns the least position that has reached both p and other.

@@ -26,6 +26,8 @@ const (
 type Mark struct {
 	Tree  tree.Frontier            `json:"tree"`
 	Heads map[string]auditlog.Head `json:"heads"`
+	// Position is the furthest of the shared state in the archived records.
+	Position auditlog.Position `json:"position,omitzero"`
 	// The rest is what verifying those records finds, so that archiving clears none
 	// of it. Unrecovered holds the digests of messages that are still set aside.
 	Gap         *Gap                  `json:"gap,omitempty"`

@@ -41,6 +41,7 @@ type chains struct {
 	open       segments.Place
 	openWriter string
 
+	position  auditlog.Position
 	incidents map[auditlog.Code]int
 	aside     map[string]bool
 	// announced is the gap that the sink says the next record follows, and gap is the first such.
@@ -53,6 +54,7 @@ func newChains(log store.Log, mark store.Mark, earlier *chains) *chains {
 	for writer, head := range mark.Heads {
 		c.byWriter[writer] = &chain{Head: head}
 	}
+	c.position = mark.Position
 	maps.Copy(c.incidents, mark.Incidents)
 	for _, digest := range mark.Unrecovered {
 		c.aside[digest] = true
@@ -83,7 +85,8 @@ func (c *chains) add(line segments.Line) *Fault {
 		return &Fault{line.Place, "only the proofs writer may write proof events, and it may write no others; the sink stores no such record"}
 	}
 	w.Head = link.Head
-	c.noteIncident(link, line.Bytes)
+	c.position = c.position.Furthest(auditlog.PositionIn(link, line.Bytes))
+	c.noteIncident(link, line.Bytes, line.Place)
 	if link.Signature == nil {
 		if c.openWriter == "" {
 			c.open, c.openWriter = line.Place, link.Writer
@@ -149,7 +152,7 @@ func (c *chains) finish() *Fault {
 	return nil
 }
 
-func (c *chains) noteIncident(link auditlog.Link, line []byte) {
+func (c *chains) noteIncident(link auditlog.Link, line []byte, place segments.Place) {
 	bySink := link.Service() == identity.Audit
 	if !bySink && !bytes.Contains(line[:min(len(line), 256)], []byte(`"event":"incident"`)) {
 		return
@@ -162,6 +165,11 @@ func (c *chains) noteIncident(link auditlog.Link, line []byte) {
 		c.incidents[e.Code] += max(e.Repeats, 1)
 	}
 	switch {
+	case bySink && e.Code == auditlog.RecordsLost && e.Loss != nil:
+		// The log fails for good, as it does after a gap in a chain.
+		if c.gap == nil {
+			c.gap = &Fault{place, fmt.Sprintf("records were lost: %s; the sink recorded that, and nothing else is wrong", e.Loss)}
+		}
 	case !bySink || e.Message == nil:
 	case e.Kind == auditlog.Recovery:
 		delete(c.aside, e.Message.Digest)

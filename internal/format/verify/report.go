@@ -84,6 +84,14 @@ func fileFault(path, format string, args ...any) *Fault {
 	return &Fault{segments.Place{File: path, Index: -1}, fmt.Sprintf(format, args...)}
 }
 
+// consequences ends the warning about those incidents that leave something missing.
+var consequences = map[auditlog.Code]string{
+	auditlog.RecordsLost:   "; answers may have left that the log does not show",
+	auditlog.EntriesLost:   "; the reverse index lacks entries, so some pseudonyms may not be reversible",
+	auditlog.QueueReplaced: "; the bus lost a queue, and with it the last messages of any service that died at that moment",
+	auditlog.AsideFull:     "; that many messages were refused and not kept",
+}
+
 // Warnings lists what a log that is not at fault still leaves open.
 func (r Report) Warnings() []string {
 	var all []string
@@ -94,7 +102,7 @@ func (r Report) Warnings() []string {
 		all = append(all, fmt.Sprintf("%s lies below the archive mark and was not checked; it was planted, or left by an archive that did not finish", plain.Word(path)))
 	}
 	for _, code := range slices.Sorted(maps.Keys(r.Incidents)) {
-		all = append(all, fmt.Sprintf("%s of the kind %q", plain.Count(r.Incidents[code], "incident"), code))
+		all = append(all, fmt.Sprintf("%s of the kind %q%s", plain.Count(r.Incidents[code], "incident"), code, consequences[code]))
 	}
 	if r.Unrecovered > 0 {
 		all = append(all, fmt.Sprintf("%s set aside and not in the log; if a service has a new key, add it to writer_keys and restart audit",
@@ -117,6 +125,11 @@ func (r Report) Warnings() []string {
 func (r Report) Print(out io.Writer) {
 	if r.Fault != nil {
 		fmt.Fprintf(out, "failed: %v\n", r.Fault)
+		if r.gapped { // the whole log was read, so its warnings are complete
+			for _, warning := range r.Warnings() {
+				fmt.Fprintln(out, "warning:", warning)
+			}
+		}
 		return
 	}
 	verdict := "ok"

@@ -176,6 +176,7 @@ func (p *pass) beginsWith(old tlog.Tree) bool {
 
 func (p *pass) mark() store.Mark {
 	mark := store.Mark{Tree: tree.Frontier{Size: p.tree.Size, Roots: slices.Clone(p.tree.Roots)}, Heads: map[string]auditlog.Head{}}
+	mark.Position = p.chains.position
 	for writer, c := range p.chains.byWriter {
 		mark.Heads[writer] = c.Head
 	}

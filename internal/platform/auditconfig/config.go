@@ -25,6 +25,7 @@ type Config struct {
 	service.Recording
 	LogDir       yamlconf.Path  `yaml:"log_dir"`
 	SegmentBytes yamlconf.Bytes `yaml:"segment_bytes"`
+	AsideBytes   yamlconf.Bytes `yaml:"aside_bytes"`
 	// WriterKeyFiles lists each service's public keys, retired ones too.
 	WriterKeyFiles yamlconf.Map[yamlconf.List[yamlconf.Path]] `yaml:"writer_keys"`
 
@@ -49,7 +50,7 @@ type witness struct {
 
 // Load reads the config and the public keys. It reads no secret.
 func Load(path string) (*Config, *service.Setup, error) {
-	cfg := &Config{SegmentBytes: 64 << 20, WitnessInterval: yamlconf.Duration(time.Second)}
+	cfg := &Config{SegmentBytes: 64 << 20, AsideBytes: 256 << 20, WitnessInterval: yamlconf.Duration(time.Second)}
 	setup, err := service.Load(path, cfg, &cfg.Config, "log_dir", "writer_keys", "origin", "checkpoint_dir", "checkpoint_key_file", "checkpoint_keys")
 	if err != nil {
 		return nil, nil, err

@@ -66,6 +66,7 @@ type config struct {
 	Policy           yamlconf.Path                                        `yaml:"policy_file"`
 	Catalog          yamlconf.Path                                        `yaml:"catalog_dir"`
 	GrantKey         yamlconf.Path                                        `yaml:"grant_key_file"`
+	LogDir           yamlconf.Path                                        `yaml:"log_dir"`
 	CallKey          yamlconf.Path                                        `yaml:"call_key_file"`
 	PseudonymKeys    yamlconf.List[yamlconf.Path]                         `yaml:"pseudonym_key_files"`
 	IndexKeys        yamlconf.List[yamlconf.Path]                         `yaml:"index_key_files"`
@@ -126,6 +127,7 @@ func examine(ctx context.Context, dir string, probe SourceProbe) (*report, error
 		return nil, fmt.Errorf("%s holds no service's folder, such as %s", dir, filepath.Join("gateway", "config.yaml"))
 	}
 	r.agreement(configs)
+	r.losses(configs[identity.Audit])
 	r.desk(ctx, configs[identity.Privacy], configs[identity.Reident])
 	return r, nil
 }

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,13 +10,30 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/dataprism-go/dataprism/internal/base/durable"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 )
 
-// recoverAtOnce is how many messages one commit recovers.
-const recoverAtOnce = 64
+const (
+	// recoverAtOnce is how many messages one commit recovers.
+	recoverAtOnce = 64
+	// blockBytes is what even the smallest file takes of a disk.
+	blockBytes = 4096
+	// measureEvery is how soon the sink notices that an operator has made room.
+	measureEvery = 10 * time.Second
+)
+
+// asideUsage is how full the aside folder is.
+type asideUsage struct {
+	bytes      int64
+	measuredAt time.Time
+	// discarded counts the messages that did not fit, and are not yet recorded.
+	discarded int
+}
+
+func onDisk(size int64) int64 { return (size/blockBytes + 1) * blockBytes }
 
 func (s *sink) asideDir() string { return filepath.Join(s.Dir, "aside") }
 
@@ -24,15 +42,69 @@ func digest(message []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// setAside keeps a message out of the log, and records that once.
+// setAside keeps a message out of the log, and records that once. One for which there
+// is no room is only counted.
 func (s *sink) setAside(message []byte, code auditlog.Code, about auditlog.MessageRecord) error {
 	if s.recent.Contains(incidentKey(code, digest(message))) {
+		return nil
+	}
+	if err := s.measureAside(); err != nil {
+		return err
+	}
+	size := onDisk(int64(len(message)))
+	if s.aside.bytes+size > s.asideLimit(message) {
+		s.aside.discarded++
 		return nil
 	}
 	if err := s.keep(message); err != nil {
 		return err
 	}
+	s.aside.bytes += size
 	return s.incident(message, code, about)
+}
+
+// asideLimit saves half of the room for what looks like a batch, since a key that is
+// listed later may yet bring that into the log.
+func (s *sink) asideLimit(message []byte) int64 {
+	firstLine, _, _ := bytes.Cut(message, []byte{'\n'})
+	if _, err := auditlog.ParseLink(firstLine); err != nil {
+		return s.asideBytes / 2
+	}
+	return s.asideBytes
+}
+
+func (s *sink) measureAside() error {
+	if time.Since(s.aside.measuredAt) < measureEvery {
+		return nil
+	}
+	entries, err := os.ReadDir(s.asideDir())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	s.aside.bytes = 0
+	for _, entry := range entries {
+		// An error is from a file that has just been removed.
+		if info, err := entry.Info(); err == nil {
+			s.aside.bytes += onDisk(info.Size())
+		}
+	}
+	s.aside.measuredAt = time.Now()
+	return nil
+}
+
+// recordDiscarded writes one record for all that did not fit. With a record for each,
+// junk would fill the disk through the log.
+func (s *sink) recordDiscarded() error {
+	if s.aside.discarded == 0 {
+		return nil
+	}
+	if err := s.record(auditlog.Event{Kind: auditlog.Incident, Code: auditlog.AsideFull, Repeats: s.aside.discarded}); err != nil {
+		return err
+	}
+	s.noticed(auditlog.AsideFull)
+	s.discarded(s.aside.discarded)
+	s.aside.discarded = 0
+	return nil
 }
 
 // keep stores bytes that do not belong in the log, under their digest.

@@ -105,7 +105,7 @@ func (s *sink) resumeLog(all []segments.Segment) (torn []byte, damaged bool, err
 	}
 	if len(all) > 0 && all[0].First > snap.Records {
 		if mark, err := s.Mark(); err == nil && mark.Tree.Size > snap.Records {
-			snap = snapshot{Records: mark.Tree.Size, Heads: mark.Heads}
+			snap = snapshot{Records: mark.Tree.Size, Heads: mark.Heads, Position: mark.Position}
 		}
 	}
 	s.state = snap.state()

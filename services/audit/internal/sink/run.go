@@ -7,11 +7,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/dataprism-go/dataprism/internal/base/filelock"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/store"
 	"github.com/dataprism-go/dataprism/internal/platform/auditconfig"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
@@ -50,9 +54,11 @@ func Run(ctx context.Context, configPath string) error {
 	defer lock.Close()
 
 	collector := cosign.New(cfg.Log, p.Log, p.Metrics)
+	discarded := p.Counter("audit_discarded_total", "Junk and forks that were not kept, because aside/ was full.").WithLabelValues()
 	s, err := open(ctx, settings{
 		Log: cfg.Log, segmentBytes: int64(cfg.SegmentBytes), signer: signer, own: auditlog.NewChain(identity.Audit, key),
 		sealed: collector.Offer, noticed: incidentCounter(p),
+		asideBytes: int64(cfg.AsideBytes), discarded: func(messages int) { discarded.Add(float64(messages)) },
 	}, p.StartEvent(key, auditlog.Event{KeyIDs: map[string]string{"checkpoint": signerID}}))
 	if err != nil {
 		return p.Fault("log_dir", err)
@@ -62,17 +68,28 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
+	cursor, err := s.readCursor()
+	if err != nil {
+		return p.Fault("log_dir", err)
+	}
+	pace := bus.NewPace(storeInterval, storeBurst)
+	live := &shared{sink: s, settle: func(ctx context.Context) error { return conn.Settle(ctx, bus.AuditStream, pace) }}
+	p.Need("cannot write to log_dir or checkpoint_dir; the disk may be full", live.canWrite)
+	exportLossNotices(p, cfg.Log)
 	failures := p.Counter("audit_write_failures_total", "Writes to the log that failed and will be tried again.").WithLabelValues()
 	stopped := make(chan struct{})
 	return p.Run(ctx, func(ctx context.Context) error {
 		defer close(stopped)
-		conn.Consume(ctx, bus.AuditStream, bus.NewPace(storeInterval, storeBurst), nil, func(d bus.Delivery) error {
-			err := s.store(d.Bodies())
+		var vouching sync.WaitGroup
+		vouching.Go(func() { conn.ServeVouching(ctx, live.vouch) })
+		conn.Consume(ctx, bus.AuditStream, pace, cursor, func(d bus.Delivery) error {
+			err := live.deliver(d)
 			if err != nil {
 				failures.Inc()
 			}
 			return err
 		})
+		vouching.Wait()
 		return errors.Join(s.record(auditlog.Event{Kind: auditlog.Stop}), s.commit())
 	}, func(ctx context.Context) error {
 		collector.Run(ctx, &s.tree.File, cfg.WitnessInterval.Std(), stopped)
@@ -81,13 +98,33 @@ func Run(ctx context.Context, configPath string) error {
 }
 
 func incidentCounter(p *service.Process) func(auditlog.Code) {
-	incidents := p.Counter("audit_incidents_total", "Gaps, forks, junk, torn writes and damage.", "code")
+	incidents := p.Counter("audit_incidents_total", "Gaps, forks, junk, torn writes, damage and losses.", "code")
 	// An alert on an increase needs the zero.
-	for _, code := range []auditlog.Code{auditlog.JunkMessage, auditlog.ChainGap, auditlog.ChainFork, auditlog.TornTail, auditlog.LogDamaged} {
+	for _, code := range []auditlog.Code{
+		auditlog.JunkMessage, auditlog.ChainGap, auditlog.ChainFork, auditlog.TornTail, auditlog.LogDamaged,
+		auditlog.AsideFull, auditlog.RecordsLost, auditlog.EntriesLost, auditlog.QueueReplaced,
+	} {
 		incidents.WithLabelValues(string(code))
 	}
 	return func(code auditlog.Code) {
 		incidents.WithLabelValues(string(code)).Inc()
 		p.Log.Error("an incident", "code", code)
+	}
+}
+
+// exportLossNotices uses a gauge, since a loss is mostly found before the first scrape.
+func exportLossNotices(p *service.Process, log store.Log) {
+	for _, code := range []auditlog.Code{auditlog.RecordsLost, auditlog.EntriesLost} {
+		p.Metrics.NewGaugeFunc(prometheus.GaugeOpts{
+			Name:        "dataprism_audit_loss_notice",
+			Help:        "1 from a loss of audit records or index entries until an operator deletes its notice.",
+			ConstLabels: prometheus.Labels{"code": string(code)},
+		}, func() float64 {
+			posted, err := log.LossPosted(code)
+			if err == nil && posted.IsZero() {
+				return 0
+			}
+			return 1
+		})
 	}
 }

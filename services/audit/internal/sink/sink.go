@@ -3,6 +3,7 @@ package sink
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/mod/sumdb/note"
@@ -14,17 +15,21 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/segments"
 	"github.com/dataprism-go/dataprism/internal/format/store"
 	"github.com/dataprism-go/dataprism/internal/format/tree"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 // settings is what a sink is given.
 type settings struct {
 	store.Log
 	segmentBytes int64
+	asideBytes   int64
 	signer       note.Signer
 	own          auditlog.Chain
 	// sealed is told of each checkpoint, and noticed of each incident.
 	sealed  func(size int64, signed []byte)
 	noticed func(auditlog.Code)
+	// discarded is told how many messages did not fit into the aside folder.
+	discarded func(messages int)
 }
 
 // sink takes batches into pending, and commit makes them durable. A commit that
@@ -41,24 +46,16 @@ type sink struct {
 	tree     *tree.Writer
 	// checkpointed is the size of the stored checkpoint.
 	checkpointed int64
-}
-
-// store returns nil once every message is in the log, set aside, or a repeat.
-func (s *sink) store(messages [][]byte) error {
-	// While the disk is full, take no more into memory.
-	if err := s.commit(); err != nil {
-		return err
-	}
-	for _, message := range messages {
-		if err := s.add(message); err != nil {
-			return err
-		}
-	}
-	return s.commit()
+	// unposted holds the notices of the losses in pending.
+	unposted []notice
+	aside    asideUsage
 }
 
 func (s *sink) commit() error {
 	if err := s.signChanges(); err != nil {
+		return err
+	}
+	if err := s.postNotices(); err != nil {
 		return err
 	}
 	if len(s.pending) > 0 {
@@ -104,15 +101,18 @@ func (s *sink) seal() error {
 	return nil
 }
 
-func (s *sink) add(message []byte) error {
-	b, genuine := s.parse(message)
+// add puts a message into pending or aside, unless it is a repeat.
+func (s *sink) add(message bus.Queued) error {
+	b, genuine := s.parse(message.Data)
 	switch {
 	case !genuine:
-		return s.setAside(message, auditlog.JunkMessage, auditlog.MessageRecord{})
+		return s.setAside(message.Data, auditlog.JunkMessage, auditlog.MessageRecord{})
 	case s.repeats(b):
 		return nil
+	case message.Again && b.last.Seq < s.heads[b.last.Writer].Seq:
+		return nil // a writer that was cut off for long sends again what recent has forgotten
 	case s.forks(b):
-		return s.setAside(message, auditlog.ChainFork, s.describe(b))
+		return s.setAside(message.Data, auditlog.ChainFork, s.describe(b))
 	}
 	return s.accept(b)
 }
@@ -167,7 +167,10 @@ func (s *sink) accept(b batch) error {
 		if err := s.incident(b.lines, auditlog.ChainGap, about); err != nil {
 			return err
 		}
+		text := fmt.Sprintf("records %d to %d of %s never reached the log", about.Expected, about.Got-1, about.Writer)
+		s.unposted = append(s.unposted, notice{code: auditlog.RecordsLost, text: text})
 	}
+	s.noticeIndexLoss(b)
 	return s.take(b.lines)
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/store"
 	"github.com/dataprism-go/dataprism/internal/format/trust"
 	"github.com/dataprism-go/dataprism/internal/format/verify"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/internal/testing/testsigner"
 )
 
@@ -31,6 +32,7 @@ type rig struct {
 	t         testing.TB
 	writer    auditlog.Chain
 	incidents []auditlog.Code
+	unkept    int
 }
 
 func newRig(t testing.TB, segmentBytes int64) *rig {
@@ -38,10 +40,11 @@ func newRig(t testing.TB, segmentBytes int64) *rig {
 	signer, logKey, err := checkpoint.LogSigner("example.com/log", key)
 	r.must(err)
 	public := []ed25519.PublicKey{key.Public().(ed25519.PublicKey)}
-	keys := &trust.Keys{Log: []checkpoint.Key{logKey}, Writers: auditlog.Keys{identity.Audit: public, identity.Privacy: public}}
+	keys := &trust.Keys{Log: []checkpoint.Key{logKey}, Writers: auditlog.Keys{identity.Audit: public, identity.Privacy: public, identity.Reident: public}}
 	r.open(settings{
-		Log: store.Log{Dir: t.TempDir(), CheckpointDir: t.TempDir(), Keys: keys}, segmentBytes: segmentBytes, signer: signer,
-		sealed: func(int64, []byte) {}, noticed: func(code auditlog.Code) { r.incidents = append(r.incidents, code) },
+		Log: store.Log{Dir: t.TempDir(), CheckpointDir: t.TempDir(), Keys: keys}, segmentBytes: segmentBytes, asideBytes: 1 << 20, signer: signer,
+		discarded: func(n int) { r.unkept += n },
+		sealed:    func(int64, []byte) {}, noticed: func(code auditlog.Code) { r.incidents = append(r.incidents, code) },
 	})
 	t.Cleanup(func() { r.close() })
 	return r
@@ -64,6 +67,14 @@ func (r *rig) open(set settings) {
 func (r *rig) restart()                { r.close(); r.open(r.settings) }
 func (r *rig) send(messages ...[]byte) { r.t.Helper(); r.must(r.store(messages)) }
 func (r *rig) next() []byte            { return r.signed(&r.writer, []byte(`{"event":"release"}`)) }
+
+func (r *rig) store(messages [][]byte) error {
+	var d bus.Delivery
+	for _, data := range messages {
+		d.Messages = append(d.Messages, bus.Queued{Data: data})
+	}
+	return r.deliver(d)
+}
 
 // signed returns an event as the next batch of a chain.
 func (r *rig) signed(chain *auditlog.Chain, event []byte) []byte {

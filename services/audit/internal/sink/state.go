@@ -29,6 +29,8 @@ type state struct {
 	heads map[string]auditlog.Head
 	// starts holds each service's latest start.
 	starts map[identity.Name]start
+	// position is the furthest that privacy has recorded of the shared state.
+	position auditlog.Position
 	// recent holds the last hash of each recent batch, and the key of each recent incident.
 	recent *lru.Cache[auditlog.Hash, struct{}]
 }
@@ -44,6 +46,8 @@ func incidentKey(code auditlog.Code, digest string) auditlog.Hash {
 	return sha256.Sum256([]byte(string(code) + digest))
 }
 
+func (s *state) knows(writer string) bool { return s.heads[writer].Seq > 0 }
+
 // note takes in one record. For a start, it returns how that differs from the last.
 func (s *state) note(line []byte) []auditlog.Event {
 	link, err := auditlog.ParseLink(line)
@@ -53,6 +57,7 @@ func (s *state) note(line []byte) []auditlog.Event {
 	if s.heads[link.Writer] = link.Head; link.Signature != nil {
 		s.recent.Add(link.Hash, struct{}{})
 	}
+	s.position = s.position.Furthest(auditlog.PositionIn(link, line))
 	var e auditlog.Event
 	reload := bytes.Contains(line[:min(len(line), 256)], []byte(`"event":"reload"`))
 	if link.Seq != 1 && link.Service() != identity.Audit && !reload || json.Unmarshal(line, &e) != nil {
@@ -64,6 +69,9 @@ func (s *state) note(line []byte) []auditlog.Event {
 	}
 	if e.Kind == auditlog.Incident && e.Message != nil {
 		s.recent.Add(incidentKey(e.Code, e.Message.Digest), struct{}{})
+	}
+	if e.Kind == auditlog.Incident && e.Loss != nil {
+		s.recent.Add(lossKey(*e.Loss), struct{}{})
 	}
 	if e.Kind != auditlog.Start {
 		return nil
@@ -91,14 +99,15 @@ func (s *state) note(line []byte) []auditlog.Event {
 // snapshot is the state at the end of a segment. It spares a start from reading
 // the earlier segments, and so lets them be archived.
 type snapshot struct {
-	Records int64                    `json:"records"`
-	Heads   map[string]auditlog.Head `json:"heads"`
-	Starts  map[identity.Name]start  `json:"starts"`
-	Recent  []auditlog.Hash          `json:"recent"`
+	Records  int64                    `json:"records"`
+	Heads    map[string]auditlog.Head `json:"heads"`
+	Starts   map[identity.Name]start  `json:"starts"`
+	Recent   []auditlog.Hash          `json:"recent"`
+	Position auditlog.Position        `json:"position,omitzero"`
 }
 
 func (s *state) save(dir string, records int64) error {
-	data, err := json.Marshal(snapshot{records, s.heads, s.starts, s.recent.Keys()})
+	data, err := json.Marshal(snapshot{records, s.heads, s.starts, s.recent.Keys(), s.position})
 	if err != nil {
 		return err
 	}
@@ -115,7 +124,7 @@ func readSnapshot(dir string) (snap snapshot) {
 }
 
 func (snap snapshot) state() *state {
-	s := &state{heads: map[string]auditlog.Head{}, starts: map[identity.Name]start{}}
+	s := &state{heads: map[string]auditlog.Head{}, starts: map[identity.Name]start{}, position: snap.Position}
 	s.recent, _ = lru.New[auditlog.Hash, struct{}](remembered) // only a size below one is an error
 	maps.Copy(s.heads, snap.Heads)
 	maps.Copy(s.starts, snap.Starts)
