@@ -110,7 +110,8 @@ func (s *Semaphore) Acquire(ctx context.Context, key Key, weight int64) error {
 	return ctx.Err()
 }
 
-// Release gives back what one Acquire or TryAcquire took, named by the same key and weight.
+// Release gives back units that key has taken, at once or in parts. A weight that counted
+// as less than itself has to be given back at once.
 func (s *Semaphore) Release(key Key, weight int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -23,9 +23,10 @@ var ErrInvalid = errors.New("the grant is not valid")
 
 // Each use of a key has its own label, so what was sealed for one cannot be opened as another.
 const (
-	contextUse = "dataprism-grant-context-v1"
-	callKeyUse = "dataprism-call-key-v1"
-	outcomeUse = "dataprism-outcome-v1"
+	contextUse   = "dataprism-grant-context-v1"
+	callKeyUse   = "dataprism-call-key-v1"
+	outcomeUse   = "dataprism-outcome-v1"
+	principalUse = "dataprism-principal-key-v1"
 )
 
 // padBlock is what plans and outcomes are padded to a multiple of. Their exact length
@@ -41,7 +42,9 @@ type Issuer struct {
 }
 
 // Issue seals a grant, and returns it with the key that will seal its outcome.
+// It sets the plan's principal key.
 func (i Issuer) Issue(plan *grantv1.Plan, context *grantv1.Context) (grant []byte, callKey keys.Symmetric, err error) {
+	plan.PrincipalKey = i.principalKey(context.GetCaller())
 	version := versionFor(context)
 	sealedPlan, err := sealPadded(i.Shared, plan, planUses[version])
 	if err != nil {
@@ -89,6 +92,14 @@ func (i Issuer) Redeem(grant []byte, now time.Time) (*Redeemed, error) {
 }
 
 func (i Issuer) contextKey() keys.Symmetric { return i.Own.Derive(contextUse) }
+
+// principalKey is a MAC under Own, so the orchestrator cannot test a guess at the name.
+// It leaves out the client and the case, of which one principal can have many.
+func (i Issuer) principalKey(caller *privacyv1.Caller) []byte {
+	const size = 16
+	sum := i.Own.Derive(principalUse).MAC(caller.GetIssuer(), caller.GetTenant(), caller.GetPrincipal())
+	return sum[:size]
+}
 
 // callKey is derived from the grant, so any replica of privacy can work it out again
 // and nothing has to be stored. The orchestrator sees the grant, but lacks Own.

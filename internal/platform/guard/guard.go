@@ -1,5 +1,6 @@
-// Package guard keeps one slow or failing source from using up the others'
-// time and connections: a timeout, a breaker, a bulkhead and a bound on them all.
+// Package guard keeps one slow or failing source from using up the time and connections of
+// the others, and one principal from using up a source. It has a timeout, circuit breakers,
+// a memory of Retry-After, a bulkhead and a bound on them all.
 package guard
 
 import (
@@ -7,11 +8,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/sony/gobreaker/v2"
-	"golang.org/x/sync/semaphore"
-
+	"github.com/dataprism-go/dataprism/internal/base/fair"
 	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
@@ -20,82 +20,67 @@ const (
 	defaultConcurrency = 64
 	defaultFailures    = 5
 	defaultOpenFor     = 10 * time.Second
+	// shareRatio gives a lone principal seven eighths of the places. So even a
+	// database's default of eight keeps one for others.
+	shareRatio = 7
 )
 
-// What the breaker is told, besides success.
-var (
-	errUnhealthy = errors.New("the source failed")
-	errUnknown   = errors.New("nothing was learnt of the source's health")
-)
-
-// unhealthy has the failures that count towards opening a breaker. It leaves out those
-// that an id or a filter can cause, so that one caller cannot shut a source for all.
-var unhealthy = []source.Reason{source.Unreachable, source.UpstreamError, source.RateLimited, source.CredentialsMissing}
+// faults has the failures that count towards opening a breaker. It leaves out those
+// by which a source in good health refuses an id or a filter.
+var faults = []source.Reason{source.Unreachable, source.UpstreamError, source.RateLimited, source.CredentialsMissing}
 
 // Guard stands before one source. It is safe for concurrent use.
 type Guard struct {
-	timeout time.Duration
-	breaker *gobreaker.TwoStepCircuitBreaker[struct{}]
+	timeout  time.Duration
+	breakers *breakers
+	holds    *holds
 	// own bounds the fetches from this source, and all bounds those from every source.
-	own, all *semaphore.Weighted
+	own, all *fair.Semaphore
 	// bulk bounds how many of the source's turns go to scans and to the fetches that serve them.
-	bulk *semaphore.Weighted
+	bulk *fair.Semaphore
 }
 
-// New returns a guard that shares all with the others, and tells changed when
-// its breaker opens or closes.
-func New(limits connector.Limits, all *semaphore.Weighted, changed func(open bool)) *Guard {
+// NewPlaces returns a bound on fetches at once, which principals share fairly.
+func NewPlaces(count int) *fair.Semaphore { return fair.New(int64(count), shareRatio) }
+
+// New returns a guard that shares all with the others. It tells changed when one of
+// its breakers opens or closes, and changed must not call the guard.
+func New(limits connector.Limits, all *fair.Semaphore, changed func(Change)) *Guard {
+	concurrency := cmp.Or(limits.MaxConcurrent, defaultConcurrency)
 	failures := cmp.Or(limits.Breaker.Failures, defaultFailures)
-	concurrency := int64(cmp.Or(limits.MaxConcurrent, defaultConcurrency))
+	openFor := cmp.Or(limits.Breaker.OpenFor.Std(), defaultOpenFor)
 	return &Guard{
-		timeout: limits.FetchTimeout(),
-		own:     semaphore.NewWeighted(concurrency),
-		bulk:    semaphore.NewWeighted(max(concurrency/2, 1)),
-		all:     all,
-		breaker: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
-			Timeout:     cmp.Or(limits.Breaker.OpenFor.Std(), defaultOpenFor),
-			ReadyToTrip: func(counts gobreaker.Counts) bool { return int(counts.ConsecutiveFailures) >= failures },
-			IsExcluded:  func(err error) bool { return errors.Is(err, errUnknown) },
-			OnStateChange: func(_ string, from, to gobreaker.State) {
-				// Half-open counts as open, so a trial that fails is no change.
-				wasOpen := from != gobreaker.StateClosed
-				isOpen := to != gobreaker.StateClosed
-				if wasOpen != isOpen {
-					changed(isOpen)
-				}
-			},
-		}),
+		timeout:  limits.FetchTimeout(),
+		breakers: newBreakers(failures, openFor, changed),
+		holds:    newHolds(),
+		own:      NewPlaces(concurrency),
+		bulk:     NewPlaces(max(concurrency/2, 1)),
+		all:      all,
 	}
 }
 
-// Do runs work if the limits let it, and gives Answered if that returns nil. The
-// timeout covers the wait for a turn too. callTime is all the time that the call
+// Do runs work for a principal if the limits let it, and gives Answered if that returns
+// nil. The timeout covers the wait for a turn too. callTime is all the time that the call
 // had for fetching.
-func (g *Guard) Do(ctx context.Context, callTime time.Duration, work func(context.Context) error) source.Outcome {
+func (g *Guard) Do(ctx context.Context, principal fair.Key, callTime time.Duration, work func(context.Context) error) source.Outcome {
 	if ctx.Err() != nil {
 		return source.Outcome{Status: source.TimedOut}
 	}
-	report, err := g.breaker.Allow()
-	if err != nil {
-		return source.Outcome{Status: source.CircuitOpen}
-	}
-	health := errUnknown
-	defer func() { report(health) }()
-
 	ctx, cancel := context.WithTimeout(ctx, g.timeout)
 	defer cancel()
-	if err := g.takeTurn(ctx); err != nil {
-		return source.Outcome{Status: source.SkippedOverLimit}
+	t, refused := g.takeTurn(ctx, principal)
+	if t == nil {
+		return refused
 	}
-	defer g.endTurn()
+	defer t.end()
 
 	deadline, _ := ctx.Deadline()
 	// A source that got its turn late is not to blame if it runs out of time.
 	hasFairTime := time.Until(deadline) >= min(g.timeout, callTime)/2
 
-	err = work(ctx)
+	err := work(context.WithValue(ctx, turnKey{}, t))
 	if err == nil {
-		health = nil
+		t.report(healthy)
 		return source.Outcome{Status: source.Answered}
 	}
 	callerLeft := errors.Is(ctx.Err(), context.Canceled)
@@ -104,32 +89,82 @@ func (g *Guard) Do(ctx context.Context, callTime time.Duration, work func(contex
 	}
 	if ranOutOfTime(ctx, err) {
 		if hasFairTime {
-			health = errUnhealthy
+			t.report(unhealthy)
 		}
 		return source.Outcome{Status: source.TimedOut}
 	}
 	outcome := source.OutcomeOf(err)
-	if slices.Contains(unhealthy, outcome.Reason) {
-		health = errUnhealthy
+	if slices.Contains(faults, outcome.Reason) {
+		t.report(unhealthy)
 	}
 	return outcome
 }
 
-// takeTurn waits for the source's own turn first, so that its queue holds no turn that others need.
-func (g *Guard) takeTurn(ctx context.Context) error {
-	if err := g.own.Acquire(ctx, 1); err != nil {
+// turn is one fetch's leave to ask the source.
+type turn struct {
+	guard    *Guard
+	attempt  attempt
+	reported sync.Once
+}
+
+// takeTurn returns a turn, which has to be ended, or else nil and why there is none.
+func (g *Guard) takeTurn(ctx context.Context, principal fair.Key) (*turn, source.Outcome) {
+	if !g.breakers.wouldAdmit(principal, time.Now()) {
+		return nil, source.Outcome{Status: source.CircuitOpen}
+	}
+	if err := g.takePlaces(ctx, principal); err != nil {
+		return nil, source.Outcome{Status: source.SkippedOverLimit}
+	}
+	// These checks follow the wait for places, since the source may have failed during it.
+	if err := g.awaitRetryAfter(ctx, principal); err != nil {
+		g.releasePlaces(principal)
+		return nil, source.OutcomeOf(err)
+	}
+	admitted, ok := g.breakers.admit(principal, time.Now())
+	if !ok {
+		g.releasePlaces(principal)
+		return nil, source.Outcome{Status: source.CircuitOpen}
+	}
+	return &turn{guard: g, attempt: admitted}, source.Outcome{}
+}
+
+// awaitRetryAfter waits for no longer than the timeout, even in a scan.
+func (g *Guard) awaitRetryAfter(ctx context.Context, principal fair.Key) error {
+	ctx, cancel := context.WithTimeout(ctx, g.timeout)
+	defer cancel()
+	return g.holds.on(principal).waitOut(ctx)
+}
+
+// takePlaces waits for the source's own place first, so that its queue holds no place that others need.
+func (g *Guard) takePlaces(ctx context.Context, principal fair.Key) error {
+	if err := g.own.Acquire(ctx, principal, 1); err != nil {
 		return err
 	}
-	if err := g.all.Acquire(ctx, 1); err != nil {
-		g.own.Release(1)
+	if err := g.all.Acquire(ctx, principal, 1); err != nil {
+		g.own.Release(principal, 1)
 		return err
 	}
 	return nil
 }
 
-func (g *Guard) endTurn() {
-	g.all.Release(1)
-	g.own.Release(1)
+func (g *Guard) releasePlaces(principal fair.Key) {
+	g.all.Release(principal, 1)
+	g.own.Release(principal, 1)
+}
+
+// report tells the breakers what the fetch has shown. Only the first report counts.
+func (t *turn) report(result health) {
+	t.reported.Do(func() {
+		t.guard.breakers.finish(t.attempt, result, time.Now())
+		if result == healthy {
+			t.guard.holds.answered()
+		}
+	})
+}
+
+func (t *turn) end() {
+	t.report(unknown)
+	t.guard.releasePlaces(t.attempt.principal)
 }
 
 // ranOutOfTime reports whether work that ended in err did so because of its deadline.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/dataprism-go/dataprism/internal/base/fair"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 )
 
@@ -15,12 +15,12 @@ var errStalled = errors.New("the source has stalled")
 
 // DoInBulk is Do for one of the many fetches that serve a scan. It first waits, for as long
 // as ctx allows, for one of the turns that scans may take. Only then does the timeout start.
-func (g *Guard) DoInBulk(ctx context.Context, callTime time.Duration, work func(context.Context) error) source.Outcome {
-	if err := g.bulk.Acquire(ctx, 1); err != nil {
+func (g *Guard) DoInBulk(ctx context.Context, principal fair.Key, callTime time.Duration, work func(context.Context) error) source.Outcome {
+	if err := g.bulk.Acquire(ctx, principal, 1); err != nil {
 		return source.Outcome{Status: source.SkippedOverLimit}
 	}
-	defer g.bulk.Release(1)
-	return g.Do(ctx, callTime, work)
+	defer g.bulk.Release(principal, 1)
+	return g.Do(ctx, principal, callTime, work)
 }
 
 // Watchdog ends a scan whose source sends nothing for as long as its timeout.
@@ -28,7 +28,7 @@ func (g *Guard) DoInBulk(ctx context.Context, callTime time.Duration, work func(
 type Watchdog struct {
 	timer   *time.Timer
 	timeout time.Duration
-	// answered tells the breaker that the source is well.
+	// answered tells the breakers that the source is well.
 	answered func()
 }
 
@@ -45,39 +45,33 @@ func (w *Watchdog) Pause() { w.timer.Stop() }
 // last until the deadline of ctx, and is then refused as too large. The guard's timeout
 // limits only the source's silences.
 //
-// The breaker learns only whether the source began to answer. What happens later can be due
-// to the size of the scan, and one caller must not be able to shut a source for all.
-func (g *Guard) Scan(ctx context.Context, work func(context.Context, *Watchdog) error) source.Outcome {
-	if err := g.bulk.Acquire(ctx, 1); err != nil {
+// The breakers learn only whether the source began to answer, since what happens later can be
+// due to the size of the scan.
+func (g *Guard) Scan(ctx context.Context, principal fair.Key, work func(context.Context, *Watchdog) error) source.Outcome {
+	if err := g.bulk.Acquire(ctx, principal, 1); err != nil {
 		return source.Outcome{Status: source.SkippedOverLimit}
 	}
-	defer g.bulk.Release(1)
-	report, err := g.breaker.Allow()
-	if err != nil {
-		return source.Outcome{Status: source.CircuitOpen}
+	defer g.bulk.Release(principal, 1)
+	t, refused := g.takeTurn(ctx, principal)
+	if t == nil {
+		return refused
 	}
-	var once sync.Once
-	tellBreaker := func(health error) { once.Do(func() { report(health) }) }
-	defer tellBreaker(errUnknown)
-	if err := g.takeTurn(ctx); err != nil {
-		return source.Outcome{Status: source.SkippedOverLimit}
-	}
-	defer g.endTurn()
+	defer t.end()
 
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, turnKey{}, t))
 	defer cancel(nil)
 	watchdog := &Watchdog{
 		timer:   time.AfterFunc(g.timeout, func() { cancel(errStalled) }),
 		timeout: g.timeout,
-		// If the scan is the breaker's one trial, other calls must not have to wait for its end.
-		answered: func() { tellBreaker(nil) },
+		// If the scan is a breaker's trial, other calls must not have to wait for its end.
+		answered: func() { t.report(healthy) },
 	}
 	defer watchdog.Pause()
 
 	outcome := outcomeOfScan(ctx, work(ctx, watchdog))
 	hasStalled := errors.Is(context.Cause(ctx), errStalled)
-	if hasStalled || slices.Contains(unhealthy, outcome.Reason) {
-		tellBreaker(errUnhealthy)
+	if hasStalled || slices.Contains(faults, outcome.Reason) {
+		t.report(unhealthy)
 	}
 	return outcome
 }

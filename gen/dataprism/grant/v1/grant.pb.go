@@ -115,7 +115,11 @@ type Plan struct {
 	// Set if a query is a scan or needs text.
 	ScanLimits *ScanLimits `protobuf:"bytes,15,opt,name=scan_limits,json=scanLimits,proto3" json:"scan_limits,omitempty"`
 	// Set for a reveal or a lookup. Reident alone may present such a grant, and it may present no other.
-	Desk          *DeskPlan `protobuf:"bytes,16,opt,name=desk,proto3" json:"desk,omitempty"`
+	Desk *DeskPlan `protobuf:"bytes,16,opt,name=desk,proto3" json:"desk,omitempty"`
+	// The same for all of one principal's calls, and says nothing else about who that is.
+	// Places and breakers are kept by it. A service that ignores it is only less fair, so
+	// it needs no later version of the grant.
+	PrincipalKey  []byte `protobuf:"bytes,17,opt,name=principal_key,json=principalKey,proto3" json:"principal_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -258,6 +262,13 @@ func (x *Plan) GetScanLimits() *ScanLimits {
 func (x *Plan) GetDesk() *DeskPlan {
 	if x != nil {
 		return x.Desk
+	}
+	return nil
+}
+
+func (x *Plan) GetPrincipalKey() []byte {
+	if x != nil {
+		return x.PrincipalKey
 	}
 	return nil
 }
@@ -836,7 +847,7 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\vsealed_plan\x18\x01 \x01(\fR\n" +
 	"sealedPlan\x12%\n" +
 	"\x0esealed_context\x18\x02 \x01(\fR\rsealedContext\x12\x18\n" +
-	"\aversion\x18\x03 \x01(\rR\aversion\"\xfa\x04\n" +
+	"\aversion\x18\x03 \x01(\rR\aversion\"\x9f\x05\n" +
 	"\x04Plan\x12\x17\n" +
 	"\acall_id\x18\x01 \x01(\tR\x06callId\x12\x1f\n" +
 	"\ventity_type\x18\x02 \x01(\tR\n" +
@@ -858,7 +869,8 @@ const file_dataprism_grant_v1_grant_proto_rawDesc = "" +
 	"\x0epaused_sources\x18\x0e \x03(\tR\rpausedSources\x12?\n" +
 	"\vscan_limits\x18\x0f \x01(\v2\x1e.dataprism.grant.v1.ScanLimitsR\n" +
 	"scanLimits\x120\n" +
-	"\x04desk\x18\x10 \x01(\v2\x1c.dataprism.grant.v1.DeskPlanR\x04desk\"F\n" +
+	"\x04desk\x18\x10 \x01(\v2\x1c.dataprism.grant.v1.DeskPlanR\x04desk\x12#\n" +
+	"\rprincipal_key\x18\x11 \x01(\fR\fprincipalKey\"F\n" +
 	"\bDeskPlan\x12:\n" +
 	"\bsubjects\x18\x01 \x03(\v2\x1e.dataprism.privacy.v1.IdentityR\bsubjects\"t\n" +
 	"\n" +

@@ -11,9 +11,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/semaphore"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/base/fair"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/platform/oauth"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
@@ -41,14 +41,14 @@ type Options struct {
 	Audit    relay.Denials
 	Log      *slog.Logger
 	Rejected *prometheus.CounterVec
-	// MaxInFlight bounds the tool calls, and so the memory that they hold.
+	// MaxInFlight bounds the tool calls, and so the memory that they hold. Principals share it fairly.
 	MaxInFlight int
 }
 
 type endpoint struct {
 	Options
 	sdk      http.Handler
-	inFlight *semaphore.Weighted
+	inFlight *fair.Semaphore
 }
 
 // New returns the handler for everything that a client can ask.
@@ -59,7 +59,7 @@ func New(o Options) http.Handler {
 		// Admits checks every host, where the SDK would check only loopback and refuse a local proxy.
 		DisableLocalhostProtection: true,
 	})
-	return &endpoint{Options: o, sdk: sdk, inFlight: semaphore.NewWeighted(int64(o.MaxInFlight))}
+	return &endpoint{Options: o, sdk: sdk, inFlight: fair.New(int64(o.MaxInFlight), shareRatio)}
 }
 
 type problem struct {
@@ -131,7 +131,7 @@ func (e *endpoint) serveMCP(w http.ResponseWriter, r *http.Request) {
 	}
 	r = r.WithContext(tools.WithRequest(r.Context(), request))
 
-	refused := e.exchange(w, r, request.Answer)
+	refused := e.exchange(w, r, principalKey(caller), request.Answer)
 	if refused != "" {
 		e.reject(auditlog.Event{Kind: auditlog.Request, Actor: auditlog.ActorOf(caller), Case: caller.GetCaseId()}, refused)
 	}

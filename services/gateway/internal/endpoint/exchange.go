@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/dataprism-go/dataprism/internal/base/fair"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
@@ -16,16 +17,16 @@ import (
 
 // exchange passes one message through the SDK, and replaces any error with a
 // fixed one. It returns the refusal to record, or "" if there is none.
-func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request, answer *tools.Answer) auditlog.Code {
+func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request, principal fair.Key, answer *tools.Answer) auditlog.Code {
 	m, failed := readMessage(w, r)
 	if failed != nil {
 		return failed.send(w, m.id)
 	}
 	if m.method == methodCallTool {
-		if !e.inFlight.TryAcquire(1) {
+		if !e.inFlight.TryAcquire(principal, 1) {
 			return shed(w, m.id)
 		}
-		defer e.inFlight.Release(1)
+		defer e.inFlight.Release(principal, 1)
 	}
 
 	r.Body = io.NopCloser(bytes.NewReader(m.body))

@@ -12,10 +12,12 @@ import (
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/base/fair"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/platform/guard"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/internal/platform/telemetry"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver/plugin"
@@ -79,6 +81,8 @@ type call struct {
 	fanout *Fanout
 	plan   *grantv1.Plan
 	outbox *outbox
+	// callerLeft reports whether the client has hung up.
+	callerLeft func() bool
 	// fetchTime is all the time that the call has for fetching.
 	fetchTime time.Duration
 	running   sync.WaitGroup
@@ -100,6 +104,7 @@ type call struct {
 // further while send blocks. If send fails, all fetching stops and Stream returns that
 // error. No fetch outlives it.
 func (f *Fanout) Stream(ctx context.Context, plan *grantv1.Plan, send func(*privacyv1.SourceReply) error) error {
+	caller := ctx
 	until := time.UnixMilli(plan.GetFetchUntilUnixMs())
 	ctx, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
@@ -109,6 +114,7 @@ func (f *Fanout) Stream(ctx context.Context, plan *grantv1.Plan, send func(*priv
 		fanout:      f,
 		plan:        plan,
 		outbox:      &outbox{deliver: send, stopCall: stop},
+		callerLeft:  func() bool { return rpc.CallerLeft(caller) },
 		fetchTime:   time.Until(until),
 		scans:       newScanBudget(plan.GetScanLimits()),
 		reads:       map[target]*fetch{},
@@ -173,6 +179,10 @@ func (c *call) skip(t target) *fetch {
 	c.fanout.Observe(t.entity.Source.Name, skipped.outcome, 0)
 	return skipped
 }
+
+// principal returns whose share the call's fetches take. An earlier release of privacy
+// names none, so all the calls that it admits count as one principal's.
+func (c *call) principal() fair.Key { return fair.Key(c.plan.GetPrincipalKey()) }
 
 func (c *call) isSearch() bool { return len(c.plan.GetQueries()) > 0 }
 

@@ -28,10 +28,21 @@ func (c *call) run(ctx context.Context, job *fetch, work task) {
 
 	began := time.Now()
 	job.outcome = c.attempt(ctx, job, work)
-	c.fanout.Observe(name, job.outcome, time.Since(began))
+	c.fanout.Observe(name, c.asObserved(job.outcome), time.Since(began))
 	if !isConclusive(job.outcome) {
 		c.warnOnce(warning{message: "a source gave no records", source: name, outcome: job.outcome})
 	}
+}
+
+// cancelled is how the metrics count a fetch whose caller has left. No answer has this status.
+const cancelled source.Status = "CANCELLED"
+
+// asObserved returns an outcome for the metrics, which must not blame a source for a caller that left.
+func (c *call) asObserved(outcome source.Outcome) source.Outcome {
+	if !isConclusive(outcome) && c.callerLeft() {
+		return source.Outcome{Status: cancelled}
+	}
+	return outcome
 }
 
 // isConclusive reports whether a source said what it holds, even if that is nothing.
@@ -109,9 +120,9 @@ func (c *call) ask(ctx context.Context, job *fetch, maxBytes int64, requests ...
 // scans, and leave the rest to other calls.
 func (c *call) guarded(ctx context.Context, g *guard.Guard, work func(context.Context) error) source.Outcome {
 	if c.scans != nil || c.isReveal() {
-		return g.DoInBulk(ctx, c.fetchTime, work)
+		return g.DoInBulk(ctx, c.principal(), c.fetchTime, work)
 	}
-	return g.Do(ctx, c.fetchTime, work)
+	return g.Do(ctx, c.principal(), c.fetchTime, work)
 }
 
 // fetchAll makes one source's requests in turn. They share its limits, so each

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"reflect"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
@@ -42,9 +40,11 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driv
 		plugins:    plugin.NewConnections(id),
 		maxSources: cmp.Or(limits.SourcesPerCall, defaultSources),
 	}
-	all := semaphore.NewWeighted(int64(cmp.Or(limits.ConcurrentFetches, defaultFetches)))
+	all := guard.NewPlaces(cmp.Or(limits.ConcurrentFetches, defaultFetches))
 	newGuard := func(limits connector.Limits, kind, name string) *guard.Guard {
-		return guard.New(limits, all, func(open bool) { f.Log.Warn("a breaker changed", kind, name, "open", open) })
+		return guard.New(limits, all, func(change guard.Change) {
+			f.Log.Warn("a breaker changed", kind, name, "open", change.Open, "shared", change.Shared)
+		})
 	}
 	drivers := listDrivers(f.plugins)
 	for _, src := range cat.Sources {

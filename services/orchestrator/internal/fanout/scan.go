@@ -37,7 +37,7 @@ func (c *call) scan(ctx context.Context, job *fetch, query *grantv1.Query, searc
 		owners:   map[subject]bool{},
 	}
 	c.sendIdentities() // those that gave the source's keys
-	outcome := c.fanout.sources[job.entity.Source.Name].guard.Scan(ctx, s.read)
+	outcome := c.fanout.sources[job.entity.Source.Name].guard.Scan(ctx, c.principal(), s.read)
 	if outcome.Status == source.Answered && query.GetNeedsText() {
 		if err := c.identifyOwners(ctx, s.owners); err != nil {
 			outcome = source.OutcomeOf(err)

@@ -10,7 +10,11 @@ type warning struct {
 
 // warnOnce logs a warning unless the call has logged it before. A call can ask
 // a source about a thousand owners, and all those fetches can fail alike.
+// Once the caller has left, fetches fail through no fault of their source, and nothing is logged.
 func (c *call) warnOnce(w warning) {
+	if c.callerLeft() {
+		return
+	}
 	c.mu.Lock()
 	isRepeat := c.warned[w]
 	c.warned[w] = true

@@ -1,6 +1,7 @@
 package httpsource
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dataprism-go/dataprism/internal/model/source"
+	"github.com/dataprism-go/dataprism/internal/platform/guard"
 )
 
 const firstBackoff = 50 * time.Millisecond
@@ -73,28 +75,45 @@ func retryAfter(header http.Header) time.Duration {
 func (c *Client) retry(ctx context.Context, routes []route, req Request) (*Response, error) {
 	for round := 0; ; round++ {
 		var again []route
-		var last *failure
+		var failures []*failure
 		wait := firstBackoff << round
 		wait = wait/2 + rand.N(wait/2) //nolint:gosec // jitter needs no secrecy
 		for i, to := range routes {
 			res, failed := c.sendWithin(ctx, len(routes)-i, to, req)
-			if last = failed; failed == nil {
+			if failed == nil {
 				return res, nil
-			} else if !failed.isTheReplicas() || ctx.Err() != nil {
+			}
+			if !failed.isTheReplicas() || ctx.Err() != nil {
 				return nil, failed.reason
-			} else if failed.passes() && fits(ctx, failed.wait) {
-				again, wait = append(again, to), max(wait, failed.wait)
+			}
+			failures = append(failures, failed)
+			if failed.passes() && fits(ctx, failed.wait) {
+				again = append(again, to)
+				wait = max(wait, failed.wait)
 			}
 		}
-		if routes = again; len(routes) == 0 || round == c.retries || !fits(ctx, wait) {
-			return nil, last.reason
+		c.noteRetryAfter(ctx, failures)
+		reason := failures[len(failures)-1].reason
+		if len(again) == 0 || round == c.retries || !fits(ctx, wait) {
+			return nil, reason
 		}
+		routes = again
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
-			return nil, last.reason
+			return nil, reason
 		}
 	}
+}
+
+// noteRetryAfter holds later fetches back until the first replica is willing again. It
+// takes one round's failures, and holds nothing back unless every replica asked for a wait.
+func (c *Client) noteRetryAfter(ctx context.Context, failures []*failure) {
+	if len(failures) < len(c.replicas) {
+		return
+	}
+	soonest := slices.MinFunc(failures, func(a, b *failure) int { return cmp.Compare(a.wait, b.wait) })
+	guard.NoteRetryAfter(ctx, soonest.reason, soonest.wait)
 }
 
 // sendWithin gives an attempt its share of the time left, so that a replica
