@@ -42,6 +42,9 @@ type replica struct {
 	// compactionDone is closed when the latest compaction has ended.
 	compactionDone chan struct{}
 	background     sync.WaitGroup
+
+	// notes has a lock of its own.
+	notes progressNotes
 }
 
 // serve answers all the requests that were waiting, with one write at most. If it
@@ -71,7 +74,8 @@ func (r *replica) serve(ctx context.Context, requests []*request) error {
 		proposals = propose(r.accounts, requests)
 	}
 
-	if len(proposals) > 0 {
+	writesNote := slices.ContainsFunc(requests, func(req *request) bool { return req.writesNote })
+	if len(proposals) > 0 || writesNote {
 		signalWriting(requests)
 		if err := r.commit(ctx, proposals); err != nil {
 			return err
@@ -98,6 +102,7 @@ func signalWriting(requests []*request) {
 // charges in each request that lost a race.
 func (r *replica) commit(ctx context.Context, proposals []proposal) error {
 	batch := &ledgerv1.Batch{Version: version}
+	batch.Progress = r.notes.next()
 	for _, p := range proposals {
 		batch.Charges = append(batch.Charges, p.charge())
 		p.request.written.Store(true)
@@ -143,6 +148,7 @@ func (r *replica) appendAndApply(ctx context.Context, batch *ledgerv1.Batch) ([]
 // charges fits. That is known only for accounts in memory, and is false for others.
 func (r *replica) applyNext(batch *ledgerv1.Batch) []bool {
 	r.tail.add(batch)
+	r.notes.add(batch)
 	fits := make([]bool, len(batch.GetCharges()))
 	for i, c := range batch.GetCharges() {
 		b := r.accounts[accountOf(c)]

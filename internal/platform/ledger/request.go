@@ -14,6 +14,8 @@ type request struct {
 
 	charges []*ledgerv1.Charge
 	reads   []Budget
+	// readsNotes asks for the whole log to be read, and writesNote for a batch even if it has no charge.
+	readsNotes, writesNote bool
 	// writing, if set, is closed when all the charges seem to fit and are about to be written.
 	writing chan struct{}
 
@@ -34,7 +36,9 @@ func (req *request) allFitted() bool { return req.fitted == len(req.charges) }
 // wrong. Charges that seem to fit are judged again where they land in the log, so
 // an old tail will do for those. Nothing checks a read or a refusal again, and a
 // refusal is wrong if another replica has since paid for the same member.
-func (req *request) needsWholeLog() bool { return len(req.reads) > 0 || !req.allFitted() }
+func (req *request) needsWholeLog() bool {
+	return len(req.reads) > 0 || req.readsNotes || !req.allFitted()
+}
 
 func (req *request) accounts() []scope.ID {
 	var all []scope.ID

@@ -135,7 +135,9 @@ type Batch struct {
 	Version uint32                 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
 	Charges []*Charge              `protobuf:"bytes,2,rep,name=charges,proto3" json:"charges,omitempty"`
 	// If set, the pages hold every charge up to this message of the log.
-	FiledThrough  uint64 `protobuf:"varint,3,opt,name=filed_through,json=filedThrough,proto3" json:"filed_through,omitempty"`
+	FiledThrough uint64 `protobuf:"varint,3,opt,name=filed_through,json=filedThrough,proto3" json:"filed_through,omitempty"`
+	// How far the batch's writer had come with its other writes.
+	Progress      *Progress `protobuf:"bytes,14,opt,name=progress,proto3" json:"progress,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -191,6 +193,86 @@ func (x *Batch) GetFiledThrough() uint64 {
 	return 0
 }
 
+func (x *Batch) GetProgress() *Progress {
+	if x != nil {
+		return x.Progress
+	}
+	return nil
+}
+
+// Progress is how far the bus had acknowledged what one replica wrote to the queues.
+type Progress struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The replica's chain in the audit log.
+	Writer string `protobuf:"bytes,1,opt,name=writer,proto3" json:"writer,omitempty"`
+	// The sequence number of its last acknowledged record.
+	Records uint64 `protobuf:"varint,2,opt,name=records,proto3" json:"records,omitempty"`
+	// The count of its acknowledged batches of the reverse index.
+	Batches uint64 `protobuf:"varint,3,opt,name=batches,proto3" json:"batches,omitempty"`
+	// The place of the last of those in their queue.
+	BatchSeq      uint64 `protobuf:"varint,4,opt,name=batch_seq,json=batchSeq,proto3" json:"batch_seq,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Progress) Reset() {
+	*x = Progress{}
+	mi := &file_dataprism_ledger_v1_ledger_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Progress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Progress) ProtoMessage() {}
+
+func (x *Progress) ProtoReflect() protoreflect.Message {
+	mi := &file_dataprism_ledger_v1_ledger_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Progress.ProtoReflect.Descriptor instead.
+func (*Progress) Descriptor() ([]byte, []int) {
+	return file_dataprism_ledger_v1_ledger_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Progress) GetWriter() string {
+	if x != nil {
+		return x.Writer
+	}
+	return ""
+}
+
+func (x *Progress) GetRecords() uint64 {
+	if x != nil {
+		return x.Records
+	}
+	return 0
+}
+
+func (x *Progress) GetBatches() uint64 {
+	if x != nil {
+		return x.Batches
+	}
+	return 0
+}
+
+func (x *Progress) GetBatchSeq() uint64 {
+	if x != nil {
+		return x.BatchSeq
+	}
+	return 0
+}
+
 // Page is the next of one account's charges, copied from the log.
 type Page struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -211,7 +293,7 @@ type Page struct {
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_dataprism_ledger_v1_ledger_proto_msgTypes[2]
+	mi := &file_dataprism_ledger_v1_ledger_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -223,7 +305,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_dataprism_ledger_v1_ledger_proto_msgTypes[2]
+	mi := &file_dataprism_ledger_v1_ledger_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -236,7 +318,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_dataprism_ledger_v1_ledger_proto_rawDescGZIP(), []int{2}
+	return file_dataprism_ledger_v1_ledger_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Page) GetVersion() uint32 {
@@ -295,11 +377,17 @@ const file_dataprism_ledger_v1_ledger_proto_rawDesc = "" +
 	"\achained\x18\x06 \x01(\bR\achained\x12\x1f\n" +
 	"\vlapses_unix\x18\a \x01(\x03R\n" +
 	"lapsesUnix\x12\x1c\n" +
-	"\toverdraws\x18\b \x01(\bR\toverdraws\"}\n" +
+	"\toverdraws\x18\b \x01(\bR\toverdraws\"\xb8\x01\n" +
 	"\x05Batch\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x125\n" +
 	"\acharges\x18\x02 \x03(\v2\x1b.dataprism.ledger.v1.ChargeR\acharges\x12#\n" +
-	"\rfiled_through\x18\x03 \x01(\x04R\ffiledThrough\"\xc2\x01\n" +
+	"\rfiled_through\x18\x03 \x01(\x04R\ffiledThrough\x129\n" +
+	"\bprogress\x18\x0e \x01(\v2\x1d.dataprism.ledger.v1.ProgressR\bprogress\"s\n" +
+	"\bProgress\x12\x16\n" +
+	"\x06writer\x18\x01 \x01(\tR\x06writer\x12\x18\n" +
+	"\arecords\x18\x02 \x01(\x04R\arecords\x12\x18\n" +
+	"\abatches\x18\x03 \x01(\x04R\abatches\x12\x1b\n" +
+	"\tbatch_seq\x18\x04 \x01(\x04R\bbatchSeq\"\xc2\x01\n" +
 	"\x04Page\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x125\n" +
 	"\acharges\x18\x02 \x03(\v2\x1b.dataprism.ledger.v1.ChargeR\acharges\x12\x18\n" +
@@ -321,20 +409,22 @@ func file_dataprism_ledger_v1_ledger_proto_rawDescGZIP() []byte {
 	return file_dataprism_ledger_v1_ledger_proto_rawDescData
 }
 
-var file_dataprism_ledger_v1_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_dataprism_ledger_v1_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_dataprism_ledger_v1_ledger_proto_goTypes = []any{
-	(*Charge)(nil), // 0: dataprism.ledger.v1.Charge
-	(*Batch)(nil),  // 1: dataprism.ledger.v1.Batch
-	(*Page)(nil),   // 2: dataprism.ledger.v1.Page
+	(*Charge)(nil),   // 0: dataprism.ledger.v1.Charge
+	(*Batch)(nil),    // 1: dataprism.ledger.v1.Batch
+	(*Progress)(nil), // 2: dataprism.ledger.v1.Progress
+	(*Page)(nil),     // 3: dataprism.ledger.v1.Page
 }
 var file_dataprism_ledger_v1_ledger_proto_depIdxs = []int32{
 	0, // 0: dataprism.ledger.v1.Batch.charges:type_name -> dataprism.ledger.v1.Charge
-	0, // 1: dataprism.ledger.v1.Page.charges:type_name -> dataprism.ledger.v1.Charge
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	2, // 1: dataprism.ledger.v1.Batch.progress:type_name -> dataprism.ledger.v1.Progress
+	0, // 2: dataprism.ledger.v1.Page.charges:type_name -> dataprism.ledger.v1.Charge
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_dataprism_ledger_v1_ledger_proto_init() }
@@ -348,7 +438,7 @@ func file_dataprism_ledger_v1_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_dataprism_ledger_v1_ledger_proto_rawDesc), len(file_dataprism_ledger_v1_ledger_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

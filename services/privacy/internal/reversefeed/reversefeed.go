@@ -7,6 +7,7 @@ import (
 	"crypto"
 	"crypto/ecdh"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -15,6 +16,7 @@ import (
 
 	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
 	"github.com/dataprism-go/dataprism/internal/base/coalesce"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/reverseindex"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
@@ -36,12 +38,15 @@ const (
 // Feed is safe for concurrent use.
 type Feed struct {
 	conn   *bus.Conn
+	outbox *bus.Outbox
 	to     *ecdh.PublicKey
 	signer crypto.Signer
 	// envelopes holds the envelope for the next batch. Each is used once.
 	envelopes chan *reverseindex.Envelope
 	queue     *coalesce.Queue[[]*reverseindexv1.Entry]
 	sent      *lru.Cache[sentKey, struct{}]
+	// sentOn is the bus's count of reconnections when sent was last emptied.
+	sentOn atomic.Uint64
 }
 
 // sentKey holds the subject and not its tag, so that two subjects who share a
@@ -51,11 +56,12 @@ type sentKey struct {
 	subject pseudonym.Subject
 }
 
-// New starts a feed that seals to reident's key and signs with privacy's.
-func New(conn *bus.Conn, to *ecdh.PublicKey, signer crypto.Signer) *Feed {
+// New starts a feed that seals to reident's key and signs with privacy's. writer names the replica.
+func New(conn *bus.Conn, writer string, to *ecdh.PublicKey, signer crypto.Signer) *Feed {
 	sent, _ := lru.New[sentKey, struct{}](remembered) // only a size below one is an error
 	f := &Feed{
 		conn:      conn,
+		outbox:    conn.ReverseOutbox(writer),
 		to:        to,
 		signer:    signer,
 		envelopes: make(chan *reverseindex.Envelope, 1),
@@ -77,12 +83,31 @@ func (f *Feed) writeBatch(ctx context.Context, chunks [][]*reverseindexv1.Entry)
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTime)
 	defer cancel()
-	return f.conn.Enqueue(ctx, bus.ReverseSubject, sealed)
+	return f.outbox.Send(ctx, sealed)
+}
+
+// Acknowledged returns how many batches are durable.
+func (f *Feed) Acknowledged() auditlog.Progress { return f.outbox.Acknowledged() }
+
+// Expect tells reident, with a batch of no entries, what other replicas had acknowledged.
+// Reident reports as lost what it has not had of that.
+func (f *Feed) Expect(ctx context.Context, others []auditlog.Progress) error {
+	if !slices.ContainsFunc(others, func(p auditlog.Progress) bool { return p.Batches > 0 }) {
+		return nil
+	}
+	sealed, err := reverseindex.NewEnvelope(f.to).Seal(nil, f.signer)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTime)
+	defer cancel()
+	return f.outbox.SendAfter(ctx, sealed, others)
 }
 
 // Send returns nil once every subject's entry is durable. After an error some entries
 // may be stored all the same. None is remembered as sent, so a later call sends them again.
 func (f *Feed) Send(ctx context.Context, id scope.ID, subjects []pseudonym.Tagged) error {
+	f.forgetAfterReconnection()
 	entries := f.unsent(id, subjects)
 	if len(entries) == 0 {
 		return nil
@@ -100,6 +125,16 @@ func (f *Feed) Send(ctx context.Context, id scope.ID, subjects []pseudonym.Tagge
 		f.sent.Add(sentKey{scope: id, subject: s.Subject}, struct{}{})
 	}
 	return nil
+}
+
+// forgetAfterReconnection has each subject sent again when it is next read, because
+// the bus may have lost more than the outbox had kept.
+func (f *Feed) forgetAfterReconnection() {
+	now := f.conn.Reconnects()
+	before := f.sentOn.Swap(now)
+	if before != now {
+		f.sent.Purge()
+	}
 }
 
 // unsent returns an entry for each subject that is not remembered as sent in the scope.
@@ -130,4 +165,7 @@ func sizeOf(entries []*reverseindexv1.Entry) int {
 }
 
 // Close abandons what is unwritten; no answer has left on the strength of it.
-func (f *Feed) Close() { f.queue.Close() }
+func (f *Feed) Close() {
+	f.queue.Close()
+	f.outbox.Close()
+}

@@ -90,7 +90,7 @@ func Run(ctx context.Context, configPath string) error {
 		return err
 	}
 	if reidentKey != nil {
-		s.reverse = reversefeed.New(conn, reidentKey, auditKey)
+		s.reverse = reversefeed.New(conn, audit.ID(), reidentKey, auditKey)
 		p.OnClose(s.reverse.Close)
 	}
 	running := &live{}
@@ -114,7 +114,8 @@ func Run(ctx context.Context, configPath string) error {
 		Log:    p.Log,
 	}
 	overseer.Register(grpcServer)
-	return p.Run(ctx, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
+	progress := progressKeeper{conn: conn, ledger: budgets, audit: audit, reverse: s.reverse}
+	return p.Run(ctx, progress.note, progress.handOver, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
 }
 
 // isAmong is false for a key that could not be read, which has a fault of its own.
