@@ -45,7 +45,7 @@ groups:
         for: 10m
         labels: {severity: ticket}
         annotations:
-          summary: A gateway is shedding calls. Add replicas, or look for a slow source.
+          summary: A gateway is shedding calls. The OVERLOADED audit records say whose. Add replicas, or look for a slow source.
       - alert: DataPrismReloadFailed
         expr: dataprism_reload_failed == 1
         for: 5m

@@ -90,6 +90,8 @@ const (
 	InvalidGrant Code = "INVALID_GRANT"
 	// UnsealedAnswer is a reply from the orchestrator that privacy did not seal.
 	UnsealedAnswer Code = "UNSEALED_ANSWER"
+	// Cancelled is a call whose client hung up before it was answered.
+	Cancelled Code = "CANCELLED"
 	// ForeignOrigin is a request with a Host or Origin that is not allowed.
 	ForeignOrigin Code = "HOST_OR_ORIGIN_REFUSED"
 	// JunkMessage is a message on the bus without a valid signature.

@@ -185,3 +185,33 @@ func TestADeskGrantHidesItsTextAndIsNoEarlierVersion(t *testing.T) {
 		}
 	}
 }
+
+func TestThePrincipalKeyTellsPrincipalsApartAndNoMore(t *testing.T) {
+	keyOf := func(by Issuer, caller *privacyv1.Caller) string {
+		sealed, _, err := by.Issue(&grantv1.Plan{ExpiresUnixMs: deadline.UnixMilli()}, &grantv1.Context{Caller: caller})
+		if err != nil {
+			t.Fatal(err)
+		}
+		g, plan, err := open(by.Shared, sealed, deadline)
+		if err != nil || g.GetVersion() != version1 {
+			t.Fatalf("version %d: %v", g.GetVersion(), err)
+		}
+		return string(plan.GetPrincipalKey())
+	}
+	ada := &privacyv1.Caller{Issuer: "i", Tenant: "t", Principal: "ada"}
+	key := keyOf(privacy, ada)
+	if key != keyOf(privacy, &privacyv1.Caller{Issuer: "i", Tenant: "t", Principal: "ada", Client: "c", CaseId: "C-2"}) {
+		t.Error("a client or a case makes a new principal")
+	}
+	for _, other := range []*privacyv1.Caller{
+		{Issuer: "j", Tenant: "t", Principal: "ada"}, {Issuer: "i", Tenant: "u", Principal: "ada"},
+		{Issuer: "i", Tenant: "t", Principal: "bob"}, {Issuer: "i", Tenant: "ta", Principal: "da"},
+	} {
+		if key == keyOf(privacy, other) {
+			t.Errorf("%v has the same key", other)
+		}
+	}
+	if key == keyOf(Issuer{Shared: privacy.Shared, Own: keys.NewSymmetric()}, ada) {
+		t.Error("the orchestrator could work the key out")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 
@@ -48,6 +49,9 @@ func readMessage(w http.ResponseWriter, r *http.Request) (message, *failure) {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return m, &failure{status: http.StatusRequestEntityTooLarge, code: jsonrpc.CodeParseError, record: malformed}
 	}
+	if err != nil && hasHungUp(r, err) {
+		return m, &failure{status: http.StatusBadRequest, code: jsonrpc.CodeParseError}
+	}
 	if err != nil {
 		return m, &failure{status: http.StatusBadRequest, code: jsonrpc.CodeParseError, record: malformed}
 	}
@@ -72,6 +76,12 @@ func readMessage(w http.ResponseWriter, r *http.Request) (message, *failure) {
 		return m, &failure{status: http.StatusOK, code: jsonrpc.CodeInvalidParams, record: auditlog.Code(refusal.ToolNotPermitted)}
 	}
 	return message{id: id, method: method, body: body}, nil
+}
+
+// hasHungUp reports whether a body could not be read because its client left. A
+// request's context also ends if its client is too slow, and that is the client's fault.
+func hasHungUp(r *http.Request, readErr error) bool {
+	return r.Context().Err() != nil && !errors.Is(readErr, os.ErrDeadlineExceeded)
 }
 
 func namesATool(root *jsontree.Node) bool {

@@ -4,6 +4,7 @@ package relay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"regexp"
@@ -25,6 +26,17 @@ import (
 )
 
 const admitTime = 10 * time.Second
+
+// errCancelled ends a call whose client has hung up.
+var errCancelled = fmt.Errorf("%w (cancelled)", refusal.Unavailable)
+
+// CodeOf returns how a call that ended in err is counted. A client that hangs up is no outage.
+func CodeOf(err error) auditlog.Code {
+	if errors.Is(err, errCancelled) {
+		return auditlog.Cancelled
+	}
+	return auditlog.Code(refusal.Of(err))
+}
 
 // Denials records refusals. It waits only briefly for the log, and counts the repeats of one refusal.
 type Denials interface {
@@ -50,7 +62,7 @@ func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, 
 	span.Label("call_id", req.GetCallId())
 	answer, err := r.call(ctx, req)
 	if err != nil {
-		span.Label("refusal", string(refusal.Of(err)))
+		span.Label("refusal", string(CodeOf(err)))
 	}
 	return answer, err
 }
@@ -58,7 +70,7 @@ func (r *Relay) Call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, 
 func (r *Relay) call(ctx context.Context, req *privacyv1.AdmitRequest) ([]byte, error) {
 	response, err := r.admit(ctx, req)
 	if err != nil {
-		return nil, r.unavailable(req, "privacy", err)
+		return nil, r.unavailable(ctx, req, "privacy", err)
 	}
 	if admission := response.GetAdmission(); admission != nil {
 		return r.gather(ctx, req, admission)
@@ -93,7 +105,7 @@ func (r *Relay) gather(ctx context.Context, req *privacyv1.AdmitRequest, admissi
 
 	gathered, err := r.Orchestrator.Gather(ctx, &orchestratorv1.GatherRequest{Grant: admission.GetGrant()})
 	if err != nil {
-		return nil, r.unavailable(req, "orchestrator", err)
+		return nil, r.unavailable(ctx, req, "orchestrator", err)
 	}
 	outcome, err := grant.OpenOutcome(callKey, gathered.GetSealedOutcome())
 	if err != nil {
@@ -126,7 +138,11 @@ func refusalIn(r *privacyv1.Refusal) error {
 
 // unavailable logs only a status code that gRPC defines. The message, and any
 // other number, is the peer's to choose.
-func (r *Relay) unavailable(req *privacyv1.AdmitRequest, peer string, err error) error {
+func (r *Relay) unavailable(ctx context.Context, req *privacyv1.AdmitRequest, peer string, err error) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		r.Deny(req, auditlog.Cancelled)
+		return errCancelled
+	}
 	const firstUndefined = codes.Unauthenticated + 1
 	code := min(status.Code(err), firstUndefined)
 	r.Log.Warn("a call failed", "call", req.GetCallId(), "peer", peer, "status", code.String())

@@ -98,7 +98,7 @@ func (h *handler) handle(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Ca
 	}
 	answer, err := h.call(request, req.Params.Arguments)
 	if err != nil {
-		h.outcomes.WithLabelValues(string(h.tool), string(refusal.Of(err))).Inc()
+		h.outcomes.WithLabelValues(string(h.tool), string(relay.CodeOf(err))).Inc()
 		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: err.Error()}}}, nil
 	}
 	h.outcomes.WithLabelValues(string(h.tool), "OK").Inc()

@@ -170,3 +170,23 @@ func TestLimitsOfOneCall(t *testing.T) {
 		}
 	}
 }
+
+func TestRetryAfterIsRememberedForItsPrincipal(t *testing.T) {
+	busy := serve(t, failing(429, "Retry-After", "3600"))
+	broken := serve(t, failing(500))
+	r := newRig(t).rest("alone", busy.URL, "", getThing).rest("replicated", busy.URL+"/first", `replicas: ["`+broken.URL+`"]`, getThing).open()
+	ask := func(principal string) []string {
+		plan := r.plan("7")
+		plan.PrincipalKey = []byte(principal)
+		r.want(plan, "FAILED RATE_LIMITED", "FAILED UPSTREAM_ERROR")
+		return busy.take()
+	}
+	ask("a")
+	// Only one of the second source's replicas asked for a wait.
+	if got := ask("a"); !slices.Equal(got, []string{"GET /first/things/7"}) {
+		t.Errorf("the same principal sent %q", got)
+	}
+	if got := ask("b"); len(got) != 2 {
+		t.Errorf("another principal sent %q", got)
+	}
+}

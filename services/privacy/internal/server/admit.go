@@ -82,7 +82,7 @@ func (s *server) issueGrant(plan *grantv1.Plan, private *grantv1.Context) (*priv
 
 func (s *server) refuseAdmission(ctx context.Context, d *admission.Decision, accept *acceptance, cause error) *privacyv1.AdmitResponse {
 	event := accept.event(d)
-	code := s.countRefusal(event, cause)
+	code := s.countRefusal(ctx, event, cause)
 	if accept.attempted || ledger.TallyOf(ctx).HasSpent() {
 		// The log may hold the call's ACCEPT, or has to hold its charges, so its DENY is not counted as a repeat.
 		s.denyAdmitted(ctx, event, code)

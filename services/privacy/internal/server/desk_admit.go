@@ -102,7 +102,7 @@ func (s *server) refuseDeskAdmission(ctx context.Context, d *admission.DeskDecis
 	if ledger.TallyOf(ctx).HasSpent() {
 		return s.refuseAdmitted(ctx, event, cause) // its record has to hold the charges
 	}
-	code := s.countRefusal(event, cause)
+	code := s.countRefusal(ctx, event, cause)
 	s.audit.Deny(event, auditlog.Code(code))
 	return refusalMessage(cause)
 }

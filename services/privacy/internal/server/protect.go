@@ -72,7 +72,7 @@ func (s *server) refuseRelease(ctx context.Context, event auditlog.Event, cause 
 
 // refuseAdmitted counts and records the refusal of a call whose admission the log may hold.
 func (s *server) refuseAdmitted(ctx context.Context, event auditlog.Event, cause error) *privacyv1.Refusal {
-	code := s.countRefusal(event, cause)
+	code := s.countRefusal(ctx, event, cause)
 	s.denyAdmitted(ctx, event, code)
 	return refusalMessage(cause)
 }

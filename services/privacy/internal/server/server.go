@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"log/slog"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,6 +16,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/grant"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
+	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/internal/protect/engine"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/admission"
 	"github.com/dataprism-go/dataprism/services/privacy/internal/reversefeed"
@@ -36,6 +38,9 @@ type server struct {
 	reporter  *reporter
 }
 
+// outages has the refusals that say that something is down.
+var outages = []refusal.Code{refusal.Unavailable, refusal.BudgetUnavailable, refusal.AuditUnavailable}
+
 // countSuccess counts a step that was not refused.
 func (s *server) countSuccess(step auditlog.Kind) {
 	s.decisions.WithLabelValues(string(step), "OK").Inc()
@@ -43,8 +48,14 @@ func (s *server) countSuccess(step auditlog.Kind) {
 
 // countRefusal counts a step that failed, and returns its refusal. An error that is
 // more than a refusal comes from the bus or a key, never from data, and is logged.
-func (s *server) countRefusal(event auditlog.Event, err error) refusal.Code {
+func (s *server) countRefusal(ctx context.Context, event auditlog.Event, err error) refusal.Code {
 	code := refusal.Of(err)
+	// Whatever a call waits for fails once its caller has left, and that is no outage. The
+	// audit record keeps the code, from which a replay tells whether the call was charged.
+	if slices.Contains(outages, code) && rpc.CallerLeft(ctx) {
+		s.decisions.WithLabelValues(string(event.Kind), string(auditlog.Cancelled)).Inc()
+		return code
+	}
 	if !refusal.IsBare(err) {
 		s.log.Warn("refused a call", "call", event.CallID, "error", err)
 	}
