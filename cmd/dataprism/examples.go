@@ -10,10 +10,11 @@ const tour = `  dataprism demo
 const asOperator = "--privacy privacy.internal:8720 --identity ./ana"
 
 var examples = cli.Examples{
-	"demo":   "--bank --keep",
-	"up":     "./deployment",
-	"doctor": "./deployment",
-	"health": "--config ./deployment/gateway/config.yaml",
+	"demo":    "--bank --keep",
+	"up":      "./deployment",
+	"doctor":  "./deployment",
+	"recover": "./deployment --yes",
+	"health":  "--config ./deployment/gateway/config.yaml",
 
 	"serve audit":        "--config ./deployment/audit/config.yaml",
 	"serve bus":          "--config ./deployment/bus/config.yaml",
@@ -32,10 +33,11 @@ var examples = cli.Examples{
 	"bus accounts":  "example.com > accounts.conf",
 	"bus provision": "tls://nats.example.com:4222 --ca nats-ca.crt --cert admin.crt --key admin.key",
 
-	"compose write": "./deployment",
-	"compose up":    "./deployment --ha",
-	"compose down":  "./deployment",
-	"compose relay": "--config relay.yaml",
+	"compose write":   "./deployment",
+	"compose up":      "./deployment --ha",
+	"compose down":    "./deployment",
+	"compose recover": "./deployment --yes",
+	"compose relay":   "--config relay.yaml",
 
 	"oversight approvals": asOperator,
 	"oversight approve":   `"$APPROVAL" --note "agreed with the case's owner" ` + asOperator,

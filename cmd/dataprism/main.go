@@ -22,6 +22,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/command/dev/devissuer"
 	"github.com/dataprism-go/dataprism/internal/command/oversight"
 	"github.com/dataprism-go/dataprism/internal/command/proofs"
+	"github.com/dataprism-go/dataprism/internal/command/recovery"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 	"github.com/dataprism-go/dataprism/services/audit"
@@ -46,7 +47,7 @@ func command() *cobra.Command {
 	catalog.AddCommand(draft.Commands()...)
 	root.AddCommand(catalog, offline.PreviewCommand())
 	root.AddCommand(proofs.Commands()...)
-	root.AddCommand(compose.Command())
+	root.AddCommand(compose.Command(), recovery.Command())
 	root.AddCommand(devclient.ConnectCommand(), schema.Command())
 	root.Example = tour
 	completion.Attach(root)

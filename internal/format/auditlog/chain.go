@@ -62,6 +62,9 @@ func NewChain(service identity.Name, signer crypto.Signer) Chain {
 	return Chain{writer: string(service) + "." + NewID(), signer: signer}
 }
 
+// Writer returns the name that the chain's records carry.
+func (c *Chain) Writer() string { return c.writer }
+
 // NewID returns a ULID for a call, a request or a writer.
 func NewID() string { return ulid.MustNew(ulid.Now(), rand.Reader).String() }
 

@@ -200,6 +200,8 @@ type Event struct {
 	Position *Position `json:"position,omitempty"`
 	// RecordsCharges is set on the start of a writer whose records hold Charges whenever there were any.
 	RecordsCharges bool `json:"recordsCharges,omitzero"`
+	// Recovered is what a recovery of the shared state found.
+	Recovered *RecoveryRecord `json:"recovered,omitempty"`
 	// Change says how a start differs from the one before.
 	Change *ChangeRecord `json:"change,omitempty"`
 	// Message describes the message that an incident is about.
@@ -246,6 +248,19 @@ type Target struct {
 type Charges struct {
 	KeyID  string `json:"keyId,omitempty"`
 	Sealed []byte `json:"sealed,omitempty"`
+}
+
+// RecoveryRecord describes a rebuilding of the shared state.
+type RecoveryRecord struct {
+	// Generation is the one that begins with it.
+	Generation uint64 `json:"generation"`
+	// Records counts those that were read, and Estimated those whose charges had to be estimated.
+	Records    int64 `json:"records"`
+	Estimated  int   `json:"estimated,omitzero"`
+	Pauses     int   `json:"pauses"`
+	LiveScopes int   `json:"liveScopes"`
+	// Incomplete is set if the log was known to lack records, or was not verified.
+	Incomplete bool `json:"incomplete,omitzero"`
 }
 
 // PermitRecord is a permit's terms, and how much of it is spent after the step.

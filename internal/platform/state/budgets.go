@@ -37,7 +37,8 @@ type Budget struct {
 	Limit  int64
 }
 
-func (b Budget) inLedger() ledger.Budget {
+// InLedger returns the name under which the ledger counts the budget.
+func (b Budget) InLedger() ledger.Budget {
 	return ledger.Budget{Account: b.Scope, Key: ledger.KeyOf(string(b.Kind), b.Marker)}
 }
 
@@ -46,7 +47,7 @@ type Charge = ledger.Charge
 
 // Take returns the charge of an amount.
 func (b Budget) Take(amount int64) Charge {
-	return Charge{Budget: b.inLedger(), Limit: b.Limit, Amount: amount}
+	return Charge{Budget: b.InLedger(), Limit: b.Limit, Amount: amount}
 }
 
 // Drain is Take for an amount that tells the caller something. One that does not
@@ -110,11 +111,11 @@ func RefusalOf(c Charge) error {
 		return ErrRepeated
 	}
 	scanned := Budget{Scope: c.Account, Kind: Scanned}
-	if c.Budget == scanned.inLedger() {
+	if c.Budget == scanned.InLedger() {
 		return refusal.ScanBudget.In("")
 	}
 	desk := Budget{Scope: c.Account, Kind: DeskSubjects}
-	if c.Budget == desk.inLedger() {
+	if c.Budget == desk.InLedger() {
 		return refusal.DeskBudget.In("")
 	}
 	return refusal.ScopeReadBudget

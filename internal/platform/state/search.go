@@ -136,7 +136,7 @@ func (s *Store) Uses(ctx context.Context, scopes []Scope) ([]Use, error) {
 	var budgets []ledger.Budget
 	for _, one := range scopes {
 		for _, kind := range kinds {
-			budgets = append(budgets, Budget{Scope: one.ID, Kind: kind}.inLedger())
+			budgets = append(budgets, Budget{Scope: one.ID, Kind: kind}.InLedger())
 		}
 	}
 	totals, err := s.ledger.Totals(ctx, budgets...)

@@ -92,6 +92,15 @@ func (s *Scope) Marker(subject Subject) string {
 	return s.hexMAC("marker", string(subject.Type), subject.Keyspace, subject.ID)
 }
 
+// TagMarker stands for a tag on the bus.
+func (s *Scope) TagMarker(t tag.Tag) string { return s.Fingerprint("tag", string(t)) }
+
+// PrincipalMarker stands for a principal on the bus.
+func (s *Scope) PrincipalMarker(name string) string { return s.Fingerprint("principal", name) }
+
+// RoleMarker stands for a role on the bus.
+func (s *Scope) RoleMarker(name string) string { return s.Fingerprint("role", name) }
+
 // hexMAC returns the first 128 bits of a MAC. The use comes first in its input, so
 // a value that is computed for one use says nothing about another.
 func (s *Scope) hexMAC(use string, parts ...string) string {

@@ -63,6 +63,9 @@ func (f *Read) AddTo(cmd *cobra.Command) {
 	}
 }
 
+// IsUnverified reports whether Verified leaves the log unchecked.
+func (f *Read) IsUnverified() bool { return f.unverified }
+
 // Verified returns the log, and the indexes of the records that can be relied on.
 func (f *Read) Verified(cmd *cobra.Command, dir string) (log store.Log, from, to int64, err error) {
 	if log, err = f.Open(dir); err != nil {

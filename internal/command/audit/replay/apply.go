@@ -22,6 +22,8 @@ func New() *State {
 func (s *State) Apply(e *auditlog.Event) {
 	s.Records++
 	switch {
+	case reportsPause(e):
+		s.keepPause(e)
 	case e.Kind == auditlog.DeskAdmission || e.Kind == auditlog.DeskRelease:
 		s.noteDesk(e)
 	case e.Kind != auditlog.Admission && e.Kind != auditlog.Release:
@@ -201,4 +203,24 @@ func (s *State) oversee(e *auditlog.Event) {
 			s.scope(scopeID, e).Purged = &act
 		}
 	}
+}
+
+// ChangesPauses reports whether a record can add or lift a pause.
+func ChangesPauses(e *auditlog.Event) bool {
+	return e.Kind == auditlog.Pause || e.Kind == auditlog.Resume || reportsPause(e)
+}
+
+// reportsPause reports whether a record names a pause that was in force when the state was lost or recovered.
+func reportsPause(e *auditlog.Event) bool {
+	isLoss := e.Kind == auditlog.Incident && e.Code == auditlog.StateLost
+	return (isLoss || e.Kind == auditlog.StateRecover) && e.Target.Kind != ""
+}
+
+// keepPause adds a reported pause, unless the log has its own record of it.
+func (s *State) keepPause(e *auditlog.Event) {
+	if slices.ContainsFunc(s.Pauses, func(p Act) bool { return p.Target == e.Target }) {
+		return
+	}
+	delete(s.lifted, e.Target)
+	s.Pauses = append(s.Pauses, Act{Time: e.Time, Kind: auditlog.Pause, Actor: e.Actor, Target: e.Target, Note: e.Note})
 }

@@ -32,15 +32,13 @@ func Command() *cobra.Command {
 		planned("write DIR", "Write the Compose files and each container's folder into DIR/compose", runWrite),
 		planned("up DIR", "Write the files, start the containers afresh and wait until all are ready", runUp),
 		&cobra.Command{Use: "down DIR", Short: "Remove the containers and networks, and keep their state", Args: cobra.ExactArgs(1), RunE: runDown},
-		tcprelay.Command())
+		recoverCommand(), tcprelay.Command())
 }
 
 // planned returns a command that acts on the plan of the deployment in its argument.
 func planned(use, short string, run func(*cobra.Command, *plan, options) error) *cobra.Command {
-	o := options{uid: os.Getuid(), gid: os.Getgid()}
-	if o.uid == 0 {
-		o.uid, o.gid = nobody, nobody
-	}
+	var o options
+	o.uid, o.gid = containerUser()
 	var subnet string
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(1),
@@ -65,6 +63,14 @@ func planned(use, short string, run func(*cobra.Command, *plan, options) error) 
 	cmd.Flags().StringVar(&subnet, "subnet", defaultSubnet, "the unused range that the networks are cut from")
 	cmd.Flags().StringVar(&o.tag, "tag", defaultTag, "the tag of Data Prism's images")
 	return cmd
+}
+
+// containerUser returns who runs the containers, and owns their folders.
+func containerUser() (uid, gid int) {
+	if os.Getuid() == 0 {
+		return nobody, nobody
+	}
+	return os.Getuid(), os.Getgid()
 }
 
 // projectName keeps one deployment's containers apart from another's.

@@ -87,7 +87,7 @@ func readCharges(call *engine.Call, c query.Cost) []state.Charge {
 func tagMarkers(in *pseudonym.Scope, tags []tag.Tag) []string {
 	markers := make([]string, len(tags))
 	for i, t := range tags {
-		markers[i] = in.Fingerprint("tag", string(t))
+		markers[i] = in.TagMarker(t)
 	}
 	return markers
 }
@@ -130,9 +130,9 @@ func realIDMarkers(in *pseudonym.Scope, caller *privacyv1.Caller, tried []string
 // realIDBudget is shared by a role that sets real_ids. The default limit is for each
 // principal: it only bounds guessing, and must not bind before subjects_per_scope does.
 func realIDBudget(in *pseudonym.Scope, role *policy.Role, caller *privacyv1.Caller) state.Budget {
-	holder := in.Fingerprint("principal", caller.GetPrincipal())
+	holder := in.PrincipalMarker(caller.GetPrincipal())
 	if role.Has("real_ids") {
-		holder = in.Fingerprint("role", role.Name)
+		holder = in.RoleMarker(role.Name)
 	}
 	return state.Budget{Scope: in.ID, Kind: state.RealIDs, Marker: holder, Limit: role.RealIDs}
 }
