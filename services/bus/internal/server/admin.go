@@ -99,12 +99,17 @@ func provision(ctx context.Context, url string, streams []jetstream.StreamConfig
 	}
 	defer conn.Close()
 	js, err := jetstream.New(conn)
+	if err != nil {
+		return err
+	}
 	for _, stream := range streams {
-		if stream.Replicas = replicas; err == nil {
-			ctx, cancel := context.WithTimeout(ctx, provisionTime)
-			_, err = js.CreateOrUpdateStream(ctx, stream)
-			cancel()
+		stream.Replicas = replicas
+		ctx, cancel := context.WithTimeout(ctx, provisionTime)
+		_, err := js.CreateOrUpdateStream(ctx, stream)
+		cancel()
+		if err != nil {
+			return fmt.Errorf("%s: %w", stream.Name, err)
 		}
 	}
-	return err
+	return nil
 }

@@ -49,31 +49,51 @@ func (c *cluster) apply(options *natsserver.Options, routeTLS *tls.Config) {
 
 // createStreams gives each account its streams. A node of a cluster keeps
 // trying, since that takes the other nodes.
-func (c *config) createStreams(ctx context.Context, p *service.Process, server *natsserver.Server, admins admins) error {
-	replicas := 1
-	if c.Cluster != nil {
-		replicas = clusterReplicas
+func (k *keeper) createStreams(ctx context.Context, server *natsserver.Server) error {
+	if k.config.Cluster == nil {
+		return k.provisionAccounts(ctx, server, 1)
 	}
 	for tries := 1; ; tries++ {
-		var err error
-		for account, admin := range admins {
-			public, keyErr := admin.PublicKey()
-			if err = errors.Join(err, keyErr); err == nil && (c.Cluster == nil || server.JetStreamIsCurrent()) {
-				err = provision(ctx, "", bus.Streams(account, int64(c.Buffer)), replicas, nats.InProcessServer(server), nats.Nkey(public, admin.Sign))
-			} else if err == nil {
-				err = errors.New("the cluster has no leader")
-			}
+		err := errors.New("the cluster has no leader")
+		if server.JetStreamIsCurrent() {
+			err = k.provisionAccounts(ctx, server, clusterReplicas)
 		}
-		if err == nil || c.Cluster == nil {
-			return err
+		if err == nil {
+			return nil
 		}
 		if tries%50 == 0 {
-			p.Log.Warn("waiting for the other nodes", "error", err)
+			k.process.Log.Warn("waiting for the other nodes", "error", err)
 		}
-		select {
-		case <-time.After(200 * time.Millisecond):
-		case <-ctx.Done():
+		if !pause(ctx, 200*time.Millisecond) {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// asAdmin returns the options that connect to the server as an account's administrator.
+func (k *keeper) asAdmin(server *natsserver.Server, account bus.Account) ([]nats.Option, error) {
+	admin, known := k.admins[account]
+	if !known {
+		return nil, errors.New("the account is not one of the bus's")
+	}
+	public, err := admin.PublicKey()
+	if err != nil {
+		return nil, err
+	}
+	return []nats.Option{nats.InProcessServer(server), nats.Nkey(public, admin.Sign), nats.NoReconnect()}, nil
+}
+
+func (k *keeper) provisionAccounts(ctx context.Context, server *natsserver.Server, replicas int) error {
+	for account := range k.admins {
+		options, err := k.asAdmin(server, account)
+		if err != nil {
+			return err
+		}
+		streams := bus.Streams(account, int64(k.config.Buffer))
+		err = provision(ctx, "", streams, replicas, options...)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

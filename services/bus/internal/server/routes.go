@@ -21,6 +21,23 @@ type routeCutter struct {
 	nkeys []*natsserver.NkeyUser
 }
 
+// newServer returns a server that has not started, and whose routes are cut from now on.
+func (r *routeCutter) newServer() (*natsserver.Server, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	options, err := r.options()
+	if err != nil {
+		return nil, err
+	}
+	server, err := natsserver.NewServer(options)
+	if err != nil {
+		return nil, err
+	}
+	r.nkeys = options.Nkeys
+	r.server = server
+	return server, nil
+}
+
 // keepOnly pins the keys of the trusted nodes, and then lifts the pins, so that a
 // node with a renewed certificate can connect again.
 func (r *routeCutter) keepOnly(trusted []*x509.Certificate) error {

@@ -4,25 +4,22 @@ package server
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
-	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
 	natsserver "github.com/nats-io/nats-server/v2/server"
 
-	"github.com/dataprism-go/dataprism/internal/base/filelock"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
 
-const startTime = 60 * time.Second
+// storeLimit is NATS's limit on its store, which is set so high that the disk is the
+// only one. By default it is three quarters of what is free at the start, and NATS
+// then does not open queues that could outgrow it.
+const storeLimit = 1 << 60
 
 type config struct {
 	service.Config
@@ -35,76 +32,33 @@ type config struct {
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, configPath string) error {
+	k, err := open(configPath)
+	if err != nil {
+		return err
+	}
+	defer k.process.Close()
+	return k.process.Run(ctx, k.run)
+}
+
+// open reads the config, and starts the process but not NATS.
+func open(configPath string) (*keeper, error) {
 	cfg := config{Buffer: 256 << 20}
 	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "store_dir")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if cfg.Cluster != nil {
 		setup.Require(cfg.Cluster.Pos, "node", "listen", "routes")
 	}
-	p, err := setup.Start(identity.Bus)
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	if err := os.MkdirAll(string(cfg.Store), 0o700); err != nil {
-		return p.Fault("store_dir", err)
-	}
-	lock, err := filelock.Acquire(filepath.Join(string(cfg.Store), "lock"))
-	if err != nil {
-		return p.Fault("store_dir", err)
-	}
-	defer lock.Close()
-
 	admins, err := newAdmins()
-	if err != nil {
-		return err
-	}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	server, err := cfg.newServer(p.Identity, admins, fail)
-	if err != nil {
-		return err
-	}
-	server.SetLogger(logger{p.Log, fail}, false, false)
-	server.Start()
-	p.OnClose(func() {
-		server.Shutdown()
-		server.WaitForShutdown()
-	})
-	if ctx.Err() != nil || !server.ReadyForConnections(startTime) {
-		return errors.Join(errors.New("NATS did not start"), context.Cause(ctx))
-	}
-	if err := cfg.createStreams(ctx, p, server, admins); errors.Is(err, context.Canceled) {
-		return err
-	} else if err != nil {
-		return p.Fault("store_dir", fmt.Errorf("creating the streams, which need twice buffer_bytes free: %w", err))
-	}
-	p.Need("JetStream has stopped, or is behind its cluster", func(context.Context) bool { return server.JetStreamEnabled() && server.JetStreamIsCurrent() })
-	return p.Run(ctx, func(ctx context.Context) error {
-		<-ctx.Done()
-		return context.Cause(ctx)
-	})
-}
-
-// newServer returns a server that has not started. If it ever cannot end a route
-// that is not trusted, it calls fail.
-func (c *config) newServer(id *identity.Identity, admins admins, fail context.CancelCauseFunc) (*natsserver.Server, error) {
-	routes := &routeCutter{}
-	routeTLS := id.PeerTLS(func(trusted []*x509.Certificate) {
-		if err := routes.keepOnly(trusted); err != nil {
-			fail(fmt.Errorf("ending the routes to a node that is not trusted: %w", err))
-		}
-	})
-	routes.options = func() (*natsserver.Options, error) { return c.options(id, admins, routeTLS) }
-	options, err := routes.options()
 	if err != nil {
 		return nil, err
 	}
-	routes.nkeys = options.Nkeys
-	routes.server, err = natsserver.NewServer(options)
-	return routes.server, err
+	p, err := setup.Start(identity.Bus)
+	if err != nil {
+		return nil, err
+	}
+	return newKeeper(&cfg, p, admins), nil
 }
 
 func (c *config) options(id *identity.Identity, admins admins, routeTLS *tls.Config) (*natsserver.Options, error) {
@@ -129,23 +83,33 @@ func (c *config) options(id *identity.Identity, admins admins, routeTLS *tls.Con
 	options.TLSConfig, options.TLSVerify, options.TLSMap, options.TLSTimeout = id.ServerTLS(), true, true, 10
 	// By default NATS acknowledges a write up to two minutes before it syncs.
 	options.JetStream, options.StoreDir, options.SyncAlways = true, string(c.Store), true
+	options.JetStreamMaxStore = storeLimit
 	if c.Cluster != nil {
 		c.Cluster.apply(options, routeTLS)
 	}
 	return options, nil
 }
 
-// logger passes on the server's warnings. A fatal one ends the process.
+// logger passes on the server's warnings. A fatal one, or a write error, ends the server's run.
 type logger struct {
-	log  *slog.Logger
-	fail context.CancelCauseFunc
+	log *slog.Logger
+	end context.CancelCauseFunc
 }
 
 func (logger) Noticef(string, ...any)              {}
 func (logger) Debugf(string, ...any)               {}
 func (logger) Tracef(string, ...any)               {}
-func (l logger) Errorf(format string, args ...any) { l.log.Error(fmt.Sprintf(format, args...)) }
-func (l logger) Fatalf(format string, args ...any) { l.fail(fmt.Errorf(format, args...)) }
+func (l logger) Fatalf(format string, args ...any) { l.end(fmt.Errorf(format, args...)) }
+
+func (l logger) Errorf(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	l.log.Error(message)
+	// A stream, its files or its Raft log keep such an error until NATS restarts.
+	// Only the log tells of all three, and NATS has no code for it.
+	if strings.Contains(strings.ToLower(message), "critical write error") {
+		l.end(fmt.Errorf("%w: %s", errStoreFailed, message))
+	}
+}
 
 func (l logger) Warnf(format string, args ...any) {
 	// NATS sees that host names are not checked, and not that the SPIFFE id is.
