@@ -17,6 +17,8 @@ var examples = cli.Examples{
 	"restore": "reident.backup --config reident/config.yaml",
 	"rotate":  "store --config reident/config.yaml",
 
+	"discard-aside": "--config reident/config.yaml",
+
 	"login":  asStaff + "\n  dataprism-reident login --max-age 0 --acr-values mfa " + asStaff + "    # a fresh and stronger sign-in",
 	"logout": asStaff,
 

@@ -57,6 +57,11 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: Two subjects of one scope have the same tag. A model cannot tell them apart, and neither can be reversed.
+      - alert: DataPrismIndexBatchesAside
+        expr: dataprism_reident_batches_aside > 0
+        labels: {severity: page}
+        annotations:
+          summary: Reident has no key for some batches of the reverse index, so their pseudonyms cannot be reversed. Run dataprism doctor.
       - alert: DataPrismWebhookLost
         expr: increase(dataprism_reident_webhooks_total{outcome=~"failed|dropped"}[1h]) > 0
         labels: {severity: ticket}

@@ -114,6 +114,8 @@ const (
 	RecordsLost Code = "RECORDS_LOST"
 	// EntriesLost is the same for batches of the reverse index.
 	EntriesLost Code = "INDEX_ENTRIES_LOST"
+	// BatchUnreadable is a genuine batch of the reverse index that no key of reident opens.
+	BatchUnreadable Code = "INDEX_BATCH_UNREADABLE"
 	// QueueReplaced is a queue that was lost while its reader was keeping up. Running
 	// writers send their latest messages again, so only a writer that died with it lost any.
 	QueueReplaced Code = "QUEUE_REPLACED"

@@ -26,6 +26,14 @@ const (
 	Replaced LossCause = "replaced"
 	// Undelivered is a writer that had more acknowledged than ever reached the reader.
 	Undelivered LossCause = "undelivered"
+	// RestoreGap is a backup of reident that its journal did not reach back to.
+	RestoreGap LossCause = "restore-gap"
+	// FilesLost is a reident that started with no files, on a queue that had been read before.
+	FilesLost LossCause = "files-lost"
+	// NoRoomAside is batches that reident could not open, and had no room to set aside.
+	NoRoomAside LossCause = "no-room-aside"
+	// Discarded is batches that were set aside, and that the security team gave up.
+	Discarded LossCause = "discarded"
 )
 
 // LossRecord describes what a queue on the bus has lost.
@@ -44,6 +52,14 @@ func (l LossRecord) String() string {
 	switch l.Cause {
 	case Skipped:
 		return fmt.Sprintf("messages %d to %d of the queue %s were gone before they were read", l.First, l.Last, l.Queue)
+	case RestoreGap:
+		return "reident was restored from a backup that its journal did not reach back to"
+	case FilesLost:
+		return "reident started without its store and journal, though its queue had been read before"
+	case NoRoomAside:
+		return "reident had no room to set aside more batches that do not open"
+	case Discarded:
+		return "the security team discarded batches that reident could not open"
 	case Undelivered:
 		return fmt.Sprintf("the queue %s acknowledged numbers %d to %d of %s, and never delivered them", l.Queue, l.First, l.Last, l.Writer)
 	}

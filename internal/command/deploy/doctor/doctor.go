@@ -127,6 +127,7 @@ func examine(ctx context.Context, dir string, probe SourceProbe) (*report, error
 		return nil, fmt.Errorf("%s holds no service's folder, such as %s", dir, filepath.Join("gateway", "config.yaml"))
 	}
 	r.agreement(configs)
+	r.index(ctx, configs[identity.Reident])
 	r.losses(configs[identity.Audit])
 	r.desk(ctx, configs[identity.Privacy], configs[identity.Reident])
 	return r, nil

@@ -18,9 +18,9 @@ import (
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 )
 
-// Commands returns init, rotate, backup and restore.
+// Commands returns init, rotate, backup, restore and discard-aside.
 func Commands() []*cobra.Command {
-	return []*cobra.Command{initCommand(), rotateCommand(), backupCommand(), restoreCommand()}
+	return []*cobra.Command{initCommand(), rotateCommand(), backupCommand(), restoreCommand(), discardCommand()}
 }
 
 func configFlag(cmd *cobra.Command, path *string) {
@@ -53,7 +53,7 @@ func backupCommand() *cobra.Command {
 				return err
 			}
 			if err = backUp(cfg, options, f); err == nil {
-				err = vault.CheckBackup(f)
+				err = vault.CheckNewBackup(options, f)
 			}
 			if err = errors.Join(err, f.Sync(), f.Close(), durable.SyncDir(filepath.Dir(args[0]))); err != nil {
 				return errors.Join(err, os.Remove(args[0]))
@@ -89,8 +89,9 @@ func restoreCommand() *cobra.Command {
 			}
 			var backup *os.File
 			if len(args) == 1 {
-				if backup, err = os.Open(args[0]); err != nil {
-					return err
+				backup, err = os.Open(args[0])
+				if err != nil {
+					return fmt.Errorf("%w; name another backup or, if the journal still has every batch, none", err)
 				}
 				defer backup.Close()
 			}
@@ -117,7 +118,13 @@ func describe(out io.Writer, r vault.Report) {
 	if r.SetAside > 0 {
 		fmt.Fprintf(out, "Set aside %s that no key in index_key_files and privacy_key_files opens; each start tries again.\n", plain.Count(r.SetAside, "message"))
 	}
-	if r.Gap {
+	if r.Dropped > 0 {
+		fmt.Fprintf(out, "Dropped %s more, for lack of room. Add the missing key, and restore again.\n", plain.Count(r.Dropped, "message"))
+	}
+	if r.Gap && !r.Lost {
+		fmt.Fprintln(out, "The backup had all that the store had, so nothing is lost. The journal starts again from it, so keep that backup.")
+	}
+	if r.Lost {
 		fmt.Fprintln(out, "Entries may be lost. If the journal was lost too, so are the purges since the backup: repeat each reident.purge in the audit log.")
 	}
 }

@@ -23,6 +23,9 @@ import (
 // ReasonHeader carries a refusal's sentence, since its body has only the code.
 const ReasonHeader = "Dataprism-Reason"
 
+// WarningHeader says that a collected answer may be incomplete, and why.
+const WarningHeader = "Dataprism-Warning"
+
 const (
 	maxBody = 16 << 10
 	// maxTextBody allows for a text in which every character is escaped.

@@ -136,6 +136,9 @@ func (a *API) end(c call) error {
 
 func (a *API) collect(c call) error {
 	answer, err := a.Desk.Collect(c.Context(), c.caller, c.PathValue("id"))
+	if answer.Warning != "" {
+		c.w.Header().Set(WarningHeader, answer.Warning)
+	}
 	switch answer.Kind {
 	case store.Exposure:
 		return reply(c, http.StatusOK, answer.Sightings, err)

@@ -27,6 +27,8 @@ type Answer struct {
 	// OpenURLs has, under the pseudonym of a subject of a reveal or a re-identification,
 	// its address in the system of record, if the config gives one.
 	OpenURLs map[string]string
+	// Warning is set if an exposure or a reveal may be incomplete because the index is.
+	Warning string
 
 	// tags are the subjects of a reveal or a lookup, and callID is its call to privacy.
 	tags   []tag.Tag
@@ -136,7 +138,7 @@ func (d *Desk) releaseSubject(ctx context.Context, caller *privacyv1.Caller, r s
 	}
 	subject, err := d.Vault.Resolve(id, r.Tag)
 	if errors.Is(err, store.ErrUnknown) {
-		return Answer{}, outcome.UnknownPseudonym
+		return Answer{}, d.unknownPseudonym()
 	}
 	if errors.Is(err, store.ErrAmbiguous) {
 		return Answer{}, outcome.AmbiguousPseudonym
@@ -157,8 +159,12 @@ func (d *Desk) releaseSightings(ctx context.Context, caller *privacyv1.Caller, r
 	if d.Access.Confines(caller) {
 		sightings = slices.DeleteFunc(sightings, func(s store.Sighting) bool { return !prepared.ownScopes[s.Scope] })
 	}
+	warning, err := d.indexWarning()
+	if err != nil {
+		return Answer{}, err
+	}
 	r.Status = store.Collected
-	return Answer{Sightings: sightings}, d.recordAndSave(ctx, eventOf(auditlog.ReidentExpose, caller, r), r)
+	return Answer{Sightings: sightings, Warning: warning}, d.recordAndSave(ctx, eventOf(auditlog.ReidentExpose, caller, r), r)
 }
 
 // warrant tells privacy who asks, where, and on whose approval.

@@ -39,6 +39,12 @@ func (d *Desk) prepareReveal(ctx context.Context, caller *privacyv1.Caller, r st
 
 	request := &deskv1.AdmitRevealRequest{Warrant: d.warrant(caller, r, id), Text: text}
 	answer := Answer{OpenURLs: d.OpenURLs.of(subjects), callID: request.GetWarrant().GetCallId()}
+	if len(subjects) < len(named) {
+		answer.Warning, err = d.indexWarning()
+		if err != nil {
+			return Answer{}, err
+		}
+	}
 	ids := map[tag.Tag]string{}
 	for _, t := range named {
 		subject, resolved := subjects[t]

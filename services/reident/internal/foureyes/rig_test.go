@@ -17,6 +17,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/reverseindex"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 )
@@ -102,7 +103,7 @@ func (r *rig) index(caseID string, n int, id string) {
 	entry := &reverseindexv1.Entry{ScopeId: scopeID[:], Tag: tagOf(n), EntityType: "PERSON", SubjectId: id}
 	sealed, err := reverseindex.NewEnvelope(r.options.IndexKeys[0].PublicKey()).Seal([]*reverseindexv1.Entry{entry}, r.signer)
 	r.check(err)
-	_, err = r.Vault.Add([][]byte{sealed})
+	_, err = r.Vault.Add(bus.Delivery{Messages: []bus.Queued{{Data: sealed}}})
 	r.check(err)
 }
 

@@ -7,16 +7,14 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
+	"github.com/go-json-experiment/json"
 
-	"github.com/dataprism-go/dataprism/internal/base/durable"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
+	"github.com/dataprism-go/dataprism/services/reident/internal/intake"
 )
 
 var (
@@ -27,15 +25,25 @@ var (
 
 	versionKey, version = []byte("journal-version"), []byte("1")
 	idKey               = []byte("id")
+	intakeKey           = []byte("intake")
 )
 
-// ErrInUse means that another process has the journal open.
-var ErrInUse = errors.New("reident is running on these files; stop it first")
+var (
+	errDamaged = boltfile.Damaged("a record is malformed")
+	errMissing = boltfile.Damaged("a record is missing")
+)
 
-var errDamaged = errors.New("the journal is damaged")
+// Name is how errors speak of the journal at path.
+func Name(path string) boltfile.Name {
+	return boltfile.Name{
+		Label: "journal_file " + path,
+		Remedy: "with reident stopped, move the journal away if it is there, save the store with `dataprism-reident backup NEW --config FILE`, " +
+			"and run `dataprism-reident restore NEW --accept-gap --config FILE`; if the store is lost too, restore your latest backup in the same way",
+	}
+}
 
 // Journal is safe for concurrent use.
-type Journal struct{ db *bolt.DB }
+type Journal struct{ db *boltfile.File }
 
 // Record is one message from the bus, as privacy sealed it.
 type Record struct {
@@ -52,47 +60,65 @@ type State struct {
 	Last   uint64
 	Steps  uint64
 	Purged []scope.ID
+	Intake intake.State
 }
 
-// Open opens or creates a journal. One process can have it open.
+// Unused reports whether nothing has been written since the journal was created.
+func (s State) Unused() bool {
+	return s.Last == 0 && s.Steps == 0 && len(s.Purged) == 0 && s.Intake.Revision == 0
+}
+
+// Open checks and opens a journal, or creates it. One process can have it open.
 func Open(path string) (*Journal, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	db, err := boltfile.Open(path, Name(path))
+	if err != nil {
 		return nil, err
 	}
-	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrInUse
-	} else if err != nil {
-		return nil, err
-	}
-	if err := errors.Join(db.Update(prepare), durable.SyncDir(filepath.Dir(path))); err != nil {
+	if err := prepare(db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return &Journal{db}, nil
 }
 
-func prepare(tx *bolt.Tx) error {
-	if meta := tx.Bucket(metaBucket); meta != nil {
-		if !bytes.Equal(meta.Get(versionKey), version) {
-			return errors.New("this is not a journal, or a later release wrote it")
-		}
-		return nil
+func prepare(db *boltfile.File) error {
+	empty, err := db.IsEmpty()
+	if err != nil {
+		return err
 	}
-	for _, name := range [][]byte{metaBucket, batchesBucket, purgesBucket} {
-		if _, err := tx.CreateBucket(name); err != nil {
+	if empty {
+		return db.Update(create)
+	}
+	return db.View(func(tx *boltfile.Tx) error {
+		if err := tx.RequireBuckets(metaBucket, batchesBucket, purgesBucket); err != nil {
 			return err
 		}
+		if !bytes.Equal(tx.Bucket(metaBucket).Get(versionKey), version) {
+			return boltfile.Damaged("its version is unknown, unless a later release wrote it")
+		}
+		return nil
+	})
+}
+
+func create(tx *boltfile.Tx) error {
+	if err := tx.CreateBuckets(metaBucket, batchesBucket, purgesBucket); err != nil {
+		return err
 	}
 	meta := tx.Bucket(metaBucket)
-	return errors.Join(meta.Put(versionKey, version), meta.Put(idKey, []byte(rand.Text())))
+	return errors.Join(meta.Put(versionKey, version), meta.Put(idKey, []byte(NewID())))
 }
+
+// NewID returns an id that no other journal has.
+func NewID() string { return rand.Text() }
 
 // Close closes the journal.
 func (j *Journal) Close() error { return j.db.Close() }
 
+// Intact returns an error once the file is known to be damaged.
+func (j *Journal) Intact() error { return j.db.Intact() }
+
 // State reads the journal's state.
 func (j *Journal) State() (s State, err error) {
-	err = j.db.View(func(tx *bolt.Tx) error {
+	err = j.db.View(func(tx *boltfile.Tx) error {
 		meta, batches := tx.Bucket(metaBucket), tx.Bucket(batchesBucket)
 		s = State{ID: string(meta.Get(idKey)), Steps: meta.Sequence(), Floor: batches.Sequence(), Last: batches.Sequence()}
 		if key, value := batches.Cursor().First(); key != nil {
@@ -102,47 +128,67 @@ func (j *Journal) State() (s State, err error) {
 			}
 			s.Floor = first.Seq - 1
 		}
+		if saved := meta.Get(intakeKey); saved != nil && json.Unmarshal(saved, &s.Intake) != nil {
+			return errDamaged
+		}
 		return tx.Bucket(purgesBucket).ForEach(func(key, _ []byte) error {
 			id, err := scope.FromBytes(key)
+			if err != nil {
+				return errDamaged
+			}
 			s.Purged = append(s.Purged, id)
-			return err
+			return nil
 		})
 	})
 	return s, err
 }
 
-// Append returns the number of the last message once all are on disk.
-func (j *Journal) Append(messages [][]byte, received time.Time) (last uint64, err error) {
-	err = j.db.Update(func(tx *bolt.Tx) error {
+// Append adds messages, if there are any, and replaces the intake. It returns
+// the number of the journal's last message once all is on disk.
+func (j *Journal) Append(messages [][]byte, received time.Time, taken intake.State) (last uint64, err error) {
+	encoded, err := json.Marshal(taken)
+	if err != nil {
+		return 0, err
+	}
+	stamp, err := binary.Append(nil, binary.BigEndian, received.UnixNano())
+	if err != nil {
+		return 0, err
+	}
+	err = j.db.Update(func(tx *boltfile.Tx) error {
 		batches := tx.Bucket(batchesBucket)
-		batches.FillPercent = 1 // keys only ever rise
-		stamp, err := binary.Append(nil, binary.BigEndian, received.UnixNano())
-		if err != nil {
-			return err
-		}
+		batches.FillPages()
+		last = batches.Sequence()
 		for _, message := range messages {
-			if last, err = batches.NextSequence(); err != nil {
-				return err
-			}
+			last++
 			if err := batches.Put(binary.BigEndian.AppendUint64(nil, last), slices.Concat(stamp, message)); err != nil {
 				return err
 			}
 		}
-		return nil
+		if err := batches.SetSequence(last); err != nil {
+			return err
+		}
+		return tx.Bucket(metaBucket).Put(intakeKey, encoded)
 	})
 	return last, err
 }
 
-// After returns up to limit records that follow the one numbered seq.
+// After returns up to limit records that follow the one numbered seq, which must not be below the floor.
 func (j *Journal) After(seq uint64, limit int) (records []Record, err error) {
-	err = j.db.View(func(tx *bolt.Tx) error {
+	err = j.db.View(func(tx *boltfile.Tx) error {
 		cursor := tx.Bucket(batchesBucket).Cursor()
 		for key, value := cursor.Seek(binary.BigEndian.AppendUint64(nil, seq+1)); key != nil && len(records) < limit; key, value = cursor.Next() {
 			record, err := decode(key, slices.Clone(value))
 			if err != nil {
 				return err
 			}
+			if record.Seq != seq+uint64(len(records))+1 {
+				return errMissing
+			}
 			records = append(records, record)
+		}
+		ended := len(records) < limit
+		if ended && seq+uint64(len(records)) < tx.Bucket(batchesBucket).Sequence() {
+			return errMissing
 		}
 		return nil
 	})
@@ -151,41 +197,49 @@ func (j *Journal) After(seq uint64, limit int) (records []Record, err error) {
 
 // Trim forgets the records up to seq that came before a time.
 func (j *Journal) Trim(before time.Time, seq uint64) error {
-	return j.db.Update(func(tx *bolt.Tx) error {
-		batches := tx.Bucket(batchesBucket)
-		var old [][]byte
-		cursor := batches.Cursor()
-		for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
-			record, err := decode(key, value)
-			if err != nil {
-				return err
-			}
-			if record.Seq > seq || !record.Received.Before(before) {
-				break
-			}
-			old = append(old, key)
-		}
-		for _, key := range old {
-			if err := batches.Delete(key); err != nil {
-				return err
-			}
-		}
-		return nil
+	return j.db.Update(func(tx *boltfile.Tx) error {
+		return deleteWhile(tx.Bucket(batchesBucket), func(r Record) bool { return r.Seq <= seq && r.Received.Before(before) })
 	})
 }
 
-// MarkPartial makes an empty journal look trimmed, so that no store is later
-// rebuilt from it alone as if it held everything.
-func (j *Journal) MarkPartial() error {
-	return j.db.Update(func(tx *bolt.Tx) error {
+func deleteWhile(batches *boltfile.Bucket, due func(Record) bool) error {
+	var old [][]byte
+	cursor := batches.Cursor()
+	for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
+		record, err := decode(key, value)
+		if err != nil {
+			return err
+		}
+		if !due(record) {
+			break
+		}
+		old = append(old, key)
+	}
+	for _, key := range old {
+		if err := batches.Delete(key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Restart makes this the journal of an id, trimmed up to floor. It keeps the purges, the steps and the intake.
+func (j *Journal) Restart(id string, floor uint64) error {
+	return j.db.Update(func(tx *boltfile.Tx) error {
 		batches := tx.Bucket(batchesBucket)
-		return batches.SetSequence(max(1, batches.Sequence()))
+		if err := deleteWhile(batches, func(Record) bool { return true }); err != nil {
+			return err
+		}
+		if err := batches.SetSequence(floor); err != nil {
+			return err
+		}
+		return tx.Bucket(metaBucket).Put(idKey, []byte(id))
 	})
 }
 
 // Purge notes for good that scopes are purged.
 func (j *Journal) Purge(ids ...scope.ID) error {
-	return j.db.Update(func(tx *bolt.Tx) error {
+	return j.db.Update(func(tx *boltfile.Tx) error {
 		for _, id := range ids {
 			if err := tx.Bucket(purgesBucket).Put(id[:], []byte{1}); err != nil {
 				return err
@@ -197,7 +251,7 @@ func (j *Journal) Purge(ids ...scope.ID) error {
 
 // SetSteps notes how many steps the store's requests have taken.
 func (j *Journal) SetSteps(steps uint64) error {
-	return j.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).SetSequence(steps) })
+	return j.db.Update(func(tx *boltfile.Tx) error { return tx.Bucket(metaBucket).SetSequence(steps) })
 }
 
 func decode(key, value []byte) (Record, error) {

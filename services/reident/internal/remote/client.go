@@ -20,6 +20,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/secret"
 	"github.com/dataprism-go/dataprism/internal/platform/cli"
+	"github.com/dataprism-go/dataprism/services/reident/internal/api"
 )
 
 const (
@@ -149,6 +150,9 @@ func submit[Out, In any](c *client, path string, in In) (Out, error) {
 	res, err := c.exchange(http.MethodPost, path, body)
 	if err != nil {
 		return none, err
+	}
+	if warning := res.header.Get(api.WarningHeader); warning != "" {
+		c.cmd.PrintErrln("Warning: " + printable(warning))
 	}
 	return decode[Out](res.body)
 }

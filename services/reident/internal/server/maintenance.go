@@ -14,7 +14,6 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
-	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 	"github.com/dataprism-go/dataprism/services/reident/internal/vault"
 )
 
@@ -41,49 +40,33 @@ type maintainer struct {
 }
 
 func newMaintainer(p *service.Process, v *vault.Vault, conn *bus.Conn, audit *auditlog.Writer) *maintainer {
-	return &maintainer{
+	m := &maintainer{
 		vault:  v,
 		bus:    conn,
 		pace:   bus.NewPace(feedInterval, feedBurst),
 		audit:  audit,
 		log:    p.Log,
-		counts: p.Counter("reident_feed_total", "Entries indexed, tags that two subjects share, entries of purged scopes, and forged messages.", "kind"),
+		counts: p.Counter("reident_feed_total", "Entries indexed, tags that two subjects share, entries of purged scopes, and messages that did not open.", "kind"),
 	}
+	p.Metrics.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "dataprism_reident_batches_aside", Help: "Batches of the reverse index that no configured key opens.",
+	}, m.batchesAside)
+	writes := &writeCheck{write: v.CheckWrite, log: p.Log}
+	p.Need("cannot write to store_file or journal_file; the log says why", writes.passes)
+	return m
 }
 
 // start records a restore before anything is served from what was restored.
-func (m *maintainer) start(ctx context.Context, report vault.Report) error {
+func (m *maintainer) start(ctx context.Context, report vault.Report, storePath string) error {
 	m.count(report.Tally)
 	if !report.Restored {
 		return nil
 	}
-	m.log.Warn("the store was restored, and the requests that were open in it are void")
+	m.log.Warn("the store was restored or put back, and the requests that were open in it are void", "store_file", storePath)
 	if err := m.audit.Record(ctx, auditlog.Event{Kind: auditlog.ReidentRestore, Decision: auditlog.Accept}); err != nil {
 		return fmt.Errorf("recording the restore: %w", err)
 	}
 	return m.vault.RestoreRecorded()
-}
-
-func (m *maintainer) count(t store.Tally) {
-	for kind, n := range map[string]int{"entry": t.Entries, "shared_tag": t.Shared, "purged": t.Purged, "forged": t.SetAside} {
-		m.counts.WithLabelValues(kind).Add(float64(n))
-	}
-	if t.SetAside > 0 {
-		m.audit.Deny(auditlog.Event{Kind: auditlog.Incident}, auditlog.JunkMessage)
-	}
-}
-
-// feed fills the index from the bus.
-func (m *maintainer) feed(ctx context.Context) error {
-	m.bus.Consume(ctx, bus.ReverseStream, m.pace, nil, func(d bus.Delivery) error {
-		tally, err := m.vault.Add(d.Bodies())
-		if err != nil {
-			return err
-		}
-		m.count(tally)
-		return nil
-	})
-	return nil
 }
 
 // settle returns nil once the index has every entry that privacy has sent.

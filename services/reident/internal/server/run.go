@@ -59,7 +59,7 @@ func Run(ctx context.Context, configPath string) error {
 		return err
 	}
 	maintainer := newMaintainer(p, index, conn, audit)
-	if err := maintainer.start(ctx, report); err != nil {
+	if err := maintainer.start(ctx, report, options.StorePath); err != nil {
 		return err
 	}
 
@@ -94,6 +94,7 @@ func Run(ctx context.Context, configPath string) error {
 			return service.ServeHTTP(ctx, listener, routes(front, cfg), front.Site.TLS)
 		},
 		maintainer.feed,
+		maintainer.watch,
 		maintainer.sweepExpired,
 		func(ctx context.Context) error { return maintainer.sweep(ctx, options.Retention) },
 		func(ctx context.Context) error { return maintainer.serveBackups(ctx, cfg.BackupSocket()) })

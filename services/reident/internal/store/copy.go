@@ -1,7 +1,7 @@
 package store
 
 import (
-	bolt "go.etcd.io/bbolt"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
 )
 
 // CopyTo writes all that the store holds into a new one, under that one's key.
@@ -18,10 +18,11 @@ func (s *Store) CopyTo(to *Store) error {
 	if err := to.Purge(purged...); err != nil {
 		return err
 	}
-	if err := copyBucket(s, to, indexBucket, func(tx *bolt.Tx, i item[entry]) error { return to.putEntry(tx, i.value) }); err != nil {
+	if err := copyBucket(s, to, indexBucket, func(tx *boltfile.Tx, i item[entry]) error { return to.putEntry(tx, i.value) }); err != nil {
 		return err
 	}
-	if err := copyBucket(s, to, asideBucket, func(tx *bolt.Tx, i item[Batch]) error { return to.setAside(tx, i.value) }); err != nil {
+	copyAside := func(tx *boltfile.Tx, i item[Batch]) error { return put(to, tx.Bucket(asideBucket), i.key, i.value) }
+	if err := copyBucket(s, to, asideBucket, copyAside); err != nil {
 		return err
 	}
 	if err := s.copyRequests(to); err != nil {
@@ -37,7 +38,7 @@ type anyVersionRequest struct {
 }
 
 func (s *Store) copyRequests(to *Store) error {
-	err := copyBucket(s, to, requestsBucket, func(tx *bolt.Tx, i item[anyVersionRequest]) error {
+	err := copyBucket(s, to, requestsBucket, func(tx *boltfile.Tx, i item[anyVersionRequest]) error {
 		r := i.value.Request
 		if i.value.Sought != nil {
 			r.Private = &Private{Sought: *i.value.Sought}
@@ -47,14 +48,14 @@ func (s *Store) copyRequests(to *Store) error {
 	if err != nil {
 		return err
 	}
-	return copyBucket(s, to, privateBucket, func(tx *bolt.Tx, i item[storedPrivate]) error {
+	return copyBucket(s, to, privateBucket, func(tx *boltfile.Tx, i item[storedPrivate]) error {
 		return put(to, tx.Bucket(privateBucket), i.key, i.value)
 	})
 }
 
-func copyBucket[T any](from, to *Store, bucket []byte, write func(*bolt.Tx, item[T]) error) error {
+func copyBucket[T any](from, to *Store, bucket []byte, write func(*boltfile.Tx, item[T]) error) error {
 	return walk(from, bucket, func(page []item[T]) error {
-		return to.db.Update(func(tx *bolt.Tx) error {
+		return to.db.Update(func(tx *boltfile.Tx) error {
 			for _, i := range page {
 				if err := write(tx, i); err != nil {
 					return err

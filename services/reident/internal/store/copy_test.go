@@ -9,6 +9,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/dataprism-go/dataprism/internal/base/keys"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
 )
 
 const exposureOfVersion3 = `{"id":"r","kind":"exposure","status":"PENDING","entityType":"PERSON","purpose":"support",
@@ -31,13 +32,20 @@ func TestAnOpenRequestOfVersion3IsCopiedWhole(t *testing.T) {
 		return s
 	}
 	old := open("old")
-	check(old.db.Update(func(tx *bolt.Tx) error {
+	putExposure := func(tx *boltfile.Tx) error {
+		return put(old, tx.Bucket(requestsBucket), []byte("r"), jsontext.Value(exposureOfVersion3))
+	}
+	check(old.db.Update(putExposure))
+	check(old.Close())
+	db, err := bolt.Open(filepath.Join(dir, "old"), 0o600, nil)
+	check(err)
+	check(db.Update(func(tx *bolt.Tx) error {
 		check(tx.DeleteBucket(openBucket))
 		check(tx.DeleteBucket(privateBucket))
-		check(put(old, tx.Bucket(requestsBucket), []byte("r"), jsontext.Value(exposureOfVersion3)))
+		check(tx.DeleteBucket([]byte("checksum")))
 		return tx.Bucket(metaBucket).Put(versionKey, []byte("3"))
 	}))
-	check(old.Close())
+	check(db.Close())
 	old = open("old")
 	if !old.Stale {
 		t.Fatal("version 3 would be used as it is")

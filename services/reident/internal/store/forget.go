@@ -5,14 +5,15 @@ import (
 	"slices"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
 )
 
-// Purge deletes the entries of scopes, and bars those that come later.
+// Purge deletes the entries of scopes, and bars those that come later. Even if it fails,
+// the store shows no entry of those scopes while it is open.
 func (s *Store) Purge(ids ...scope.ID) error {
-	return s.db.Update(func(tx *bolt.Tx) error {
+	s.bar(ids)
+	return s.db.Update(func(tx *boltfile.Tx) error {
 		for _, id := range ids {
 			if tx.Bucket(purgedBucket).Get(id[:]) != nil {
 				continue
@@ -30,28 +31,34 @@ func (s *Store) Purge(ids ...scope.ID) error {
 	})
 }
 
+func (s *Store) bar(ids []scope.ID) {
+	for _, id := range ids {
+		s.purged.Store(id, true)
+	}
+}
+
 // Purged returns the scopes that are purged.
 func (s *Store) Purged() (ids []scope.ID, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.View(func(tx *boltfile.Tx) error {
 		return tx.Bucket(purgedBucket).ForEach(func(key, _ []byte) error {
 			id, err := scope.FromBytes(key)
+			if err != nil {
+				return boltfile.Damaged("a purge names no scope")
+			}
 			ids = append(ids, id)
-			return err
+			return nil
 		})
 	})
 	return ids, err
 }
 
 // IsPurged reports whether a scope is purged.
-func (s *Store) IsPurged(id scope.ID) (purged bool, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
-		purged = tx.Bucket(purgedBucket).Get(id[:]) != nil
-		return nil
-	})
-	return purged, err
+func (s *Store) IsPurged(id scope.ID) bool {
+	_, purged := s.purged.Load(id)
+	return purged
 }
 
-func (s *Store) deleteEntry(tx *bolt.Tx, key []byte) error {
+func (s *Store) deleteEntry(tx *boltfile.Tx, key []byte) error {
 	var e entry
 	if _, err := get(s, tx.Bucket(indexBucket), key, &e); err != nil {
 		return err
@@ -84,18 +91,18 @@ func (s *Store) SweepExpired(now time.Time) error {
 		sweep(s, openBucket, func(r Request) bool { return !now.Before(r.Expires) }, deleteFrom(openBucket)))
 }
 
-func deleteFrom(bucket []byte) func(*bolt.Tx, []byte) error {
-	return func(tx *bolt.Tx, key []byte) error { return tx.Bucket(bucket).Delete(key) }
+func deleteFrom(bucket []byte) func(*boltfile.Tx, []byte) error {
+	return func(tx *boltfile.Tx, key []byte) error { return tx.Bucket(bucket).Delete(key) }
 }
 
 // sweep reads each value again before it removes it. Since its page was read, the
 // feed may have renewed an entry, or an approval may have started a permit's hours.
-func sweep[T any](s *Store, bucket []byte, due func(T) bool, remove func(*bolt.Tx, []byte) error) error {
+func sweep[T any](s *Store, bucket []byte, due func(T) bool, remove func(*boltfile.Tx, []byte) error) error {
 	return walk(s, bucket, func(page []item[T]) error {
 		if !slices.ContainsFunc(page, func(i item[T]) bool { return due(i.value) }) {
 			return nil
 		}
-		return s.db.Update(func(tx *bolt.Tx) error {
+		return s.db.Update(func(tx *boltfile.Tx) error {
 			for _, i := range page {
 				if !due(i.value) {
 					continue

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-
 	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
 )
 
 // Errors of Resolve.
@@ -49,6 +48,8 @@ type Batch struct {
 	Received time.Time               `json:"received"`
 	Entries  []*reverseindexv1.Entry `json:"-"`
 	Unopened []byte                  `json:"message"`
+	// Genuine is set if an unopened message has privacy's signature.
+	Genuine bool `json:"-"`
 }
 
 // Tally says what came of some batches.
@@ -59,6 +60,10 @@ type Tally struct {
 	// Purged counts the entries dropped because their scope is purged.
 	Purged   int `json:"purgedEntries"`
 	SetAside int `json:"setAside"`
+	// Unreadable counts those of SetAside that are genuine, and need another index key.
+	Unreadable int `json:"-"`
+	// Dropped counts the messages for which there was no room aside.
+	Dropped int `json:"dropped,omitzero"`
 }
 
 const prefixSize = 16
@@ -89,11 +94,15 @@ func (s *Store) indexKey(id scope.ID, t tag.Tag) []byte {
 // maxWrite bounds a transaction, which holds about two pages in memory for each entry.
 const maxWrite = 1024
 
-// Add stores batches as the journal's records up to applied, and moves the position
-// last. It adds what came of them to tally. A repeat only renews an entry.
-func (s *Store) Add(batches []Batch, applied uint64, tally *Tally) error {
+// Add stores batches, and last changes the position with advance. It adds what
+// came of them to tally. A repeat only renews an entry.
+func (s *Store) Add(batches []Batch, tally *Tally, advance func(*Position)) error {
 	var arrivals []arrival
+	var unopened []Batch
 	for _, batch := range batches {
+		if batch.Unopened != nil {
+			unopened = append(unopened, batch)
+		}
 		for _, in := range batch.Entries {
 			id, err := scope.FromBytes(in.GetScopeId())
 			if err != nil {
@@ -105,23 +114,18 @@ func (s *Store) Add(batches []Batch, applied uint64, tally *Tally) error {
 	// bbolt splits its pages only at the end, so keys in any other order would take quadratic time.
 	slices.SortFunc(arrivals, func(a, b arrival) int { return bytes.Compare(a.key, b.key) })
 	for ; len(arrivals) > maxWrite; arrivals = arrivals[maxWrite:] {
-		if err := s.db.Update(func(tx *bolt.Tx) error { return s.add(tx, arrivals[:maxWrite], tally) }); err != nil {
+		if err := s.db.Update(func(tx *boltfile.Tx) error { return s.add(tx, arrivals[:maxWrite], tally) }); err != nil {
 			return err
 		}
 	}
-	return s.db.Update(func(tx *bolt.Tx) error {
-		for _, batch := range batches {
-			if batch.Unopened != nil {
-				tally.SetAside++
-				if err := s.setAside(tx, batch); err != nil {
-					return err
-				}
-			}
+	return s.db.Update(func(tx *boltfile.Tx) error {
+		if err := s.setAside(tx, unopened, tally); err != nil {
+			return err
 		}
 		if err := s.add(tx, arrivals, tally); err != nil {
 			return err
 		}
-		return s.move(tx, func(p *Position) { p.Applied = max(p.Applied, applied) })
+		return s.move(tx, advance)
 	})
 }
 
@@ -132,11 +136,11 @@ type arrival struct {
 	received time.Time
 }
 
-func (s *Store) add(tx *bolt.Tx, arrivals []arrival, tally *Tally) error {
-	index, purged := tx.Bucket(indexBucket), tx.Bucket(purgedBucket)
+func (s *Store) add(tx *boltfile.Tx, arrivals []arrival, tally *Tally) error {
+	index := tx.Bucket(indexBucket)
 	var subjectKeys [][]byte
 	for _, in := range arrivals {
-		if purged.Get(in.GetScopeId()) != nil {
+		if s.IsPurged(scope.ID(in.GetScopeId())) {
 			tally.Purged++
 			continue
 		}
@@ -166,7 +170,7 @@ func (s *Store) add(tx *bolt.Tx, arrivals []arrival, tally *Tally) error {
 	return nil
 }
 
-func (s *Store) putEntry(tx *bolt.Tx, e entry) error {
+func (s *Store) putEntry(tx *boltfile.Tx, e entry) error {
 	key := s.indexKey(e.Scope, e.Tag)
 	for _, subject := range e.Subjects {
 		if err := tx.Bucket(subjectsBucket).Put(s.subjectKey(key, subject), []byte{}); err != nil {
@@ -179,14 +183,14 @@ func (s *Store) putEntry(tx *bolt.Tx, e entry) error {
 // Resolve returns the one subject that a tag stands for, if its entry came after since.
 func (s *Store) Resolve(id scope.ID, t tag.Tag, since time.Time) (Subject, error) {
 	var e entry
-	err := s.db.View(func(tx *bolt.Tx) error {
+	err := s.db.View(func(tx *boltfile.Tx) error {
 		_, err := get(s, tx.Bucket(indexBucket), s.indexKey(id, t), &e)
 		return err
 	})
 	switch {
 	case err != nil:
 		return Subject{}, err
-	case len(e.Subjects) == 0 || !e.Received.After(since):
+	case len(e.Subjects) == 0 || !e.Received.After(since) || s.IsPurged(id):
 		return Subject{}, ErrUnknown
 	case len(e.Subjects) > 1:
 		return Subject{}, ErrAmbiguous
@@ -197,9 +201,9 @@ func (s *Store) Resolve(id scope.ID, t tag.Tag, since time.Time) (Subject, error
 // HasScope reports whether the index has any entry of a scope, or has purged it.
 func (s *Store) HasScope(id scope.ID) (has bool, err error) {
 	prefix := s.scopePrefix(id)
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.View(func(tx *boltfile.Tx) error {
 		first, _ := tx.Bucket(indexBucket).Cursor().Seek(prefix)
-		has = bytes.HasPrefix(first, prefix) || tx.Bucket(purgedBucket).Get(id[:]) != nil
+		has = bytes.HasPrefix(first, prefix) || s.IsPurged(id)
 		return nil
 	})
 	return has, err
@@ -208,13 +212,13 @@ func (s *Store) HasScope(id scope.ID) (has bool, err error) {
 // Sightings returns a subject's pseudonyms from the entries that came after since.
 func (s *Store) Sightings(subject Subject, since time.Time) ([]Sighting, error) {
 	all := []Sighting{}
-	err := s.db.View(func(tx *bolt.Tx) error {
+	err := s.db.View(func(tx *boltfile.Tx) error {
 		for _, key := range s.keysOf(tx, subject) {
 			var e entry
 			if _, err := get(s, tx.Bucket(indexBucket), key, &e); err != nil {
 				return err
 			}
-			if e.Received.After(since) && slices.Contains(e.Subjects, subject) {
+			if e.Received.After(since) && !s.IsPurged(e.Scope) && slices.Contains(e.Subjects, subject) {
 				all = append(all, Sighting{e.Scope.String(), e.Tag.Subject()})
 			}
 		}
@@ -225,7 +229,7 @@ func (s *Store) Sightings(subject Subject, since time.Time) ([]Sighting, error) 
 }
 
 // keysOf returns the keys of a subject's entries. It looks once in each scope.
-func (s *Store) keysOf(tx *bolt.Tx, subject Subject) (all [][]byte) {
+func (s *Store) keysOf(tx *boltfile.Tx, subject Subject) (all [][]byte) {
 	bucket, beyond := tx.Bucket(subjectsBucket), bytes.Repeat([]byte{0xFF}, 2*prefixSize+1)
 	scopes := bucket.Cursor()
 	for first, _ := scopes.First(); first != nil; first, _ = scopes.Seek(slices.Concat(first[:prefixSize], beyond)) {
@@ -236,7 +240,7 @@ func (s *Store) keysOf(tx *bolt.Tx, subject Subject) (all [][]byte) {
 	return all
 }
 
-func keysUnder(bucket *bolt.Bucket, prefix []byte) (all [][]byte) {
+func keysUnder(bucket *boltfile.Bucket, prefix []byte) (all [][]byte) {
 	cursor := bucket.Cursor()
 	for key, _ := cursor.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
 		all = append(all, slices.Clone(key))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
 )
 
 // storedPrivate repeats its request's expiry, so that a sweep needs nothing else.
@@ -18,7 +18,7 @@ func privateKey(id string) []byte { return []byte("private/" + id) }
 
 // Request returns a request by its id, with its private part if it still has one.
 func (s *Store) Request(id string) (r Request, found bool, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.View(func(tx *boltfile.Tx) error {
 		found, err = get(s, tx.Bucket(requestsBucket), []byte(id), &r)
 		if err != nil || !found {
 			return err
@@ -36,7 +36,7 @@ func (s *Store) Request(id string) (r Request, found bool, err error) {
 // Save writes all of the requests or none, and then returns the count of steps taken.
 // An open request whose Private is nil keeps the private part that it has.
 func (s *Store) Save(requests ...Request) (steps uint64, err error) {
-	err = s.db.Update(func(tx *bolt.Tx) error {
+	err = s.db.Update(func(tx *boltfile.Tx) error {
 		for _, r := range requests {
 			if err := s.putRequest(tx, r); err != nil {
 				return err
@@ -50,7 +50,7 @@ func (s *Store) Save(requests ...Request) (steps uint64, err error) {
 	return steps, err
 }
 
-func (s *Store) putRequest(tx *bolt.Tx, r Request) error {
+func (s *Store) putRequest(tx *boltfile.Tx, r Request) error {
 	key := []byte(r.ID)
 	if err := put(s, tx.Bucket(requestsBucket), key, r); err != nil {
 		return err
@@ -91,7 +91,7 @@ func (s *Store) unexpired(bucket []byte, now time.Time) (all []Request, err erro
 
 // VoidOpen ends every open request, and returns how many there were.
 func (s *Store) VoidOpen() (n int, err error) {
-	err = copyBucket(s, s, requestsBucket, func(tx *bolt.Tx, i item[Request]) error {
+	err = copyBucket(s, s, requestsBucket, func(tx *boltfile.Tx, i item[Request]) error {
 		if !i.value.Status.Open() {
 			return nil
 		}

@@ -5,17 +5,15 @@ package store
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
+	"sync"
 
 	"github.com/go-json-experiment/json"
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/dataprism-go/dataprism/internal/base/keys"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
+	"github.com/dataprism-go/dataprism/services/reident/internal/intake"
 )
 
 var (
@@ -45,13 +43,28 @@ var earlierVersions = []string{"2", "3"}
 
 const padBlock = 128
 
-var errDamaged = errors.New("a value in the store is damaged")
+// everyVersionsBuckets are in a store of any version.
+var everyVersionsBuckets = [][]byte{metaBucket, indexBucket, subjectsBucket, purgedBucket, requestsBucket, asideBucket}
+
+var errDamaged = boltfile.Damaged("a value does not decrypt")
+
+// Name is how errors speak of the store at path.
+func Name(path string) boltfile.Name {
+	return boltfile.Name{
+		Label:  "store_file " + path,
+		Remedy: "with reident stopped, run `dataprism-reident restore BACKUP --config FILE`, and leave BACKUP out if you have none",
+	}
+}
 
 // Store is safe for concurrent use.
 type Store struct {
-	db     *bolt.DB
+	db     *boltfile.File
 	lookup *keys.PreparedMAC
 	seal   keys.Symmetric
+	// purged has each purged scope.ID as a key. It repeats purgedBucket, so that
+	// damage to the open file cannot lift a purge.
+	purged     sync.Map
+	asideLimit int
 	// Stale is set if the store is of an earlier version, or not under the first of its keys. It is then fit only to be copied.
 	Stale bool
 }
@@ -64,6 +77,8 @@ type Position struct {
 	Steps uint64 `json:"steps"`
 	// Restored is set from a restore until the audit log has its record.
 	Restored bool `json:"restored"`
+	// Intake repeats the journal's.
+	Intake intake.State `json:"intake,omitzero"`
 }
 
 func keyCheck(key keys.Symmetric) []byte {
@@ -71,45 +86,77 @@ func keyCheck(key keys.Symmetric) []byte {
 	return sum[:]
 }
 
-// Open opens the database with whichever key it is under, or creates it under
-// the first. One process can have it open.
+// Open checks the database and opens it with whichever key it is under, or creates
+// it under the first. One process can have it open.
 func Open(path string, ring []keys.Symmetric) (*Store, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second})
-	if err != nil {
-		return nil, fmt.Errorf("%w; is the file damaged, or another reident using it?", err)
-	}
-	var which int
-	var earlier bool
-	err = db.Update(func(tx *bolt.Tx) error {
-		meta := tx.Bucket(metaBucket)
-		if meta == nil {
-			return create(tx, ring[0])
-		}
-		written := string(meta.Get(versionKey))
-		earlier = slices.Contains(earlierVersions, written)
-		if !earlier && written != version {
-			return errors.New("this is not a store, or another release wrote it")
-		}
-		which = slices.IndexFunc(ring, func(k keys.Symmetric) bool { return bytes.Equal(meta.Get(keyCheckKey), keyCheck(k)) })
-		if which < 0 {
-			return errors.New("it was written with a key that is not in store_key_files; add that key")
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return &Store{db, ring[which].Derive("dataprism-reident-lookup-v1").Prepared(), ring[which].Derive("dataprism-reident-seal-v1"), which > 0 || earlier}, nil
+	return OpenAs(path, Name(path), ring)
 }
 
-func create(tx *bolt.Tx, key keys.Symmetric) error {
-	for _, name := range [][]byte{metaBucket, indexBucket, subjectsBucket, purgedBucket, requestsBucket, openBucket, privateBucket, asideBucket} {
-		if _, err := tx.CreateBucket(name); err != nil {
+// OpenAs is Open for a file that errors should call by another name.
+func OpenAs(path string, name boltfile.Name, ring []keys.Symmetric) (*Store, error) {
+	db, err := boltfile.Open(path, name)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{db: db, asideLimit: defaultAsideLimit}
+	if err := s.load(ring); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) load(ring []keys.Symmetric) error {
+	empty, err := s.db.IsEmpty()
+	if err != nil {
+		return err
+	}
+	if empty {
+		if err := s.db.Update(func(tx *boltfile.Tx) error { return create(tx, ring[0]) }); err != nil {
 			return err
 		}
+	}
+	if err := s.db.View(func(tx *boltfile.Tx) error { return s.chooseKey(tx, ring) }); err != nil {
+		return err
+	}
+	purged, err := s.Purged()
+	if err != nil {
+		return err
+	}
+	s.bar(purged)
+	return nil
+}
+
+func (s *Store) chooseKey(tx *boltfile.Tx, ring []keys.Symmetric) error {
+	if err := tx.RequireBuckets(everyVersionsBuckets...); err != nil {
+		return err
+	}
+	meta := tx.Bucket(metaBucket)
+	written := string(meta.Get(versionKey))
+	earlier := slices.Contains(earlierVersions, written)
+	if !earlier && written != version {
+		return boltfile.Damaged("its version is unknown, unless a later release wrote it")
+	}
+	if !earlier {
+		if err := tx.RequireBuckets(openBucket, privateBucket); err != nil {
+			return err
+		}
+	}
+	which := slices.IndexFunc(ring, func(k keys.Symmetric) bool { return bytes.Equal(meta.Get(keyCheckKey), keyCheck(k)) })
+	if which < 0 {
+		return errors.New("it was written with a key that is not in store_key_files; add that key or, if it is listed, restore a backup")
+	}
+	s.lookup = ring[which].Derive("dataprism-reident-lookup-v1").Prepared()
+	s.seal = ring[which].Derive("dataprism-reident-seal-v1")
+	s.Stale = which > 0 || earlier
+	return nil
+}
+
+func create(tx *boltfile.Tx, key keys.Symmetric) error {
+	if err := tx.CreateBuckets(everyVersionsBuckets...); err != nil {
+		return err
+	}
+	if err := tx.CreateBuckets(openBucket, privateBucket); err != nil {
+		return err
 	}
 	meta := tx.Bucket(metaBucket)
 	return errors.Join(meta.Put(versionKey, []byte(version)), meta.Put(keyCheckKey, keyCheck(key)))
@@ -118,17 +165,15 @@ func create(tx *bolt.Tx, key keys.Symmetric) error {
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
+// Intact returns an error once the file is known to be damaged.
+func (s *Store) Intact() error { return s.db.Intact() }
+
 // Snapshot writes a consistent copy of the database.
-func (s *Store) Snapshot(w io.Writer) error {
-	return s.db.View(func(tx *bolt.Tx) error {
-		_, err := tx.WriteTo(w)
-		return err
-	})
-}
+func (s *Store) Snapshot(w io.Writer) error { return s.db.Snapshot(w) }
 
 // Position returns the zero Position for a new store.
 func (s *Store) Position() (p Position, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.db.View(func(tx *boltfile.Tx) error {
 		_, err := get(s, tx.Bucket(metaBucket), positionKey, &p)
 		return err
 	})
@@ -137,10 +182,10 @@ func (s *Store) Position() (p Position, err error) {
 
 // Move changes the position.
 func (s *Store) Move(change func(*Position)) error {
-	return s.db.Update(func(tx *bolt.Tx) error { return s.move(tx, change) })
+	return s.db.Update(func(tx *boltfile.Tx) error { return s.move(tx, change) })
 }
 
-func (s *Store) move(tx *bolt.Tx, change func(*Position)) error {
+func (s *Store) move(tx *boltfile.Tx, change func(*Position)) error {
 	var p Position
 	if _, err := get(s, tx.Bucket(metaBucket), positionKey, &p); err != nil {
 		return err
@@ -150,7 +195,7 @@ func (s *Store) move(tx *bolt.Tx, change func(*Position)) error {
 }
 
 // get and put bind a value to its key, so that values cannot be swapped on disk.
-func get[T any](s *Store, bucket *bolt.Bucket, key []byte, into *T) (found bool, err error) {
+func get[T any](s *Store, bucket *boltfile.Bucket, key []byte, into *T) (found bool, err error) {
 	sealed := bucket.Get(key)
 	if sealed == nil {
 		return false, nil
@@ -162,10 +207,10 @@ func get[T any](s *Store, bucket *bolt.Bucket, key []byte, into *T) (found bool,
 	return true, nil
 }
 
-func put[T any](s *Store, bucket *bolt.Bucket, key []byte, value T) error {
+func put[T any](s *Store, bucket *boltfile.Bucket, key []byte, value T) error {
 	plain, err := json.Marshal(value)
 	if err != nil {
-		return errDamaged
+		return errors.New("a value cannot be encoded") // the cause would quote it
 	}
 	return bucket.Put(key, s.seal.Seal(keys.Pad(plain, padBlock), string(key)))
 }
@@ -183,7 +228,7 @@ const pageSize = 2048
 func walk[T any](s *Store, name []byte, visit func([]item[T]) error) error {
 	for from := []byte{}; ; {
 		var page []item[T]
-		err := s.db.View(func(tx *bolt.Tx) error {
+		err := s.db.View(func(tx *boltfile.Tx) error {
 			bucket := tx.Bucket(name)
 			if bucket == nil {
 				return nil // the store is of a version from before this bucket

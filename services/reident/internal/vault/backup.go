@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
-	"github.com/dataprism-go/dataprism/services/reident/internal/journal"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
 
 // A backup is this line, the database, and the database's SHA-256.
 const backupHeader = "dataprism-reident backup 1\n"
 
-var errBadBackup = errors.New("this is not a backup of version 1, or it is cut short or damaged")
+var errBadBackup = boltfile.Damaged("it is cut short or altered, or is not a backup of version 1")
+
+func backupName(f *os.File) boltfile.Name {
+	return boltfile.Name{Label: "the backup " + f.Name(), Remedy: "restore another backup or, if the journal still has every batch, name none"}
+}
 
 // Backup writes a backup, which is encrypted as the store is.
 func (v *Vault) Backup(w io.Writer) error { return writeBackup(w, v.store) }
@@ -24,14 +27,23 @@ func (v *Vault) Backup(w io.Writer) error { return writeBackup(w, v.store) }
 // BackupStopped is Backup for a vault that no process has open. It needs no
 // journal, so a store can be saved after its journal is lost.
 func BackupStopped(options Options, w io.Writer) error {
-	if _, err := os.Stat(options.StorePath); err != nil {
-		return fmt.Errorf("store_file: %w", err)
+	name := store.Name(options.StorePath)
+	missing := fmt.Errorf("%s: it is missing or empty; if reident has run before, then %s", name.Label, name.Remedy)
+	if !boltfile.Exists(options.StorePath) {
+		return missing
 	}
 	s, err := store.Open(options.StorePath, options.StoreKeys)
 	if err != nil {
-		return fmt.Errorf("store_file: %w", err)
+		return err
 	}
 	defer s.Close()
+	position, err := s.Position()
+	if err != nil {
+		return err
+	}
+	if position.Journal == "" {
+		return missing
+	}
 	return writeBackup(w, s)
 }
 
@@ -47,8 +59,31 @@ func writeBackup(w io.Writer, s *store.Store) error {
 	return err
 }
 
-// CheckBackup returns nil if a file is a whole backup.
-func CheckBackup(f *os.File) error { return extract(f, io.Discard) }
+// CheckBackup returns nil if a file is a whole backup of a database that was not damaged.
+func CheckBackup(f *os.File) error {
+	if err := extract(f, io.Discard); err != nil {
+		return err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	start := int64(len(backupHeader))
+	return boltfile.Check(io.NewSectionReader(f, start, info.Size()-start-sha256.Size))
+}
+
+// CheckNewBackup is CheckBackup for one that was just written, where the fault lies with the store.
+func CheckNewBackup(options Options, f *os.File) error {
+	name := store.Name(options.StorePath)
+	err := CheckBackup(f)
+	if errors.Is(err, errBadBackup) {
+		return fmt.Errorf("%s: reident sent no whole copy of it; its log says why, and what to do", name.Label)
+	}
+	if err != nil {
+		return name.Explain(err)
+	}
+	return nil
+}
 
 func extract(f *os.File, database io.Writer) error {
 	info, err := f.Stat()
@@ -67,49 +102,4 @@ func extract(f *os.File, database io.Writer) error {
 		return errBadBackup
 	}
 	return nil
-}
-
-// Restore replaces the store with a backup, or with nothing if that is nil, and
-// replays the journal onto it. After an error the store is as it was.
-func Restore(options Options, backup *os.File, acceptGap bool) (report Report, err error) {
-	j, err := journal.Open(options.JournalPath)
-	if err != nil {
-		return report, fmt.Errorf("journal_file: %w", err)
-	}
-	defer j.Close()
-	if state, err := j.State(); err != nil {
-		return report, err
-	} else if backup == nil && state.Last == 0 {
-		return report, errors.New("the journal is empty, so there is nothing to restore from; name a backup")
-	}
-	v := &Vault{options: options, journal: j}
-	err = v.replaceStore(func(fresh *store.Store) (err error) {
-		if backup != nil {
-			if err := v.unpack(backup, fresh); err != nil {
-				return fmt.Errorf("%s: %w", backup.Name(), err)
-			}
-		}
-		if report, err = v.catchUp(fresh, true, acceptGap); err != nil {
-			return err
-		}
-		return fresh.Sweep(v.since(), options.Now())
-	})
-	return report, err
-}
-
-func (v *Vault) unpack(backup *os.File, into *store.Store) error {
-	scratch, err := os.CreateTemp(filepath.Dir(v.options.StorePath), ".restoring-*")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch.Name())
-	if err := errors.Join(extract(backup, scratch), scratch.Close()); err != nil {
-		return err
-	}
-	saved, err := store.Open(scratch.Name(), v.options.StoreKeys)
-	if err != nil {
-		return err
-	}
-	defer saved.Close()
-	return saved.CopyTo(into)
 }

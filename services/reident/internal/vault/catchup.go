@@ -2,11 +2,14 @@ package vault
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/services/reident/internal/intake"
+	"github.com/dataprism-go/dataprism/services/reident/internal/journal"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
 
@@ -14,18 +17,53 @@ const replayPage = 64
 
 // The ways in which a store cannot catch up without loss.
 var (
-	ErrOtherJournal = errors.New("journal_file is not the journal of this store, so later entries and purges are unknown; " +
-		"put the right one back or, if it is lost, run restore with --accept-gap")
-	ErrGap = errors.New("the journal no longer reaches back to this store; " +
-		"restore a later backup or, if there is none, run restore with --accept-gap")
+	ErrOtherJournal = errors.New("it is missing, an old copy or another store's, so later entries and purges are unknown")
+	ErrGap          = errors.New("the journal no longer reaches back to this store or backup")
+	ErrNoStore      = errors.New("it is missing or empty, though the journal shows that there was one")
 )
+
+// mismatch returns why a store at a position cannot catch up with a journal, or nil if it can.
+func mismatch(position store.Position, state journal.State) error {
+	isOwn := position.Journal == state.ID && position.Applied <= state.Last
+	if position.Journal != "" && !isOwn {
+		return ErrOtherJournal
+	}
+	if position.Applied < state.Floor {
+		return ErrGap
+	}
+	return nil
+}
+
+// mismatchOfNone is for a store that is gone. It adds ErrGap if the journal alone cannot rebuild it.
+func mismatchOfNone(state journal.State) error {
+	if state.Floor > 0 {
+		return fmt.Errorf("%w, and %w", ErrNoStore, ErrGap)
+	}
+	return ErrNoStore
+}
+
+// explain names the file that a mismatch is about, and the remedy.
+func (v *Vault) explain(mismatch error) error {
+	if errors.Is(mismatch, ErrOtherJournal) {
+		name := journal.Name(v.options.JournalPath)
+		return fmt.Errorf("%s: %w; put the right one back or else, %s", name.Label, mismatch, name.Remedy)
+	}
+	name := store.Name(v.options.StorePath)
+	if errors.Is(mismatch, ErrGap) {
+		return fmt.Errorf("%s: %w; with reident stopped, run `dataprism-reident restore BACKUP --config FILE` with a later backup "+
+			"or, if there is none, add --accept-gap and lose the entries between", name.Label, mismatch)
+	}
+	return fmt.Errorf("%s: %w; %s", name.Label, mismatch, name.Remedy)
+}
 
 // Report says what it took to bring a store up to date.
 type Report struct {
 	// Restored is set until the audit log has the record of a restore.
 	Restored bool `json:"-"`
-	// Gap is set if entries, and perhaps purges, may have been lost.
+	// Gap is set if the journal did not follow on from the backup, and Lost if
+	// entries, and perhaps purges, may have been lost by that.
 	Gap     bool `json:"gap"`
+	Lost    bool `json:"lost,omitzero"`
 	Batches int  `json:"batches"`
 	store.Tally
 	Purges int `json:"purgedScopes"`
@@ -33,73 +71,70 @@ type Report struct {
 }
 
 // catchUp can be cut short at any point and run again.
-func (v *Vault) catchUp(s *store.Store, restored, acceptGap bool) (report Report, err error) {
-	position, err := v.align(s, acceptGap, &report)
-	if err != nil {
-		return report, err
-	}
-	state, err := v.journal.State()
-	if err != nil {
-		return report, err
-	}
-	// A store that was put back may hold an approval that has since been used.
-	if report.Restored = position.Restored; restored || position.Steps < state.Steps {
-		if report.Voided, err = s.VoidOpen(); err != nil {
-			return report, err
-		}
-		report.Restored, position.Steps = true, max(position.Steps, state.Steps)+1 // so that the store from before is behind too
-	}
-	position.Restored, report.Purges = report.Restored, len(state.Purged)
-	if err := errors.Join(s.Move(func(p *store.Position) { *p = position }), s.Purge(state.Purged...)); err != nil {
-		return report, err
-	}
-	if err := v.journal.SetSteps(position.Steps); err != nil {
-		return report, err
-	}
-	if err := s.Reconsider(v.open, &report.Tally); err != nil {
-		return report, err
-	}
-	return report, v.replay(s, position.Applied, &report)
-}
-
-// align returns the position in this journal from which a store goes on.
-func (v *Vault) align(s *store.Store, acceptGap bool, report *Report) (store.Position, error) {
+func (v *Vault) catchUp(s *store.Store, restored bool, report *Report) error {
 	position, err := s.Position()
 	if err != nil {
-		return position, err
+		return err
 	}
 	state, err := v.journal.State()
 	if err != nil {
-		return position, err
+		return err
 	}
-	// A journal that ends before the store does is an earlier copy of the right one.
-	foreign := position.Journal != "" && (position.Journal != state.ID || position.Applied > state.Last)
-	switch report.Gap = foreign || position.Applied < state.Floor; {
-	case foreign && !acceptGap:
-		return position, ErrOtherJournal
-	case report.Gap && !acceptGap:
-		return position, ErrGap
-	case foreign:
-		if err = v.journal.MarkPartial(); err != nil {
-			return position, err
+	if position.Journal == "" && !state.Unused() && !restored {
+		return v.explain(mismatchOfNone(state))
+	}
+	if err := mismatch(position, state); err != nil {
+		return v.explain(err)
+	}
+	// A store that was put back may hold an approval that has since been used.
+	if restored || position.Steps < state.Steps {
+		report.Voided, err = s.VoidOpen()
+		if err != nil {
+			return err
 		}
-		if state, err = v.journal.State(); err != nil {
-			return position, err
+		position.Restored = true
+		position.Steps = max(position.Steps, state.Steps) + 1 // so that the store from before is behind too
+	}
+	report.Restored = position.Restored
+	position.Journal = state.ID
+	position.Intake = intake.Later(state.Intake, position.Intake)
+	v.intake.Store(&position.Intake)
+	if err := s.Move(func(p *store.Position) { *p = position }); err != nil {
+		return err
+	}
+	if err := v.journal.SetSteps(position.Steps); err != nil {
+		return err
+	}
+	if position.Intake.Revision > state.Intake.Revision {
+		if _, err := v.journal.Append(nil, v.options.Now(), position.Intake); err != nil {
+			return err
 		}
 	}
-	if position.Journal = state.ID; report.Gap {
-		position.Applied = state.Floor
+	// Purges come before batches, so that no entry of a purged scope is ever written.
+	if err := v.purgeBoth(s, state); err != nil {
+		return err
 	}
-	return position, v.notePurges(s)
-}
-
-// notePurges gives the journal a store's purges, which it lacks if it was lost or copied back.
-func (v *Vault) notePurges(s *store.Store) error {
 	purged, err := s.Purged()
 	if err != nil {
 		return err
 	}
-	return v.journal.Purge(purged...)
+	report.Purges = len(purged)
+	if err := s.Reconsider(v.open, &report.Tally); err != nil {
+		return err
+	}
+	return v.replay(s, position.Applied, report)
+}
+
+// purgeBoth gives each file the other's purges. The journal lacks some if it was lost or copied back.
+func (v *Vault) purgeBoth(s *store.Store, state journal.State) error {
+	purged, err := s.Purged()
+	if err != nil {
+		return err
+	}
+	if err := v.journal.Purge(purged...); err != nil {
+		return err
+	}
+	return s.Purge(state.Purged...)
 }
 
 func (v *Vault) replay(s *store.Store, after uint64, report *Report) error {
@@ -110,12 +145,11 @@ func (v *Vault) replay(s *store.Store, after uint64, report *Report) error {
 		}
 		batches := make([]store.Batch, len(records))
 		for i, record := range records {
-			// The bus has forgotten it, so one that does not open is set aside.
-			batches[i], _ = v.batch(record.Message, record.Received)
+			batches[i] = v.batch(record.Message, record.Received)
 			after = record.Seq
 		}
 		report.Batches += len(records)
-		if err := s.Add(batches, after, &report.Tally); err != nil {
+		if err := v.index(s, batches, after, &report.Tally); err != nil {
 			return err
 		}
 	}

@@ -6,14 +6,15 @@ import (
 	"crypto/ecdh"
 	"crypto/ed25519"
 	"errors"
-	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	reverseindexv1 "github.com/dataprism-go/dataprism/gen/dataprism/reverseindex/v1"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
-	"github.com/dataprism-go/dataprism/internal/format/reverseindex"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
+	"github.com/dataprism-go/dataprism/services/reident/internal/intake"
 	"github.com/dataprism-go/dataprism/services/reident/internal/journal"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
@@ -29,78 +30,75 @@ type Options struct {
 	Now                    func() time.Time
 }
 
-// Vault is safe for concurrent use, but one goroutine at a time may call Add,
-// and one Save.
+// Vault is safe for concurrent use, but one goroutine at a time may call Save.
 type Vault struct {
 	options Options
 	store   *store.Store
 	journal *journal.Journal
+
+	// feeding is held while batches, purges or the intake are written, and guards behind.
+	feeding sync.Mutex
+	// behind is set while the store lacks something that the journal has.
+	behind bool
+	intake atomic.Pointer[intake.State]
+	// feedErr is how the last Add ended.
+	feedErr atomic.Pointer[error]
 }
 
-// Open opens or creates a vault, and brings the store up to date: with the
-// journal, and with the first store key.
+// Open opens a vault, or creates it if neither file exists. It checks both files, and
+// brings the store up to date: with the journal, and with the first store key.
 func Open(options Options) (*Vault, Report, error) {
-	j, err := journal.Open(options.JournalPath)
-	if err != nil {
-		return nil, Report{}, fmt.Errorf("journal_file: %w", err)
+	v := &Vault{options: options}
+	if err := v.checkJournalExists(); err != nil {
+		return nil, Report{}, err
 	}
-	v := &Vault{options: options, journal: j}
+	var err error
+	v.journal, err = journal.Open(options.JournalPath)
+	if err != nil {
+		return nil, Report{}, err
+	}
 	if err := v.openStore(); err != nil {
-		return nil, Report{}, errors.Join(fmt.Errorf("store_file: %w", err), j.Close())
+		return nil, Report{}, errors.Join(err, v.journal.Close())
 	}
-	report, err := v.catchUp(v.store, false, false)
-	if err != nil {
+	var report Report
+	if err := v.catchUp(v.store, false, &report); err != nil {
 		return nil, report, errors.Join(err, v.Close())
 	}
 	return v, report, nil
 }
 
-func (v *Vault) openStore() (err error) {
-	if v.store, err = store.Open(v.options.StorePath, v.options.StoreKeys); err != nil || !v.store.Stale {
+// checkJournalExists relies on the journal being created before the store.
+func (v *Vault) checkJournalExists() error {
+	if boltfile.Exists(v.options.StorePath) && !boltfile.Exists(v.options.JournalPath) {
+		return v.explain(ErrOtherJournal)
+	}
+	return nil
+}
+
+func (v *Vault) openStore() error {
+	state, err := v.journal.State()
+	if err != nil {
 		return err
 	}
-	if err := errors.Join(v.replaceStore(v.store.CopyTo), v.store.Close()); err != nil {
+	if !boltfile.Exists(v.options.StorePath) && !state.Unused() {
+		return v.explain(mismatchOfNone(state))
+	}
+	s, err := store.Open(v.options.StorePath, v.options.StoreKeys)
+	if err != nil {
 		return err
 	}
-	v.store, err = store.Open(v.options.StorePath, v.options.StoreKeys)
+	if s.Stale {
+		if err := errors.Join(v.replaceStore(s.CopyTo), s.Close()); err != nil {
+			return err
+		}
+		s, err = store.Open(v.options.StorePath, v.options.StoreKeys)
+	}
+	v.store = s
 	return err
 }
 
 // Close closes both files.
 func (v *Vault) Close() error { return errors.Join(v.store.Close(), v.journal.Close()) }
-
-func (v *Vault) open(message []byte) ([]*reverseindexv1.Entry, error) {
-	return reverseindex.Open(message, v.options.IndexKeys, v.options.Signers)
-}
-
-// Add makes messages from the bus durable. It refuses a genuine batch that it
-// cannot read, which thus stays on the bus until its key is configured: an entry
-// that is dropped can never be made again. For the same reason a message that
-// fails its signature is set aside, in case the key is what is wrong.
-func (v *Vault) Add(messages [][]byte) (tally store.Tally, err error) {
-	now := v.options.Now()
-	batches := make([]store.Batch, len(messages))
-	for i, message := range messages {
-		if batches[i], err = v.batch(message, now); errors.Is(err, reverseindex.ErrUnreadable) {
-			return tally, err
-		}
-	}
-	last, err := v.journal.Append(messages, now)
-	if err != nil {
-		return tally, err
-	}
-	err = v.store.Add(batches, last, &tally)
-	return tally, err
-}
-
-// batch returns a batch to store even with an error, which says why it is unopened.
-func (v *Vault) batch(message []byte, received time.Time) (store.Batch, error) {
-	entries, err := v.open(message)
-	if err != nil {
-		return store.Batch{Received: received, Unopened: append([]byte{}, message...)}, err
-	}
-	return store.Batch{Received: received, Entries: entries}, nil
-}
 
 func (v *Vault) since() time.Time { return v.options.Now().Add(-v.options.Retention) }
 
@@ -116,14 +114,20 @@ func (v *Vault) Sightings(subject store.Subject) ([]store.Sighting, error) {
 
 // Purge makes a scope's pseudonyms irreversible, past and future.
 func (v *Vault) Purge(id scope.ID) error {
+	v.feeding.Lock()
+	defer v.feeding.Unlock()
 	if err := v.journal.Purge(id); err != nil {
 		return err
 	}
-	return v.store.Purge(id)
+	if err := v.store.Purge(id); err != nil {
+		v.behind = true
+		return err
+	}
+	return nil
 }
 
 // IsPurged reports whether a scope is purged.
-func (v *Vault) IsPurged(id scope.ID) (bool, error) { return v.store.IsPurged(id) }
+func (v *Vault) IsPurged(id scope.ID) (bool, error) { return v.store.IsPurged(id), v.store.Intact() }
 
 // HasScope reports whether the index has any entry of a scope, or has purged it.
 func (v *Vault) HasScope(id scope.ID) (bool, error) { return v.store.HasScope(id) }

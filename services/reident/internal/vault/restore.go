@@ -1,0 +1,181 @@
+package vault
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
+	"github.com/dataprism-go/dataprism/services/reident/internal/intake"
+	"github.com/dataprism-go/dataprism/services/reident/internal/journal"
+	"github.com/dataprism-go/dataprism/services/reident/internal/store"
+)
+
+// Restore replaces the store with a backup, or with nothing if that is nil, and
+// replays the journal onto it. After an error the store is as it was.
+func Restore(options Options, backup *os.File, acceptGap bool) (report Report, err error) {
+	j, err := journal.Open(options.JournalPath)
+	if err != nil {
+		return report, err
+	}
+	defer j.Close()
+	state, err := j.State()
+	if err != nil {
+		return report, err
+	}
+	if backup == nil && state.Unused() {
+		return report, journal.Name(options.JournalPath).Explain(errors.New("it is empty, so there is nothing to restore from; name a backup"))
+	}
+	v := &Vault{options: options, journal: j}
+	err = v.replaceStore(func(fresh *store.Store) error {
+		if backup != nil {
+			if err := v.unpack(backup, fresh); err != nil {
+				return err
+			}
+		}
+		if err := v.realign(fresh, state, acceptGap, &report); err != nil {
+			return err
+		}
+		if err := v.catchUp(fresh, true, &report); err != nil {
+			return err
+		}
+		return fresh.Sweep(v.since(), options.Now())
+	})
+	if backup != nil && errors.Is(err, ErrGap) {
+		return report, fmt.Errorf("%s is too old for %w", backupName(backup).Label, err)
+	}
+	return report, err
+}
+
+func (v *Vault) unpack(backup *os.File, into *store.Store) error {
+	if err := CheckBackup(backup); err != nil {
+		return backupName(backup).Explain(err)
+	}
+	scratch, err := os.CreateTemp(filepath.Dir(v.options.StorePath), ".restoring-*")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch.Name())
+	if err := errors.Join(extract(backup, scratch), scratch.Close()); err != nil {
+		return err
+	}
+	saved, err := store.OpenAs(scratch.Name(), backupName(backup), v.options.StoreKeys)
+	if err != nil {
+		return err
+	}
+	defer saved.Close()
+	return saved.CopyTo(into)
+}
+
+// replaced is what the store that a restore replaces still knows. That matters if the journal was lost or put back.
+type replaced struct {
+	position store.Position
+	purged   []scope.ID
+}
+
+// readReplaced returns nothing if the store is missing or cannot be read, which is the usual reason for a restore.
+func (v *Vault) readReplaced() replaced {
+	if !boltfile.Exists(v.options.StorePath) {
+		return replaced{}
+	}
+	s, err := store.Open(v.options.StorePath, v.options.StoreKeys)
+	if err != nil {
+		return replaced{}
+	}
+	defer s.Close()
+	position, positionErr := s.Position()
+	purged, purgedErr := s.Purged()
+	if positionErr != nil || purgedErr != nil {
+		return replaced{}
+	}
+	return replaced{position: position, purged: purged}
+}
+
+// plan is how a restore joins a backup to the journal.
+type plan struct {
+	// gap says why the two do not simply follow on, and is nil if they do.
+	gap error
+	// loses is set if there were entries, or may have been, that neither holds.
+	loses bool
+}
+
+// planRestore compares the positions of a backup and of the store that it replaces with the journal.
+func planRestore(backup, present store.Position, state journal.State) plan {
+	gap := mismatch(backup, state)
+	if !endsBefore(state, present) {
+		return plan{gap: gap, loses: gap != nil}
+	}
+	// The journal is what went wrong, so a backup that has all of the present store loses nothing.
+	current := backup.Journal == present.Journal && backup.Applied >= present.Applied
+	return plan{gap: ErrOtherJournal, loses: !current}
+}
+
+// endsBefore reports whether a journal is a new one in place of a store's, or an earlier copy of that.
+func endsBefore(state journal.State, position store.Position) bool {
+	if position.Journal == "" {
+		return false
+	}
+	if position.Journal != state.ID {
+		return state.Unused()
+	}
+	return state.Last < position.Applied
+}
+
+// realign makes a restored store and the journal agree on where they are, so that the store can catch up.
+func (v *Vault) realign(fresh *store.Store, state journal.State, acceptGap bool, report *Report) error {
+	position, err := fresh.Position()
+	if err != nil {
+		return err
+	}
+	present := v.readReplaced()
+	p := planRestore(position, present.position, state)
+	if p.gap != nil && !acceptGap {
+		return v.explain(p.gap)
+	}
+	report.Gap = p.gap != nil
+	report.Lost = p.loses
+	if err := fresh.Purge(present.purged...); err != nil {
+		return err
+	}
+	position.Steps = max(position.Steps, present.position.Steps)
+	position.Intake = intake.Later(intake.Later(state.Intake, position.Intake), present.position.Intake)
+	if p.loses {
+		position.Intake.Note(intake.Loss(auditlog.RestoreGap), v.options.Now())
+		position.Intake.Revision++
+	}
+	if p.loses {
+		endsEarly := state.Unused() || endsBefore(state, present.position) || endsBefore(state, position)
+		err = v.bridge(fresh, &position, state, endsEarly, report)
+	} else if p.gap != nil {
+		err = v.journal.Restart(position.Journal, position.Applied)
+	}
+	if err != nil {
+		return err
+	}
+	return fresh.Move(func(stored *store.Position) { *stored = position })
+}
+
+// bridge moves a position over a gap, to the first record that the journal has. A journal
+// that ends too early gives up its records and starts again under a new id, since it would
+// otherwise reuse their numbers, and pass for one from which a store can be rebuilt whole.
+func (v *Vault) bridge(fresh *store.Store, position *store.Position, state journal.State, endsEarly bool, report *Report) error {
+	position.Journal = state.ID
+	position.Applied = state.Floor
+	if !endsEarly {
+		return nil
+	}
+	if err := v.purgeBoth(fresh, state); err != nil {
+		return err
+	}
+	v.intake.Store(&position.Intake)
+	if err := v.replay(fresh, state.Floor, report); err != nil {
+		return err
+	}
+	position.Intake = v.Intake()
+	position.Journal = journal.NewID()
+	position.Applied = 1
+	return v.journal.Restart(position.Journal, position.Applied)
+}
