@@ -3,6 +3,7 @@ package auditlog
 import (
 	"context"
 	"crypto"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,11 @@ type Writer struct {
 	id      string
 	// acknowledged is the sequence number of the last durable record.
 	acknowledged atomic.Uint64
+
+	stamping sync.Mutex
+	position func() Position
+	// stamped is the furthest position on a durable record.
+	stamped Position
 }
 
 // Open starts a chain, and returns once its first record, start, is durable.
@@ -88,10 +94,49 @@ func (w *Writer) Close() {
 	w.queue.Close()
 }
 
+// Stamp has each later record carry the position, unless a durable record already does.
+func (w *Writer) Stamp(position func() Position) {
+	w.stamping.Lock()
+	defer w.stamping.Unlock()
+	w.position = position
+}
+
+// Stamped returns the furthest position that this writer has made durable.
+func (w *Writer) Stamped() Position {
+	w.stamping.Lock()
+	defer w.stamping.Unlock()
+	return w.stamped
+}
+
+// unstamped returns the position, or nil if there is nothing new to say of it.
+func (w *Writer) unstamped() *Position {
+	w.stamping.Lock()
+	defer w.stamping.Unlock()
+	if w.position == nil {
+		return nil
+	}
+	current := w.position()
+	if w.stamped.Reaches(current) {
+		return nil
+	}
+	return &current
+}
+
 func (w *Writer) submit(ctx context.Context, event Event) error {
+	if event.Position == nil {
+		event.Position = w.unstamped()
+	}
 	body, err := Encode(event)
 	if err != nil {
 		return err
 	}
-	return w.queue.Submit(ctx, body, len(body)+overhead)
+	if err := w.queue.Submit(ctx, body, len(body)+overhead); err != nil {
+		return err
+	}
+	if event.Position != nil {
+		w.stamping.Lock()
+		defer w.stamping.Unlock()
+		w.stamped = w.stamped.Furthest(*event.Position)
+	}
+	return nil
 }

@@ -92,6 +92,12 @@ const (
 	ScanBudget       Mistake = "SCAN_BUDGET"
 )
 
+// Faults of the shared state, which no change to the call can mend.
+const (
+	StateLost    Mistake = "STATE_LOST"
+	ScopeDamaged Mistake = "SCOPE_DAMAGED"
+)
+
 // At the desk. A person reads these, and never a model.
 const (
 	NoDesk         Mistake = "NO_DESK"
@@ -178,6 +184,9 @@ var mistakes = map[Mistake]struct {
 	TooManyValues:    {TooManyRecords, "The linked subjects hold more than 50 values in this field, so nothing was searched. Pass fewer links, or links to single records."},
 	PageTooDeep:      {ResponseTooLarge, "The hits up to this page are more than one call may hold, so paging ends here. Add a filter that leaves out those which you have read, or reverse the order."},
 	ScanBudget:       {ScopeReadBudget, "This scope has scanned as many records as it may. Get single entities by their links, and do not scan again."},
+
+	StateLost:    {BudgetUnavailable, "The record of pauses and budgets is lost or damaged, so no call is allowed until an operator has recovered it."},
+	ScopeDamaged: {BudgetUnavailable, "The record of this scope is damaged, so none of its calls is allowed until an operator has recovered it."},
 
 	NoDesk:         {ToolNotPermitted, "The policy has no desk, so nobody can be looked up. Ask the platform team."},
 	DeskBudget:     {ScopeReadBudget, "This would pass the desk's subjects_per_day, which starts again at midnight UTC."},

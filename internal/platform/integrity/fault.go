@@ -25,6 +25,11 @@ type Fault struct {
 // Lost returns a fault for which every call is refused.
 func Lost(format string, args ...any) Fault { return Fault{Reason: fmt.Sprintf(format, args...)} }
 
+// Missing returns the fault for a message without which no call can be judged.
+func Missing(stream string, seq uint64) Fault {
+	return Lost("message %d of the stream %s is missing or damaged", seq, stream)
+}
+
 // Unreadable returns the fault for a subject whose message cannot be read. A pin and a snapshot
 // have their scope's id in their subject, and concern only that scope.
 func Unreadable(stream, subject string) Fault {

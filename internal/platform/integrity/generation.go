@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -49,6 +50,14 @@ type SnapshotBaseline struct {
 
 // Number is 1 for a deployment's first state, and grows with each recovery.
 func (g Generation) Number() uint64 { return g.Baseline.Generation }
+
+// Damage returns an error that names the damaged scopes, or nil if there are none.
+func (g Generation) Damage() error {
+	if len(g.Damaged) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the state of these scopes is damaged, so their calls are refused; run `dataprism recover`: %s", strings.Join(g.Damaged, ", "))
+}
 
 // maxDamaged is how many scopes may be damaged before the whole state counts as lost.
 const maxDamaged = 256

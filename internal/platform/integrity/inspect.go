@@ -115,7 +115,7 @@ func checkLastApproval(ctx context.Context, conn *bus.Conn, state jetstream.Stre
 	}
 	_, err := conn.Get(ctx, bus.ApprovalStream, bus.Selector{Seq: state.LastSeq})
 	if errors.Is(err, bus.ErrNotFound) {
-		return Lost("message %d of the stream %s is missing or damaged", state.LastSeq, bus.ApprovalStream)
+		return Missing(bus.ApprovalStream, state.LastSeq)
 	}
 	return err
 }

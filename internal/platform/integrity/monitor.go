@@ -3,7 +3,6 @@ package integrity
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -23,8 +22,12 @@ const (
 	laterVouchWait = 250 * time.Millisecond
 )
 
-// ErrNotVouched means that a starting replica has not yet had the position from the audit log.
-var ErrNotVouched = errors.New("audit has not vouched for the shared state; check that audit is running, and that NATS has the permissions that `dataprism bus accounts` prints")
+// NotVouchedError means that a starting replica has not yet had the position from the audit log.
+type NotVouchedError struct{ cause error }
+
+func (e NotVouchedError) Error() string {
+	return "audit has not vouched for the shared state: " + e.cause.Error()
+}
 
 var errReconnected = errors.New("the shared state has not been checked since the bus was reconnected")
 
@@ -40,6 +43,8 @@ type Monitor struct {
 
 	mu      sync.Mutex
 	vouched bool
+	// logged is the position that audit last vouched for.
+	logged auditlog.Position
 	// generation is the latest document, together with the faults that this replica has found since.
 	generation Generation
 	// position is the furthest that the audit log or the bus has shown.
@@ -61,6 +66,13 @@ func (m *Monitor) Position() auditlog.Position {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.position
+}
+
+// Logged returns a position that the audit log is known to hold.
+func (m *Monitor) Logged() auditlog.Position {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.logged
 }
 
 // Generation returns the generation with its known faults. The result must not be changed.
@@ -175,11 +187,12 @@ func (m *Monitor) askAudit(ctx context.Context) error {
 		return nil
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrNotVouched, err)
+		return NotVouchedError{cause: err}
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.vouched = true
+	m.logged = logged
 	m.position = m.position.Furthest(logged)
 	return nil
 }

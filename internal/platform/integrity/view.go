@@ -137,6 +137,12 @@ func (v View) Require(stream string, seq uint64) {
 	v.monitor.advance(positionAt(v.generation, stream, seq))
 }
 
+// Reached returns the last sequence number that a stream is known to have held.
+func (v View) Reached(stream string) uint64 {
+	position := v.monitor.Position()
+	return *sequenceOf(&position, stream)
+}
+
 // Append is the bus's Append, to a subject of the stream.
 func (v View) Append(ctx context.Context, stream, subject string, data []byte) (uint64, error) {
 	expected, err := v.expect(ctx)

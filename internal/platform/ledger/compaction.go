@@ -10,6 +10,8 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
+	"google.golang.org/protobuf/proto"
 )
 
 const (
@@ -60,7 +62,7 @@ func (r *replica) startCompaction(ctx context.Context) {
 	if r.compactionDone != nil && !isClosed(r.compactionDone) {
 		return
 	}
-	c := compaction{bus: r.bus, tail: r.tail.clone(), caughtUpAt: r.caughtUpAt}
+	c := compaction{view: r.view, tail: r.tail.clone(), caughtUpAt: r.caughtUpAt}
 	done := make(chan struct{})
 	r.compactionDone = done
 	r.background.Go(func() {
@@ -75,7 +77,7 @@ func (r *replica) startCompaction(ctx context.Context) {
 
 // compaction copies one tail into snapshots.
 type compaction struct {
-	bus  *bus.Conn
+	view integrity.View
 	tail *tail
 	// caughtUpAt is when the tail reached the end of the log. Later messages cannot
 	// charge a budget that had lapsed by then, so a full snapshot may leave it out.
@@ -91,7 +93,7 @@ type compaction struct {
 // how much of the log it covers. So a compaction may stop at any point, be repeated,
 // or run on several replicas at once, and no charge is lost or counted twice.
 func (c compaction) run(ctx context.Context) error {
-	previous, err := lastMarker(ctx, c.bus)
+	previous, err := lastMarker(ctx, c.view)
 	if err != nil {
 		return err
 	}
@@ -108,7 +110,7 @@ func (c compaction) run(ctx context.Context) error {
 		return err
 	}
 
-	err = writeMarker(ctx, c.bus, c.tail.last, previous)
+	err = writeMarker(ctx, c.view, c.tail.last, previous)
 	if errors.Is(err, bus.ErrConflict) {
 		return nil // another replica finished first
 	}
@@ -139,7 +141,10 @@ func (c compaction) compactAccount(ctx context.Context, account scope.ID, entrie
 // lacks, and returns how much of the log the chain then covers. It returns
 // bus.ErrConflict if another replica extends the chain first.
 func (c compaction) extendChain(ctx context.Context, account scope.ID, entries []entry) (through uint64, err error) {
-	last, lastSeq, err := lastSnapshot(ctx, c.bus, account)
+	last, lastSeq, err := lastSnapshot(ctx, c.view, account)
+	if isScopeDamaged(err) {
+		return c.startBrokenChain(ctx, account, entries)
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -154,17 +159,41 @@ func (c compaction) extendChain(ctx context.Context, account scope.ID, entries [
 			return 0, err
 		}
 	}
-	if err := compareAndSwap(ctx, c.bus, snapshotSubject(account), next, lastSeq); err != nil {
+	if err := compareAndSwap(ctx, c.view, bus.PageStream, snapshotSubject(account), next, lastSeq); err != nil {
 		return 0, err
 	}
 	return next.GetThrough(), nil
 }
 
+// startBrokenChain stores the entries of an account whose latest snapshot cannot be read, so that
+// the compaction can end. The new snapshot builds on one that does not exist. A replica of any
+// release therefore refuses the account, where it would take a fresh chain for all it has spent.
+func (c compaction) startBrokenChain(ctx context.Context, account scope.ID, entries []entry) (through uint64, err error) {
+	next := incrementalSnapshot(&snapshot{SummaryIn: neverFull}, nowhere, entries)
+	data, err := proto.Marshal(next)
+	if err != nil {
+		return 0, err
+	}
+	// NATS allows no compare-and-swap on a message that it cannot read.
+	_, err = c.view.Append(ctx, bus.PageStream, snapshotSubject(account), data)
+	return next.GetThrough(), err
+}
+
+func isScopeDamaged(err error) bool {
+	fault, isFault := errors.AsType[integrity.Fault](err)
+	return isFault && fault.IsScoped()
+}
+
 // mergeChain returns what to write in place of next: a full snapshot of the chain
-// up to last together with next, unless that would be too large.
+// up to last together with next, unless that would be too large or the chain is broken.
 func (c compaction) mergeChain(ctx context.Context, account scope.ID, last, next *snapshot) (*snapshot, error) {
 	b := newBalances()
-	if err := loadSnapshots(ctx, c.bus, account, b, wholeChain); err != nil {
+	err := loadSnapshots(ctx, c.view, account, b, wholeChain)
+	if isScopeDamaged(err) || errors.Is(err, errExpired) {
+		next.SummaryIn = neverFull
+		return next, nil
+	}
+	if err != nil {
 		return nil, err
 	}
 	if b.snapshotThrough != last.GetThrough() {

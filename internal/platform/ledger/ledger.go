@@ -24,6 +24,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/lenprefix"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 )
 
 // callTimeout is how long a call waits for the ledger.
@@ -85,10 +86,12 @@ type Ledger struct {
 }
 
 // New starts a ledger. It reads nothing until it is first used.
-func New(conn *bus.Conn, log *slog.Logger) *Ledger { return start(conn, log, defaultBounds()) }
+func New(conn *bus.Conn, monitor *integrity.Monitor, log *slog.Logger) *Ledger {
+	return start(conn, monitor, log, defaultBounds())
+}
 
-func start(conn *bus.Conn, log *slog.Logger, b bounds) *Ledger {
-	r := &replica{bus: conn, log: log, bounds: b}
+func start(conn *bus.Conn, monitor *integrity.Monitor, log *slog.Logger, b bounds) *Ledger {
+	r := &replica{bus: conn, monitor: monitor, log: log, bounds: b}
 	return &Ledger{queue: coalesce.New(maxMessage, r.serve), replica: r}
 }
 
@@ -192,6 +195,10 @@ func (l *Ledger) Totals(ctx context.Context, budgets ...Budget) ([]int64, error)
 	}
 	return req.totals, nil
 }
+
+// Probe returns nil if the log can be read to its end, and has taken a write within the last
+// seconds. If nothing has been charged for that long, it writes a message without charges.
+func (l *Ledger) Probe(ctx context.Context) error { return l.submit(ctx, &request{isProbe: true}) }
 
 // submit has the replica serve a request. After an error the replica may still be
 // writing to the request, so the caller must not read it.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,8 +20,10 @@ import (
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 	"github.com/dataprism-go/dataprism/internal/testing/testca"
 )
 
@@ -84,7 +87,8 @@ func (r *rig) stream(name string) jetstream.Stream {
 func (r *rig) replica(b bounds) *Ledger {
 	log := slog.New(slog.DiscardHandler)
 	conn := must(bus.Connect(r.client, []string{r.url}, log))
-	l := start(conn, log, b)
+	emptyLog := func(context.Context) (auditlog.Position, error) { return auditlog.Position{}, nil }
+	l := start(conn, integrity.NewMonitor(conn, emptyLog, log), log, b)
 	r.t.Cleanup(func() {
 		l.Close()
 		conn.Close()
@@ -254,7 +258,7 @@ func TestAFullSnapshotShortensTheChainAndKeepsTheTotals(t *testing.T) {
 	}
 	l.Close()
 	b := newBalances()
-	if err := loadSnapshots(t.Context(), l.replica.bus, reads.Account, b, shortChain); err != nil || len(b.lapsing) != 1 || r.stream(bus.PageStream).CachedInfo().State.Msgs <= shortChain {
+	if err := loadSnapshots(t.Context(), l.replica.view, reads.Account, b, shortChain); err != nil || len(b.lapsing) != 1 || r.stream(bus.PageStream).CachedInfo().State.Msgs <= shortChain {
 		t.Errorf("%d budgets lapse: %v", len(b.lapsing), err)
 	}
 	l = r.replica(tight)
@@ -342,15 +346,19 @@ func TestOtherWorkRunsDuringTheWriteOnlyIfTheChargesSeemToFit(t *testing.T) {
 	}
 }
 
-func TestAReplicaStartsAgainWithABusThatLostItsStore(t *testing.T) {
+func TestAReplicaRefusesOnceTheBusHasLostItsStore(t *testing.T) {
 	r := newRig(t)
-	l, one := r.replica(defaultBounds()), Charge{Budget: budget(1, 0), Limit: 3, Amount: 1}
+	l := r.replica(defaultBounds())
+	one := Charge{Budget: budget(1, 0), Limit: 10, Amount: 1}
 	for range 3 {
 		must(l.Charge(t.Context(), one))
 	}
 	r.wipe()
-	if fitted := must(l.Charge(t.Context(), one)); fitted != 1 || must(r.replica(tight).Totals(t.Context(), one.Budget))[0] != 1 {
-		t.Errorf("%d fitted", fitted)
+	for _, replica := range []*Ledger{l, l, r.replica(tight)} {
+		fitted, err := replica.Charge(t.Context(), one)
+		if _, isFault := errors.AsType[integrity.Fault](err); !isFault || fitted != 0 {
+			t.Errorf("%d fitted: %v", fitted, err)
+		}
 	}
 }
 

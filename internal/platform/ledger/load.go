@@ -72,6 +72,10 @@ func (r *replica) loadAccounts(ctx context.Context, requests []*request) []*requ
 // newLoad decides where the load of an account starts. It takes over the result of
 // a background load that has ended.
 func (r *replica) newLoad(account scope.ID, now time.Time) *load {
+	// To confirm damage takes a while, which all calls would wait for each time.
+	if err := r.view.CheckScope(account); err != nil {
+		return &load{err: err}
+	}
 	background := r.loads[account]
 	if background == nil {
 		return &load{balances: newBalances(), maxSnapshots: shortChain}
@@ -99,7 +103,7 @@ func (r *replica) runLoads(ctx context.Context, loads map[scope.ID]*load) {
 			continue
 		}
 		reads.Go(func() error {
-			l.err = loadSnapshots(ctx, r.bus, account, l.balances, l.maxSnapshots)
+			l.err = loadSnapshots(ctx, r.view, account, l.balances, l.maxSnapshots)
 			return nil
 		})
 	}
@@ -131,9 +135,10 @@ func (r *replica) finishLoad(ctx context.Context, account scope.ID, l *load, now
 func (r *replica) startBackgroundLoad(ctx context.Context, account scope.ID) <-chan struct{} {
 	l := &backgroundLoad{done: make(chan struct{}), balances: newBalances()}
 	r.loads[account] = l
+	view := r.view
 	r.background.Go(func() {
 		defer close(l.done)
-		l.err = loadSnapshots(ctx, r.bus, account, l.balances, wholeChain)
+		l.err = loadSnapshots(ctx, view, account, l.balances, wholeChain)
 		l.endedAt = time.Now()
 	})
 	return l.done

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -11,12 +10,15 @@ import (
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 )
 
-// maxTailAge is how long a replica goes without looking for other replicas' messages.
-const maxTailAge = time.Second
-
-var errLogRestarted = errors.New("the ledger has started again")
+const (
+	// maxTailAge is how long a replica goes without looking for other replicas' messages.
+	maxTailAge = time.Second
+	// probeEvery is for how long a write that succeeded answers a probe.
+	probeEvery = 5 * time.Second
+)
 
 // replica is what one process knows of the ledger. Only the queue's goroutine
 // touches it, so it has no lock. Background work is given its own data.
@@ -24,6 +26,12 @@ type replica struct {
 	bus    *bus.Conn
 	log    *slog.Logger
 	bounds bounds
+
+	monitor *integrity.Monitor
+	// view is of the generation that the tail and the accounts belong to.
+	view integrity.View
+	// wroteAt is when the last write succeeded, and zero if it failed.
+	wroteAt time.Time
 
 	// tail is nil before the log is first read, and whenever it cannot be trusted.
 	// The next request then rebuilds it, and starts accounts and loads afresh.
@@ -75,7 +83,7 @@ func (r *replica) serve(ctx context.Context, requests []*request) error {
 	}
 
 	writesNote := slices.ContainsFunc(requests, func(req *request) bool { return req.writesNote })
-	if len(proposals) > 0 || writesNote {
+	if len(proposals) > 0 || writesNote || r.probeIsDue(requests) {
 		signalWriting(requests)
 		if err := r.commit(ctx, proposals); err != nil {
 			return err
@@ -87,6 +95,12 @@ func (r *replica) serve(ctx context.Context, requests []*request) error {
 		}
 	}
 	return nil
+}
+
+// probeIsDue reports whether a request wants proof that the log can be written, and there is none.
+func (r *replica) probeIsDue(requests []*request) bool {
+	isProbed := slices.ContainsFunc(requests, func(req *request) bool { return req.isProbe })
+	return isProbed && time.Since(r.wroteAt) > probeEvery
 }
 
 // signalWriting starts the other work of each request whose charges all seem to fit.
@@ -111,9 +125,11 @@ func (r *replica) commit(ctx context.Context, proposals []proposal) error {
 	if err != nil {
 		// The log may now hold messages that the tail lacks, so the next request catches up.
 		r.caughtUpAt = time.Time{}
+		r.wroteAt = time.Time{}
 		return err
 	}
 	r.caughtUpAt = time.Now()
+	r.wroteAt = r.caughtUpAt
 	for i, p := range proposals {
 		if !fits[i] {
 			p.request.fitted = min(p.request.fitted, p.index)
@@ -128,14 +144,9 @@ func (r *replica) commit(ctx context.Context, proposals []proposal) error {
 // A write that fails is never repeated, since it may have been stored and would
 // then be charged twice. If it was stored, it is later read like another replica's.
 func (r *replica) appendAndApply(ctx context.Context, batch *ledgerv1.Batch) ([]bool, error) {
-	seq, err := appendBatch(ctx, r.bus, batch)
+	seq, err := appendBatch(ctx, r.view, batch)
 	if err != nil {
 		return nil, err
-	}
-	// The log only grows, so a place that was already read means that the bus lost its store.
-	if seq <= r.tail.last {
-		r.tail = nil
-		return nil, errLogRestarted
 	}
 	// What other replicas wrote before this batch has first claim on the budgets.
 	if err := r.replayThrough(ctx, seq-1); err != nil {
@@ -149,6 +160,10 @@ func (r *replica) appendAndApply(ctx context.Context, batch *ledgerv1.Batch) ([]
 func (r *replica) applyNext(batch *ledgerv1.Batch) []bool {
 	r.tail.add(batch)
 	r.notes.add(batch)
+	if last := batch.GetLastPage(); last != 0 {
+		// The tail has just dropped charges that only these snapshots hold.
+		r.view.Require(bus.PageStream, last)
+	}
 	fits := make([]bool, len(batch.GetCharges()))
 	for i, c := range batch.GetCharges() {
 		b := r.accounts[accountOf(c)]

@@ -16,6 +16,8 @@ type request struct {
 	reads   []Budget
 	// readsNotes asks for the whole log to be read, and writesNote for a batch even if it has no charge.
 	readsNotes, writesNote bool
+	// isProbe asks for a write even if nothing is charged.
+	isProbe bool
 	// writing, if set, is closed when all the charges seem to fit and are about to be written.
 	writing chan struct{}
 

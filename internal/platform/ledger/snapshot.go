@@ -10,7 +10,7 @@ import (
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
-	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 )
 
 // snapshot is one link in an account's chain. A full snapshot stands alone, and
@@ -31,6 +31,8 @@ const (
 const (
 	// neverFull is a countdown to the next full snapshot that does not end.
 	neverFull = math.MaxInt64
+	// nowhere is a place that the stream of snapshots never reaches.
+	nowhere = math.MaxInt64
 	// wholeChain is no limit on the snapshots to read.
 	wholeChain = math.MaxInt
 )
@@ -39,8 +41,8 @@ var errLongChain = errors.New("the account has more snapshots than may be read n
 
 // loadSnapshots applies to b the account's snapshots that it lacks. If there are
 // more than limit it returns errLongChain. After any error, b is unchanged.
-func loadSnapshots(ctx context.Context, conn *bus.Conn, account scope.ID, b *balances, limit int) error {
-	s, _, err := lastSnapshot(ctx, conn, account)
+func loadSnapshots(ctx context.Context, view integrity.View, account scope.ID, b *balances, limit int) error {
+	s, _, err := lastSnapshot(ctx, view, account)
 	if err != nil {
 		return err
 	}
@@ -53,7 +55,7 @@ func loadSnapshots(ctx context.Context, conn *bus.Conn, account scope.ID, b *bal
 		if len(newestFirst) == limit {
 			return errLongChain
 		}
-		s, err = snapshotAt(ctx, conn, s.GetPrevious())
+		s, err = snapshotAt(ctx, view, account, s.GetPrevious())
 		if err != nil {
 			return err
 		}

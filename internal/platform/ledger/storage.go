@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 )
 
 const (
@@ -22,42 +23,56 @@ const (
 	parallelReads = 32
 )
 
-var errUnreadable = errors.New("a message of the ledger is damaged, or of a later version")
+var (
+	errUnreadable   = errors.New("a message of the ledger is damaged")
+	errLaterVersion = errors.New("a message of the ledger is of a later version; upgrade this replica")
+	errExpired      = errors.New("the scope ended so long ago that its snapshots have expired")
+)
 
-// logEnd returns the place of the log's last message, or 0 if it is empty.
-func logEnd(ctx context.Context, conn *bus.Conn) (uint64, error) {
-	last, err := conn.Get(ctx, bus.LedgerStream, bus.Selector{LastOn: bus.LedgerPrefix + "*"})
-	if errors.Is(err, bus.ErrNotFound) {
-		return 0, nil
-	}
-	return last.Seq, err
+// logEnd returns the place of the last message that the log was given, even if that is now damaged.
+func logEnd(ctx context.Context, view integrity.View) (uint64, error) {
+	state, err := view.Census(ctx, bus.LedgerStream)
+	return state.LastSeq, err
 }
 
+// gapError is the place of a message that the log does not have, or that cannot be read.
+type gapError uint64
+
+func (gapError) Error() string { return "the ledger has a gap" }
+
 // readBatches returns count messages of the log, in order from first.
-func readBatches(ctx context.Context, conn *bus.Conn, first, count uint64) ([]*ledgerv1.Batch, error) {
+func readBatches(ctx context.Context, view integrity.View, first, count uint64) ([]*ledgerv1.Batch, error) {
 	batches := make([]*ledgerv1.Batch, count)
-	var reads errgroup.Group
+	failures := make([]error, count)
+	var reads sync.WaitGroup
 	for i := range count {
 		batches[i] = &ledgerv1.Batch{}
-		reads.Go(func() error {
-			_, err := read(ctx, conn, bus.LedgerStream, bus.Selector{Seq: first + i}, batches[i])
-			return err
-		})
+		reads.Go(func() { failures[i] = readAt(ctx, view, bus.LedgerStream, first+i, batches[i]) })
 	}
-	if err := reads.Wait(); err != nil {
-		return nil, err
+	reads.Wait()
+	for i := range count {
+		if isMissingOrDamaged(failures[i]) {
+			return nil, gapError(first + i)
+		}
+		if failures[i] != nil {
+			return nil, failures[i]
+		}
 	}
 	return batches, nil
 }
 
+func isMissingOrDamaged(err error) bool {
+	return errors.Is(err, bus.ErrNotFound) || errors.Is(err, errUnreadable)
+}
+
 // appendBatch returns the batch's place in the log once it is durable. After an
 // error the batch may or may not be there.
-func appendBatch(ctx context.Context, conn *bus.Conn, batch *ledgerv1.Batch) (uint64, error) {
+func appendBatch(ctx context.Context, view integrity.View, batch *ledgerv1.Batch) (uint64, error) {
 	data, err := proto.Marshal(batch)
 	if err != nil {
 		return 0, err
 	}
-	return conn.Append(ctx, bus.LedgerSubject, data)
+	return view.Append(ctx, bus.LedgerStream, bus.LedgerSubject, data)
 }
 
 // marker is the message with which a compaction ends. It says that the snapshots
@@ -69,9 +84,9 @@ type marker struct {
 }
 
 // lastMarker returns the zero marker if the log has never been compacted.
-func lastMarker(ctx context.Context, conn *bus.Conn) (marker, error) {
+func lastMarker(ctx context.Context, view integrity.View) (marker, error) {
 	batch := &ledgerv1.Batch{}
-	seq, err := read(ctx, conn, bus.LedgerStream, bus.Selector{LastOn: bus.FiledSubject}, batch)
+	seq, err := readLast(ctx, view, bus.LedgerStream, bus.FiledSubject, batch)
 	if errors.Is(err, bus.ErrNotFound) {
 		return marker{}, nil
 	}
@@ -82,18 +97,18 @@ func lastMarker(ctx context.Context, conn *bus.Conn) (marker, error) {
 }
 
 // writeMarker returns bus.ErrConflict unless previous is still the last marker.
-func writeMarker(ctx context.Context, conn *bus.Conn, through uint64, previous marker) error {
-	batch := &ledgerv1.Batch{Version: version, FiledThrough: through}
-	return compareAndSwap(ctx, conn, bus.FiledSubject, batch, previous.seq)
+func writeMarker(ctx context.Context, view integrity.View, through uint64, previous marker) error {
+	batch := &ledgerv1.Batch{Version: version, FiledThrough: through, LastPage: view.Reached(bus.PageStream)}
+	return compareAndSwap(ctx, view, bus.LedgerStream, bus.FiledSubject, batch, previous.seq)
 }
 
 func snapshotSubject(account scope.ID) string { return bus.PagePrefix + account.String() }
 
 // lastSnapshot returns an account's latest snapshot and its place in the stream.
 // For an account that has none, it returns an empty snapshot and 0.
-func lastSnapshot(ctx context.Context, conn *bus.Conn, account scope.ID) (*snapshot, uint64, error) {
+func lastSnapshot(ctx context.Context, view integrity.View, account scope.ID) (*snapshot, uint64, error) {
 	last := &snapshot{}
-	seq, err := read(ctx, conn, bus.PageStream, bus.Selector{LastOn: snapshotSubject(account)}, last)
+	seq, err := readLast(ctx, view, bus.PageStream, snapshotSubject(account), last)
 	if errors.Is(err, bus.ErrNotFound) {
 		return last, 0, nil
 	}
@@ -103,10 +118,25 @@ func lastSnapshot(ctx context.Context, conn *bus.Conn, account scope.ID) (*snaps
 	return last, seq, nil
 }
 
-// snapshotAt returns the snapshot at a place in the stream. It has to be there.
-func snapshotAt(ctx context.Context, conn *bus.Conn, seq uint64) (*snapshot, error) {
+// snapshotAt returns the snapshot at a place in the stream, on which a later one of the account builds.
+func snapshotAt(ctx context.Context, view integrity.View, account scope.ID, seq uint64) (*snapshot, error) {
 	s := &snapshot{}
-	if _, err := read(ctx, conn, bus.PageStream, bus.Selector{Seq: seq}, s); err != nil {
+	err := view.Confirm(ctx, func() error {
+		err := readAt(ctx, view, bus.PageStream, seq, s)
+		if !isMissingOrDamaged(err) {
+			return err
+		}
+		// The census fails if the front of the stream has moved before its time.
+		state, err := view.Census(ctx, bus.PageStream)
+		if err != nil {
+			return err
+		}
+		if seq < state.FirstSeq {
+			return errExpired
+		}
+		return integrity.Unreadable(bus.PageStream, snapshotSubject(account))
+	})
+	if err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -121,31 +151,47 @@ type stored interface {
 
 // compareAndSwap stores a subject's next message if its latest is still the one at
 // lastSeq, and otherwise returns bus.ErrConflict.
-func compareAndSwap(ctx context.Context, conn *bus.Conn, subject string, message stored, lastSeq uint64) error {
+func compareAndSwap(ctx context.Context, view integrity.View, stream, subject string, message stored, lastSeq uint64) error {
 	data, err := proto.Marshal(message)
 	if err != nil {
 		return err
 	}
-	_, err = conn.Replace(ctx, subject, data, lastSeq)
-	return err
+	return view.Replace(ctx, stream, subject, data, lastSeq)
 }
 
-// read decodes and checks one message, and returns its place in its stream.
-func read(ctx context.Context, conn *bus.Conn, stream string, selector bus.Selector, into stored) (uint64, error) {
-	message, err := conn.Get(ctx, stream, selector)
+// readLast decodes a subject's latest message, and returns its place in its stream.
+func readLast(ctx context.Context, view integrity.View, stream, subject string, into stored) (uint64, error) {
+	message, err := view.Last(ctx, stream, subject)
 	if err != nil {
 		return 0, err
 	}
-	if err := proto.Unmarshal(message.Data, into); err != nil {
-		return 0, errUnreadable
+	err = decode(message.Data, into)
+	if errors.Is(err, errUnreadable) {
+		return 0, view.Report(ctx, integrity.Unreadable(stream, subject))
 	}
-	if into.GetVersion() != version {
-		return 0, errUnreadable
+	return message.Seq, err
+}
+
+// readAt decodes the message at a place in a stream.
+func readAt(ctx context.Context, view integrity.View, stream string, seq uint64, into stored) error {
+	message, err := view.Get(ctx, stream, bus.Selector{Seq: seq})
+	if err != nil {
+		return err
 	}
-	if slices.ContainsFunc(into.GetCharges(), isMalformed) {
-		return 0, errUnreadable
+	return decode(message.Data, into)
+}
+
+func decode(data []byte, into stored) error {
+	if err := proto.Unmarshal(data, into); err != nil {
+		return errUnreadable
 	}
-	return message.Seq, nil
+	if into.GetVersion() > version {
+		return errLaterVersion
+	}
+	if into.GetVersion() != version || slices.ContainsFunc(into.GetCharges(), isMalformed) {
+		return errUnreadable
+	}
+	return nil
 }
 
 // isMalformed finds a stored charge that cannot be applied: an id of the wrong

@@ -23,30 +23,36 @@ import (
 
 const probeTime = 4 * time.Second
 
-// need is a condition without which the service cannot do its job.
-type need struct {
-	problem string
-	met     func(context.Context) bool
-}
-
 // Need adds a condition for being ready. It must be called before Run.
 func (p *Process) Need(problem string, met func(context.Context) bool) {
-	p.needs = append(p.needs, need{problem, met})
+	p.NeedThat(func(ctx context.Context) error {
+		if !met(ctx) {
+			return errors.New(problem)
+		}
+		return nil
+	})
 }
+
+// NeedThat is Need for a condition that says itself what is wrong. /readyz shows its error.
+func (p *Process) NeedThat(check func(context.Context) error) { p.needs = append(p.needs, check) }
+
+// Warn adds a problem that stops only some calls. While check returns an error, /readyz
+// still succeeds, and shows the error on a further line. It must be called before Run.
+func (p *Process) Warn(check func() error) { p.warnings = append(p.warnings, check) }
 
 func (p *Process) ready(ctx context.Context) error {
 	if !p.running.Load() {
 		return errors.New("starting or stopping")
 	}
-	for _, n := range p.needs {
-		if !n.met(ctx) {
-			return errors.New(n.problem)
+	for _, check := range p.needs {
+		if err := check(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Ready is the body of /readyz. It names the process, so that a supervisor
+// Ready is the first line of /readyz. It names the process, so that a supervisor
 // cannot mistake another deployment on the same port for its own.
 func Ready(pid int) string { return fmt.Sprintf("ready, pid %d\n", pid) }
 
@@ -56,6 +62,11 @@ func (p *Process) readiness(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(w, Ready(os.Getpid()))
+	for _, check := range p.warnings {
+		if err := check(); err != nil {
+			_, _ = fmt.Fprintln(w, "warning:", err)
+		}
+	}
 }
 
 // GRPCServer returns a server that is traced, and whose health check says what /readyz does.
@@ -105,7 +116,7 @@ func Probe(ctx context.Context, configPath string) error {
 		return fmt.Errorf("not running here: %w", err)
 	}
 	defer res.Body.Close()
-	if reason, _ := io.ReadAll(io.LimitReader(res.Body, 200)); res.StatusCode != http.StatusOK {
+	if reason, _ := io.ReadAll(io.LimitReader(res.Body, 1024)); res.StatusCode != http.StatusOK {
 		return fmt.Errorf("%w: %s", ErrNotReady, strings.TrimSpace(string(reason)))
 	}
 	return nil

@@ -48,7 +48,8 @@ type Process struct {
 	stale   *prometheus.GaugeVec
 	// These change only before Run.
 	background []func(context.Context)
-	needs      []need
+	needs      []func(context.Context) error
+	warnings   []func() error
 	closers    []func()
 }
 

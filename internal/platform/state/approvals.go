@@ -98,16 +98,20 @@ func (s *Store) Decide(ctx context.Context, id string, decide func(*Approval) er
 
 // PendingApprovals returns those that wait and match, the oldest first.
 func (s *Store) PendingApprovals(ctx context.Context, since, now time.Time, limit int, matches func(Approval) bool) (pending []Approval, truncated bool, err error) {
+	view, err := s.view(ctx)
+	if err != nil {
+		return nil, false, err
+	}
 	selector := bus.Selector{NextOn: bus.ApprovalPrefix + ">", Since: since}
 	for lookups := 0; lookups < maxLookups && len(pending) < limit; lookups++ {
-		message, err := s.bus.Get(ctx, bus.ApprovalStream, selector)
+		message, err := view.Get(ctx, bus.ApprovalStream, selector)
 		if errors.Is(err, bus.ErrNotFound) {
 			return pending, false, nil
 		} else if err != nil {
 			return nil, false, unavailable(err)
 		}
 		var a Approval
-		if err := decode(message.Data, &a); err != nil {
+		if err := decode(ctx, view, bus.ApprovalStream, message, &a); err != nil {
 			return nil, false, err
 		}
 		if a.Status == Pending && now.Before(a.Expires) && matches(a) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 )
 
 const (
@@ -66,38 +67,42 @@ func (s *Switches) Sources(tenant string) (names []string) {
 type lease struct {
 	Switches
 	asked time.Time
+	view  integrity.View
 }
 
 // Switches returns the pauses as they were less than a Lease ago, or refuses.
 // The result is shared, and must not be changed.
 func (s *Store) Switches(ctx context.Context) (*Switches, error) {
+	view, err := s.view(ctx)
+	if err != nil {
+		return nil, err
+	}
 	held := s.lease.Load()
-	if held != nil && time.Since(held.asked) < renewAfter {
+	if held != nil && held.view == view && time.Since(held.asked) < renewAfter {
 		return &held.Switches, nil
 	}
 	// Calls share one read. The first that this call joins may be a slow one that began long ago, so it tries twice.
 	for range 2 {
 		_, err, _ := s.flights.Do(bus.PauseSubject, func() (any, error) {
-			return nil, s.renewLease(context.WithoutCancel(ctx))
+			return nil, s.renewLease(context.WithoutCancel(ctx), view)
 		})
 		if err != nil {
 			return nil, err
 		}
 		held = s.lease.Load()
-		if time.Since(held.asked) < Lease {
+		if held.view == view && time.Since(held.asked) < Lease {
 			return &held.Switches, nil
 		}
 	}
 	return nil, unavailable(errors.New("the bus is too slow to confirm the pauses"))
 }
 
-func (s *Store) renewLease(ctx context.Context) error {
-	asked := time.Now()
-	current, err := s.CurrentSwitches(ctx)
-	if err != nil {
+func (s *Store) renewLease(ctx context.Context, view integrity.View) error {
+	renewed := &lease{asked: time.Now(), view: view}
+	if _, err := read(ctx, view, bus.ScopeStream, bus.PauseSubject, &renewed.Switches); err != nil {
 		return err
 	}
-	s.lease.Store(&lease{Switches: current, asked: asked})
+	s.lease.Store(renewed)
 	return nil
 }
 
@@ -109,6 +114,10 @@ func (s *Store) ChangeSwitches(ctx context.Context, change func(*Switches) error
 
 // CurrentSwitches asks the bus, whatever lease is held.
 func (s *Store) CurrentSwitches(ctx context.Context) (current Switches, err error) {
-	_, err = s.read(ctx, bus.ScopeStream, bus.PauseSubject, &current)
+	view, err := s.view(ctx)
+	if err != nil {
+		return Switches{}, err
+	}
+	_, err = read(ctx, view, bus.ScopeStream, bus.PauseSubject, &current)
 	return current, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 )
 
 // Pin is what a scope fixes when it is opened. It stays after the scope has
@@ -26,16 +27,33 @@ type Pin struct {
 // Live reports whether calls can still be made in the scope.
 func (p Pin) Live(now time.Time) bool { return !p.Closed && now.Before(p.Ends) }
 
-// pinKey makes a remembered pin lapse when any scope is closed.
+// pinKey makes a remembered pin lapse when any scope is closed, or the state is recovered.
 type pinKey struct {
 	id       scope.ID
 	closures uint64
+	view     integrity.View
+}
+
+// viewOf is view, and also refuses if the scope's state is damaged.
+func (s *Store) viewOf(ctx context.Context, id scope.ID) (integrity.View, error) {
+	view, err := s.view(ctx)
+	if err != nil {
+		return integrity.View{}, err
+	}
+	if err := view.CheckScope(id); err != nil {
+		return integrity.View{}, unavailable(err)
+	}
+	return view, nil
 }
 
 // Open returns a scope's pin, as it is no earlier than switches were. If the
 // scope is new, that is the one proposed.
 func (s *Store) Open(ctx context.Context, id scope.ID, switches *Switches, proposed Pin) (Pin, error) {
-	key := pinKey{id: id, closures: switches.Closures}
+	view, err := s.viewOf(ctx, id)
+	if err != nil {
+		return Pin{}, err
+	}
+	key := pinKey{id: id, closures: switches.Closures, view: view}
 	if pin, remembered := s.pins.Get(key); remembered {
 		return pin, nil
 	}
@@ -55,8 +73,12 @@ func (s *Store) Open(ctx context.Context, id scope.ID, switches *Switches, propo
 
 // Pinned returns a scope's pin as the bus has it now, and false if there is none. It opens no scope.
 func (s *Store) Pinned(ctx context.Context, id scope.ID) (Pin, bool, error) {
+	view, err := s.viewOf(ctx, id)
+	if err != nil {
+		return Pin{}, false, err
+	}
 	var pin Pin
-	revision, err := s.read(ctx, bus.ScopeStream, bus.ScopePrefix+id.String(), &pin)
+	revision, err := read(ctx, view, bus.ScopeStream, bus.ScopePrefix+id.String(), &pin)
 	return pin, revision != 0, err
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 )
 
@@ -33,7 +34,11 @@ func (s *Store) Scopes(ctx context.Context, ids ...scope.ID) ([]Scope, error) {
 	for i, id := range ids {
 		selectors[i] = bus.Selector{LastOn: bus.ScopePrefix + id.String()}
 	}
-	stored, err := s.readScopes(ctx, selectors)
+	view, err := s.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := readScopes(ctx, view, selectors)
 	if err != nil {
 		return nil, err
 	}
@@ -50,25 +55,25 @@ func (s *Store) Scopes(ctx context.Context, ids ...scope.ID) ([]Scope, error) {
 // next is the position from which to go on, or 0 if nothing is left. A search that runs out
 // of lookups returns fewer than limit scopes, and still has a next.
 func (s *Store) SearchScopes(ctx context.Context, from uint64, limit int, matches func(Scope) bool) (found []Scope, next uint64, err error) {
-	last, err := s.bus.Get(ctx, bus.ScopeStream, bus.Selector{LastOn: bus.ScopePrefix + ">"})
-	if errors.Is(err, bus.ErrNotFound) {
-		return nil, 0, nil
+	view, err := s.view(ctx)
+	if err != nil {
+		return nil, 0, err
 	}
+	stream, err := view.Census(ctx, bus.ScopeStream)
 	if err != nil {
 		return nil, 0, unavailable(err)
 	}
-	next = last.Seq
+	next = stream.LastSeq
 	if from != 0 {
-		next = min(from, last.Seq)
+		next = min(from, stream.LastSeq)
 	}
-
 	for lookups := 0; next > 0 && lookups < maxLookups; lookups += lookupsAtOnce {
 		var selectors []bus.Selector
 		for next > 0 && len(selectors) < lookupsAtOnce {
 			selectors = append(selectors, bus.Selector{Seq: next})
 			next--
 		}
-		stored, err := s.readScopes(ctx, selectors)
+		stored, err := readScopes(ctx, view, selectors)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -91,14 +96,18 @@ type storedScope struct {
 }
 
 // readScopes returns the scopes that the selectors find, in their order. A selector finds
-// none if its message has been replaced, or is the one that holds the pauses.
-func (s *Store) readScopes(ctx context.Context, selectors []bus.Selector) ([]storedScope, error) {
+// none if its message has been replaced, or holds the pauses or the generation.
+func readScopes(ctx context.Context, view integrity.View, selectors []bus.Selector) ([]storedScope, error) {
 	messages := make([]bus.Message, len(selectors))
-	lookups, ctx := errgroup.WithContext(ctx)
+	lookups, lookupCtx := errgroup.WithContext(ctx)
 	lookups.SetLimit(lookupsAtOnce)
 	for i, selector := range selectors {
 		lookups.Go(func() (err error) {
-			messages[i], err = s.bus.Get(ctx, bus.ScopeStream, selector)
+			if selector.LastOn != "" {
+				messages[i], err = view.Last(lookupCtx, bus.ScopeStream, selector.LastOn)
+			} else {
+				messages[i], err = view.Get(lookupCtx, bus.ScopeStream, selector)
+			}
 			if errors.Is(err, bus.ErrNotFound) {
 				return nil
 			}
@@ -116,7 +125,7 @@ func (s *Store) readScopes(ctx context.Context, selectors []bus.Selector) ([]sto
 			continue
 		}
 		stored := storedScope{Scope: Scope{ID: id}, position: message.Seq}
-		if err := decode(message.Data, &stored.Pin); err != nil {
+		if err := decode(ctx, view, bus.ScopeStream, message, &stored.Pin); err != nil {
 			return nil, err
 		}
 		all = append(all, stored)

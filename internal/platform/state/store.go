@@ -15,6 +15,7 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
+	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 )
 
@@ -28,7 +29,7 @@ const (
 
 // Store is one replica's view of the shared state.
 type Store struct {
-	bus     *bus.Conn
+	monitor *integrity.Monitor
 	pins    *lru.Cache[pinKey, Pin]
 	ledger  *ledger.Ledger
 	lease   atomic.Pointer[lease]
@@ -37,12 +38,31 @@ type Store struct {
 }
 
 // New returns a store on the bus.
-func New(conn *bus.Conn, budgets *ledger.Ledger) *Store {
+func New(monitor *integrity.Monitor, budgets *ledger.Ledger) *Store {
 	pins, _ := lru.New[pinKey, Pin](remembered) // only a size below one is an error
-	return &Store{bus: conn, pins: pins, ledger: budgets}
+	return &Store{monitor: monitor, pins: pins, ledger: budgets}
 }
 
-func unavailable(cause error) error { return fmt.Errorf("%w: %w", refusal.BudgetUnavailable, cause) }
+// unavailable returns the refusal for a state that cannot be used, with its cause for the log.
+func unavailable(cause error) error {
+	var refused error = refusal.BudgetUnavailable
+	if fault, isFault := errors.AsType[integrity.Fault](cause); isFault {
+		refused = refusal.StateLost.In("")
+		if fault.IsScoped() {
+			refused = refusal.ScopeDamaged.In("")
+		}
+	}
+	return fmt.Errorf("%w: %w", refused, cause)
+}
+
+// view returns the current generation, or refuses if the state is lost or not yet vouched for.
+func (s *Store) view(ctx context.Context) (integrity.View, error) {
+	view, err := s.monitor.View(ctx)
+	if err != nil {
+		return integrity.View{}, unavailable(err)
+	}
+	return view, nil
+}
 
 // document is how everything but the ledger is stored.
 type document struct {
@@ -50,23 +70,31 @@ type document struct {
 	Value   any `json:"value"`
 }
 
-func decode(data []byte, into any) error {
+var errLaterVersion = errors.New("a stored document is of a later version; upgrade this replica")
+
+// decode reports a document that cannot be read as damage, unless a later release wrote it.
+func decode(ctx context.Context, view integrity.View, stream string, message bus.Message, into any) error {
 	d := document{Value: into}
-	if json.Unmarshal(data, &d) != nil || d.Version != version {
-		return unavailable(errors.New("a stored document is damaged, or of a later version"))
+	err := json.Unmarshal(message.Data, &d)
+	if d.Version > version {
+		return unavailable(errLaterVersion)
+	}
+	if err != nil || d.Version != version {
+		return unavailable(view.Report(ctx, integrity.Unreadable(stream, message.Subject)))
 	}
 	return nil
 }
 
-// read returns a document's revision, which is 0 if there is none.
-func (s *Store) read(ctx context.Context, stream, subject string, into any) (uint64, error) {
-	message, err := s.bus.Get(ctx, stream, bus.Selector{LastOn: subject})
+// read returns a document's revision, which is 0 if it was never written.
+func read(ctx context.Context, view integrity.View, stream, subject string, into any) (uint64, error) {
+	message, err := view.Last(ctx, stream, subject)
 	if errors.Is(err, bus.ErrNotFound) {
 		return 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, unavailable(err)
 	}
-	return message.Seq, decode(message.Data, into)
+	return message.Seq, decode(ctx, view, stream, message, into)
 }
 
 // errUnchanged, from a change, ends an update with nothing written.
@@ -76,9 +104,13 @@ var errUnchanged = errors.New("unchanged")
 // afterwards. If another replica has changed it meanwhile, update starts again.
 func update[T any](ctx context.Context, s *Store, stream, subject string, change func(value *T, exists bool) error) (T, error) {
 	var none T
+	view, err := s.view(ctx)
+	if err != nil {
+		return none, err
+	}
 	for range maxTries {
 		var value T
-		revision, err := s.read(ctx, stream, subject, &value)
+		revision, err := read(ctx, view, stream, subject, &value)
 		if err != nil {
 			return none, err
 		}
@@ -94,7 +126,7 @@ func update[T any](ctx context.Context, s *Store, stream, subject string, change
 		if err != nil {
 			return none, unavailable(err)
 		}
-		_, err = s.bus.Replace(ctx, subject, data, revision)
+		err = view.Replace(ctx, stream, subject, data, revision)
 		if errors.Is(err, bus.ErrConflict) {
 			continue
 		}

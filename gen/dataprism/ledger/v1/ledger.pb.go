@@ -137,7 +137,9 @@ type Batch struct {
 	// If set, the pages hold every charge up to this message of the log.
 	FiledThrough uint64 `protobuf:"varint,3,opt,name=filed_through,json=filedThrough,proto3" json:"filed_through,omitempty"`
 	// How far the batch's writer had come with its other writes.
-	Progress      *Progress `protobuf:"bytes,14,opt,name=progress,proto3" json:"progress,omitempty"`
+	Progress *Progress `protobuf:"bytes,14,opt,name=progress,proto3" json:"progress,omitempty"`
+	// With filed_through: how far the stream of pages had come once they were written.
+	LastPage      uint64 `protobuf:"varint,15,opt,name=last_page,json=lastPage,proto3" json:"last_page,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,6 +200,13 @@ func (x *Batch) GetProgress() *Progress {
 		return x.Progress
 	}
 	return nil
+}
+
+func (x *Batch) GetLastPage() uint64 {
+	if x != nil {
+		return x.LastPage
+	}
+	return 0
 }
 
 // Progress is how far the bus had acknowledged what one replica wrote to the queues.
@@ -377,12 +386,13 @@ const file_dataprism_ledger_v1_ledger_proto_rawDesc = "" +
 	"\achained\x18\x06 \x01(\bR\achained\x12\x1f\n" +
 	"\vlapses_unix\x18\a \x01(\x03R\n" +
 	"lapsesUnix\x12\x1c\n" +
-	"\toverdraws\x18\b \x01(\bR\toverdraws\"\xb8\x01\n" +
+	"\toverdraws\x18\b \x01(\bR\toverdraws\"\xd5\x01\n" +
 	"\x05Batch\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\rR\aversion\x125\n" +
 	"\acharges\x18\x02 \x03(\v2\x1b.dataprism.ledger.v1.ChargeR\acharges\x12#\n" +
 	"\rfiled_through\x18\x03 \x01(\x04R\ffiledThrough\x129\n" +
-	"\bprogress\x18\x0e \x01(\v2\x1d.dataprism.ledger.v1.ProgressR\bprogress\"s\n" +
+	"\bprogress\x18\x0e \x01(\v2\x1d.dataprism.ledger.v1.ProgressR\bprogress\x12\x1b\n" +
+	"\tlast_page\x18\x0f \x01(\x04R\blastPage\"s\n" +
 	"\bProgress\x12\x16\n" +
 	"\x06writer\x18\x01 \x01(\tR\x06writer\x12\x18\n" +
 	"\arecords\x18\x02 \x01(\x04R\arecords\x12\x18\n" +

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 
@@ -93,7 +94,7 @@ func (u *unit) isReady(ctx context.Context) bool {
 	}
 	defer res.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(res.Body, 256))
-	return err == nil && string(body) == service.Ready(u.process.pid())
+	return err == nil && strings.HasPrefix(string(body), service.Ready(u.process.pid()))
 }
 
 // stop asks the process to end, and kills it if it has not in time. Signalling

@@ -94,6 +94,11 @@ func (s *Server) act(ctx context.Context, kind auditlog.Kind, stated *oversightv
 	if err := do(&event); err != nil {
 		return s.deny(ctx, event, err)
 	}
+	// The act's own record came before its write, so only a later position shows if that write is lost.
+	// The act is in force whatever comes of this, and the state's watcher tries again.
+	if err := s.State.RecordPosition(context.WithoutCancel(ctx), s.Audit); err != nil {
+		s.Log.Warn("cannot record the position of the shared state", "error", err)
+	}
 	return nil
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/grant"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
-	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 	"github.com/dataprism-go/dataprism/internal/platform/privacyconfig"
 	"github.com/dataprism-go/dataprism/internal/platform/rpc"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
@@ -72,9 +71,8 @@ func Run(ctx context.Context, configPath string) error {
 	if err != nil {
 		return err
 	}
-	budgets := ledger.New(conn, p.Log)
-	p.OnClose(budgets.Close)
-	shared := state.New(conn, budgets)
+	shared, budgets := openState(p, conn, audit)
+	watcher := &state.Watcher{Store: shared, Audit: audit, Log: p.Log}
 	s := &server{
 		gate: &admission.Gate{
 			Deployment: cfg.Deployment, Policy: pol, Catalog: cat,
@@ -96,13 +94,6 @@ func Run(ctx context.Context, configPath string) error {
 	running := &live{}
 	running.current.Store(s)
 	p.OnChange("policy and catalog", watch, func(ctx context.Context) error { return running.reload(ctx, &cfg) })
-	p.Need("cannot read the shared state; the bus may have no quorum", func(ctx context.Context) bool {
-		if _, err := shared.Switches(ctx); err != nil {
-			return false
-		}
-		_, err := budgets.Totals(ctx)
-		return err == nil
-	})
 	grpcServer := p.GRPCServer()
 	privacyv1.RegisterPrivacyServiceServer(grpcServer, running)
 	deskv1.RegisterDeskServiceServer(grpcServer, running)
@@ -115,7 +106,7 @@ func Run(ctx context.Context, configPath string) error {
 	}
 	overseer.Register(grpcServer)
 	progress := progressKeeper{conn: conn, ledger: budgets, audit: audit, reverse: s.reverse}
-	return p.Run(ctx, progress.note, progress.handOver, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
+	return p.Run(ctx, watcher.Run, progress.note, progress.handOver, func(ctx context.Context) error { return rpc.Serve(ctx, grpcServer, listener) })
 }
 
 // isAmong is false for a key that could not be read, which has a fault of its own.
