@@ -59,8 +59,8 @@ test-compose-files: ## Load the files in deploy/compose/ with compose-go, and ch
 test-compose: ## Test the containers, and the walls between them; needs Docker
 	DATAPRISM_DOCKER=1 go test -count=1 -timeout 15m -v -run '^TestCompose$$' ./test/compose
 
-test-faults: ## Kill and cut off each replica under load; needs Docker
-	DATAPRISM_DOCKER=1 go test -count=1 -timeout 25m -v -run '^TestFaults$$' ./test/compose
+test-faults: ## Kill and cut off each replica, fill disks and lose the bus, under load; needs Docker
+	DATAPRISM_DOCKER=1 go test -count=1 -timeout 25m -v -run '^TestFaults' ./test/compose
 
 # The folder of labelled texts and word lists that docs/tagger.md describes. It reaches the shell as data.
 train eval: export NER_DATA := $(or $(value DATA),../shared/data/ner)

@@ -67,6 +67,22 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: Approvers were not told of a request or a call. It still waits in the console.
+      - alert: DataPrismBusDiskLow
+        expr: dataprism_bus_free_bytes < 256 * 1024 * 1024
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: The bus's disk is nearly full. The bus stops serving when less than 1 MiB is free.
+      - alert: DataPrismBusStoreFailing
+        expr: increase(dataprism_bus_store_failures_total[15m]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: The bus could not write to its store, and stopped NATS. Its log says why.
+      - alert: DataPrismBusStoreDamaged
+        expr: dataprism_bus_damaged_files > 0
+        labels: {severity: page}
+        annotations:
+          summary: The bus found damaged or missing messages in its store. Its log names the files.
       - alert: DataPrismCertificateExpiring
         expr: dataprism_certificate_expiry_timestamp_seconds - time() < 14 * 86400
         labels: {severity: ticket}

@@ -3,7 +3,6 @@ package compose
 import (
 	"fmt"
 	"maps"
-	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
@@ -37,14 +36,25 @@ func cutOff(t *testing.T, c *container) func() {
 	}
 }
 
-func TestFaults(t *testing.T) {
-	needDocker(t)
+func newSiteForLoad(t *testing.T) *site {
 	s := newSite(t)
 	s.Write("policy.yaml", strings.ReplaceAll(s.Read("policy.yaml"), "real_ids: 200", "real_ids: 1000")+
 		fmt.Sprintf("limits: {reads_per_subject: %d, calls_per_minute: 100000}\n", reads))
-	s.up(t, "--ha")
+	return s
+}
+
+// startLoad returns once its calls are served.
+func (s *site) startLoad(t *testing.T) *load {
 	l := startLoad(t, s.Ready().MCP, s.Token(stack.Who{Role: "investigator", Case: "CASE-1"}))
 	l.awaitService(t, time.Now())
+	return l
+}
+
+func TestFaults(t *testing.T) {
+	needDocker(t)
+	s := newSiteForLoad(t)
+	s.up(t, "--ha")
+	l := s.startLoad(t)
 
 	for _, f := range []struct {
 		name  string
@@ -53,11 +63,7 @@ func TestFaults(t *testing.T) {
 		for _, name := range []string{"gateway-1", "gateway-2", "orchestrator-1", "orchestrator-2", "privacy-1", "privacy-2", "bus-1", "bus-2", "bus-3"} {
 			t.Run(f.name+" "+name, func(t *testing.T) {
 				defer s.inflict(t, l, f.apply, name)()
-				lost := time.Now()
-				after := l.awaitService(t, lost)
-				if t.Logf("served again after %v: %v", after, tally(l.since(lost))); after > recoveryTime {
-					t.Errorf("that is over %v", recoveryTime)
-				}
+				l.demandService(t)
 			})
 		}
 		t.Run(f.name+" the quorum", func(t *testing.T) {
@@ -65,6 +71,21 @@ func TestFaults(t *testing.T) {
 			l.awaitRefusals(t)
 		})
 	}
+	s.testPromises(t, l)
+}
+
+// demandService wants calls to be served again within recoveryTime from now.
+func (l *load) demandService(t *testing.T) {
+	now := time.Now()
+	after := l.awaitService(t, now)
+	t.Logf("served again after %v: %v", after, tally(l.since(now)))
+	if after > recoveryTime {
+		t.Errorf("that is over %v", recoveryTime)
+	}
+}
+
+// testPromises stops the load, and checks what has to hold whatever the faults were.
+func (s *site) testPromises(t *testing.T, l *load) {
 	l.stop()
 	t.Run("no budget is overspent", l.testBudgets)
 	calls := l.since(time.Time{})
@@ -86,13 +107,15 @@ func (s *site) inflict(t *testing.T, l *load, f fault, names ...string) func() {
 			mend()
 		}
 		mended := time.Now()
-		for _, name := range names {
-			stack.Eventually(t, name+" is ready", func() bool {
-				return exec.Command("docker", "exec", s.containers[name].ID, "/dataprism", "health", "--config", "/service/config.yaml").Run() == nil
-			})
-		}
+		s.awaitReady(t, names...)
 		ready := time.Now()
 		t.Logf("mended: ready after %v, and served %v after that", ready.Sub(mended).Round(100*time.Millisecond), l.awaitService(t, ready))
+	}
+}
+
+func (s *site) awaitReady(t *testing.T, names ...string) {
+	for _, name := range names {
+		stack.Eventually(t, name+" is ready", func() bool { return s.containers[name].health().Run() == nil })
 	}
 }
 
@@ -106,7 +129,8 @@ func (l *load) awaitRefusals(t *testing.T) {
 		return len(calls) >= count && !slices.ContainsFunc(calls[:count], func(c call) bool { return !c.done })
 	})
 	counts := tally(calls[:count])
-	if t.Logf("without a quorum: %v", counts); counts["answered"]+counts["no reply"] > 0 {
+	t.Logf("meanwhile: %v", counts)
+	if counts["answered"]+counts["no reply"] > 0 {
 		t.Error("every call should have been refused")
 	}
 }
