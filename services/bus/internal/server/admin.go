@@ -71,7 +71,7 @@ func ProvisionCommand() *cobra.Command {
 			for account, admin := range adminNames {
 				if name == admin {
 					streams := bus.Streams(account, int64(size))
-					if err = provision(cmd.Context(), args[0], streams, replicas, nats.Secure(config)); err == nil {
+					if err = provision(cmd.Context(), args[0], streams, replicas, provisionTime, nats.Secure(config)); err == nil {
 						fmt.Fprintf(cmd.OutOrStdout(), "%s has its %s\n", account, plain.Count(len(streams), "stream"))
 					}
 					return err
@@ -92,7 +92,8 @@ func ProvisionCommand() *cobra.Command {
 const provisionTime = 10 * time.Second
 
 // provision creates streams, or brings them up to date. What they hold is kept.
-func provision(ctx context.Context, url string, streams []jetstream.StreamConfig, replicas int, options ...nats.Option) error {
+// It waits for each stream for as long as wait.
+func provision(ctx context.Context, url string, streams []jetstream.StreamConfig, replicas int, wait time.Duration, options ...nats.Option) error {
 	conn, err := nats.Connect(url, append(options, nats.Timeout(provisionTime))...)
 	if err != nil {
 		return err
@@ -104,7 +105,7 @@ func provision(ctx context.Context, url string, streams []jetstream.StreamConfig
 	}
 	for _, stream := range streams {
 		stream.Replicas = replicas
-		ctx, cancel := context.WithTimeout(ctx, provisionTime)
+		ctx, cancel := context.WithTimeout(ctx, wait)
 		_, err := js.CreateOrUpdateStream(ctx, stream)
 		cancel()
 		if err != nil {

@@ -17,7 +17,11 @@ import (
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
 
-const clusterReplicas = 3
+const (
+	clusterReplicas = 3
+	// attemptTime is short because a cluster drops, without a reply, a request that comes during an election.
+	attemptTime = 2 * time.Second
+)
 
 // cluster makes the bus one of three or more nodes.
 type cluster struct {
@@ -51,12 +55,12 @@ func (c *cluster) apply(options *natsserver.Options, routeTLS *tls.Config) {
 // trying, since that takes the other nodes.
 func (k *keeper) createStreams(ctx context.Context, server *natsserver.Server) error {
 	if k.config.Cluster == nil {
-		return k.provisionAccounts(ctx, server, 1)
+		return k.provisionAccounts(ctx, server, 1, provisionTime)
 	}
 	for tries := 1; ; tries++ {
 		err := errors.New("the cluster has no leader")
 		if server.JetStreamIsCurrent() {
-			err = k.provisionAccounts(ctx, server, clusterReplicas)
+			err = k.provisionAccounts(ctx, server, clusterReplicas, attemptTime)
 		}
 		if err == nil {
 			return nil
@@ -83,14 +87,14 @@ func (k *keeper) asAdmin(server *natsserver.Server, account bus.Account) ([]nats
 	return []nats.Option{nats.InProcessServer(server), nats.Nkey(public, admin.Sign), nats.NoReconnect()}, nil
 }
 
-func (k *keeper) provisionAccounts(ctx context.Context, server *natsserver.Server, replicas int) error {
+func (k *keeper) provisionAccounts(ctx context.Context, server *natsserver.Server, replicas int, wait time.Duration) error {
 	for account := range k.admins {
 		options, err := k.asAdmin(server, account)
 		if err != nil {
 			return err
 		}
 		streams := bus.Streams(account, int64(k.config.Buffer))
-		err = provision(ctx, "", streams, replicas, options...)
+		err = provision(ctx, "", streams, replicas, wait, options...)
 		if err != nil {
 			return err
 		}
