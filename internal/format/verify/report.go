@@ -86,6 +86,7 @@ func fileFault(path, format string, args ...any) *Fault {
 
 // consequences ends the warning about those incidents that leave something missing.
 var consequences = map[auditlog.Code]string{
+	auditlog.StateLost:     "; pauses, scopes or budgets were lost, and calls were refused until they were recovered",
 	auditlog.RecordsLost:   "; answers may have left that the log does not show",
 	auditlog.EntriesLost:   "; the reverse index lacks entries, so some pseudonyms may not be reversible",
 	auditlog.QueueReplaced: "; the bus lost a queue, and with it the last messages of any service that died at that moment",

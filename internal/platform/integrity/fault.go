@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
@@ -46,6 +47,17 @@ func Unreadable(stream, subject string) Fault {
 
 // IsScoped reports whether only one scope is affected.
 func (f Fault) IsScoped() bool { return f.Scope != scope.ID{} }
+
+// in returns a generation that has only this fault.
+func (f Fault) in(generation uint64) Generation {
+	g := Generation{Baseline: auditlog.Position{Generation: generation}}
+	if f.IsScoped() {
+		g.Damaged = []string{f.Scope.String()}
+	} else {
+		g.Lost = f.Reason
+	}
+	return g
+}
 
 func (f Fault) Error() string {
 	if f.IsScoped() {

@@ -265,13 +265,7 @@ func (m *Monitor) merge(other Generation) Generation {
 
 // record makes a confirmed fault last for as long as its generation does.
 func (m *Monitor) record(ctx context.Context, generation uint64, fault Fault) {
-	found := Generation{Baseline: auditlog.Position{Generation: generation}}
-	if fault.IsScoped() {
-		found.Damaged = []string{fault.Scope.String()}
-	} else {
-		found.Lost = fault.Reason
-	}
-	m.merge(found)
+	m.merge(fault.in(generation))
 	m.publish(context.WithoutCancel(ctx))
 }
 

@@ -54,7 +54,8 @@ func (s *shared) vouch(ctx context.Context, request bus.VouchRequest) (auditlog.
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.sink.knows(request.Writer) {
+	// doctor names no writer, and gets the position as far as the queue was settled.
+	if request.Writer != "" && !s.sink.knows(request.Writer) {
 		return auditlog.Position{}, errUnknownWriter
 	}
 	for _, loss := range s.sink.undelivered(request.Progress) {
