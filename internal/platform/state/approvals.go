@@ -111,7 +111,7 @@ func (s *Store) PendingApprovals(ctx context.Context, since, now time.Time, limi
 			return nil, false, unavailable(err)
 		}
 		var a Approval
-		if err := decode(ctx, view, bus.ApprovalStream, message, &a); err != nil {
+		if err := decodeOrReport(ctx, view, bus.ApprovalStream, message, &a); err != nil {
 			return nil, false, err
 		}
 		if a.Status == Pending && now.Before(a.Expires) && matches(a) {

@@ -142,7 +142,7 @@ func questions(t *testing.T, s *Store) []func() (string, error) {
 			if err != nil {
 				return "", err
 			}
-			totals, err := s.ledger.Totals(t.Context(), reads(id).inLedger())
+			totals, err := s.ledger.Totals(t.Context(), reads(id).InLedger())
 			return fmt.Sprint(pin, totals), err
 		})
 	}

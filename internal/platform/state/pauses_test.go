@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
-	"github.com/dataprism-go/dataprism/internal/platform/bus"
-	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 )
 
 var everything = auditlog.Target{Kind: auditlog.TargetAll}
@@ -33,7 +31,7 @@ func TestAPauseWithoutATenantHoldsForEveryTenant(t *testing.T) {
 	const released = `{"v":1,"value":{"pauses":[{"target":{"kind":"all"},` +
 		`"by":{"tenant":"a","principal":"bo"},"since":"2026-01-31T10:00:00Z","note":"why"}],"closures":3}}`
 	var switches Switches
-	if err := decode(t.Context(), integrity.View{}, bus.ScopeStream, bus.Message{Data: []byte(released)}, &switches); err != nil {
+	if err := decode([]byte(released), &switches); err != nil {
 		t.Fatal(err)
 	}
 	if !switches.Covers("b", everything) {

@@ -125,7 +125,7 @@ func readScopes(ctx context.Context, view integrity.View, selectors []bus.Select
 			continue
 		}
 		stored := storedScope{Scope: Scope{ID: id}, position: message.Seq}
-		if err := decode(ctx, view, bus.ScopeStream, message, &stored.Pin); err != nil {
+		if err := decodeOrReport(ctx, view, bus.ScopeStream, message, &stored.Pin); err != nil {
 			return nil, err
 		}
 		all = append(all, stored)

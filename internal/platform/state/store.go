@@ -70,17 +70,31 @@ type document struct {
 	Value   any `json:"value"`
 }
 
-var errLaterVersion = errors.New("a stored document is of a later version; upgrade this replica")
+var (
+	errUnreadable   = errors.New("a stored document is damaged")
+	errLaterVersion = errors.New("a stored document is of a later version; upgrade this replica")
+)
 
-// decode reports a document that cannot be read as damage, unless a later release wrote it.
-func decode(ctx context.Context, view integrity.View, stream string, message bus.Message, into any) error {
+func decode(data []byte, into any) error {
 	d := document{Value: into}
-	err := json.Unmarshal(message.Data, &d)
+	err := json.Unmarshal(data, &d)
 	if d.Version > version {
-		return unavailable(errLaterVersion)
+		return errLaterVersion
 	}
 	if err != nil || d.Version != version {
-		return unavailable(view.Report(ctx, integrity.Unreadable(stream, message.Subject)))
+		return errUnreadable
+	}
+	return nil
+}
+
+// decodeOrReport reports a document that cannot be read as damage, unless a later release wrote it.
+func decodeOrReport(ctx context.Context, view integrity.View, stream string, message bus.Message, into any) error {
+	err := decode(message.Data, into)
+	if errors.Is(err, errUnreadable) {
+		err = view.Report(ctx, integrity.Unreadable(stream, message.Subject))
+	}
+	if err != nil {
+		return unavailable(err)
 	}
 	return nil
 }
@@ -94,7 +108,7 @@ func read(ctx context.Context, view integrity.View, stream, subject string, into
 	if err != nil {
 		return 0, unavailable(err)
 	}
-	return message.Seq, decode(ctx, view, stream, message, into)
+	return message.Seq, decodeOrReport(ctx, view, stream, message, into)
 }
 
 // errUnchanged, from a change, ends an update with nothing written.
