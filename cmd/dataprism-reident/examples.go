@@ -18,6 +18,8 @@ var examples = cli.Examples{
 	"rotate":  "store --config reident/config.yaml",
 
 	"discard-aside": "--config reident/config.yaml",
+	"acknowledge-gap": "--config witness/config.yaml    # shows the gap and its id" +
+		"\n  dataprism-reident acknowledge-gap --config witness/config.yaml --confirm \"$GAP\"",
 
 	"login":  asStaff + "\n  dataprism-reident login --max-age 0 --acr-values mfa " + asStaff + "    # a fresh and stronger sign-in",
 	"logout": asStaff,

@@ -19,6 +19,16 @@ groups:
         labels: {severity: page}
         annotations:
           summary: The log has recorded a gap, a fork, junk, a torn write or a lost queue. Run dataprism audit verify.
+      - alert: DataPrismWitnessRefusing
+        expr: dataprism_audit_witness_refusing > 0
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.witness }} has seen records that the log does not hold, and cosigns nothing. Run dataprism doctor."
+      - alert: DataPrismWitnessEvent
+        expr: increase(dataprism_witness_events_total[15m]) > 0 or (dataprism_witness_events_total > 0 unless dataprism_witness_events_total offset 15m)
+        labels: {severity: page}
+        annotations:
+          summary: "For the security team: the witness reports {{ $labels.event }}. Its log says what that means."
       - alert: DataPrismQueueLoss
         expr: dataprism_audit_loss_notice > 0
         labels: {severity: page}

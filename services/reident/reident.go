@@ -18,7 +18,7 @@ import (
 // Commands returns the security team's commands.
 func Commands() []*cobra.Command {
 	serve := service.Command("serve", "Keep the reverse index, and serve the console and the API", server.Run)
-	return slices.Concat([]*cobra.Command{serve, witness.Command()}, admin.Commands(), remote.Commands())
+	return slices.Concat([]*cobra.Command{serve, witness.Command(), witness.AcknowledgeCommand()}, admin.Commands(), remote.Commands())
 }
 
 // The config files, for the JSON Schemas that are derived from them.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/testing/testenv"
 	"github.com/dataprism-go/dataprism/test/stack"
@@ -41,7 +42,8 @@ func TestTheWitnessExposesAHistorySignedAgain(t *testing.T) {
 	stack.Eventually(t, "the witness refuses the fork", func() bool {
 		return regexp.MustCompile(`result="inconsistent"} [1-9]`).MatchString(s.HTTP(http.MethodGet, s.Ready().Metrics["witness"], "").Body)
 	})
-	wantAudit(t, 0, "a quorum of witnesses has seen 0", append(own, "--offline")...)
+	s.AwaitRecord("the sink's own finding", func(e auditlog.Event) bool { return e.Code == auditlog.LogRolledBack })
+	wantAudit(t, 1, "the first 0 are kept", append(own, "--offline")...)
 	wantAudit(t, 1, "history was rewritten", append(own, "--witness", s.Get("witness", "url"))...)
 	s.Down()
 	wantAudit(t, 1, "history was rewritten", "verify", s.Dir)

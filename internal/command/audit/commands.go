@@ -10,5 +10,6 @@ import (
 // Command returns audit.
 func Command() *cobra.Command {
 	return cli.Group("audit", "Work on the audit log",
-		verifyCommand(), keysCommand(), traceCommand(), replayCommand(), proveCommand(), checkCommand(), exportCommand(), archiveCommand())
+		verifyCommand(), keysCommand(), traceCommand(), replayCommand(), proveCommand(), checkCommand(), exportCommand(), archiveCommand(),
+		backupCommand(), restoreCommand())
 }

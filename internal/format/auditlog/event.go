@@ -6,6 +6,7 @@ import (
 	"time"
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
 	"github.com/dataprism-go/dataprism/internal/model/tool"
@@ -206,6 +207,9 @@ type Event struct {
 	Recovered *RecoveryRecord `json:"recovered,omitempty"`
 	// Change says how a start differs from the one before.
 	Change *ChangeRecord `json:"change,omitempty"`
+	// Rollback is what the log gave up, and Witness names the witness that an incident is about.
+	Rollback checkpoint.Rollback `json:"rollback,omitzero"`
+	Witness  string              `json:"witness,omitempty"`
 	// Message describes the message that an incident is about.
 	Message *MessageRecord `json:"message,omitempty"`
 	// Loss describes what a queue has lost, on an incident.

@@ -39,7 +39,7 @@ func Make(ctx context.Context, log store.Log, index int64, unwitnessed bool) ([]
 	}
 	hashes, err := tree.Open(log.Dir)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; %s", err, store.Remedy)
 	}
 	defer hashes.Close()
 	for line, err := range log.Records(ctx, index, min(index+1, c.N)) {
@@ -48,7 +48,8 @@ func Make(ctx context.Context, log store.Log, index int64, unwitnessed bool) ([]
 		}
 		path, err := tlog.ProveRecord(c.N, index, hashes)
 		if err != nil || tlog.CheckRecord(path, c.N, c.Hash, index, tlog.RecordHash(line.Bytes)) != nil {
-			return nil, fmt.Errorf("%s does not match the checkpoint; run `dataprism audit verify`", line.Place)
+			return nil, fmt.Errorf("%s does not match the checkpoint; run `dataprism audit verify`, and if that passes, %s is damaged: %s",
+				line.Place, tree.Path(log.Dir), store.Remedy)
 		}
 		p := proof.TLogProof{Index: uint64(index), Checkpoint: signed, ExtraData: line.Bytes} //nolint:gosec // a line's index is not negative
 		for _, hash := range path {

@@ -81,12 +81,12 @@ func (s Segment) Lines() iter.Seq2[Line, error] {
 			return
 		}
 		defer f.Close()
-		var info os.FileInfo
-		if err := locked(f, syscall.LOCK_SH, func() (err error) { info, err = f.Stat(); return err }); err != nil {
+		size, err := SettledSize(f)
+		if err != nil {
 			yield(Line{}, err)
 			return
 		}
-		reader := bufio.NewReaderSize(io.LimitReader(f, info.Size()), auditlog.MaxBatch)
+		reader := bufio.NewReaderSize(io.LimitReader(f, size), auditlog.MaxBatch)
 		line := Line{Place: Place{File: s.Path, Index: s.First - 1}}
 		for {
 			data, err := reader.ReadSlice('\n')
@@ -106,6 +106,27 @@ func (s Segment) Lines() iter.Seq2[Line, error] {
 			}
 		}
 	}
+}
+
+// Bytes returns the size of the segment's file, or zero if it cannot be found.
+func (s Segment) Bytes() int64 {
+	info, err := os.Stat(s.Path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// SettledSize returns the size of an open segment between two of the sink's writes.
+func SettledSize(f *os.File) (size int64, err error) {
+	err = locked(f, syscall.LOCK_SH, func() error {
+		info, err := f.Stat()
+		if err == nil {
+			size = info.Size()
+		}
+		return err
+	})
+	return size, err
 }
 
 func locked(f *os.File, how int, do func() error) error {

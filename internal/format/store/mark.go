@@ -33,6 +33,7 @@ type Mark struct {
 	Gap         *Gap                  `json:"gap,omitempty"`
 	Incidents   map[auditlog.Code]int `json:"incidents,omitempty"`
 	Unrecovered []string              `json:"unrecovered,omitempty"`
+	Rollbacks   []checkpoint.Rollback `json:"rollbacks,omitempty"`
 }
 
 // Gap is the first gap that the sink recorded. Index is that of the record after it.
@@ -55,7 +56,7 @@ func (l Log) Mark() (mark Mark, err error) {
 			return mark, nil
 		}
 	}
-	return Mark{}, fmt.Errorf("%s: it is not an archive mark of version 1 that this log signed", l.Path(Archived))
+	return Mark{}, fmt.Errorf("%s: it is not an archive mark of version 1 that this log signed; %s", l.Path(Archived), Remedy)
 }
 
 // WriteMark signs and stores the mark.

@@ -28,6 +28,14 @@ const (
 	Archived = "archived"
 )
 
+// The locks in the log's folder.
+const (
+	// SinkLock is held by whatever writes records.
+	SinkLock = "lock"
+	// ArchiveLock is held by whatever removes segments, or needs them to stay.
+	ArchiveLock = "archive.lock"
+)
+
 // Log is where a log is, and the keys that it is judged by.
 type Log struct {
 	Dir, CheckpointDir string
@@ -49,7 +57,7 @@ func (l Log) Checkpoint(name string) (trust.Checkpoint, []byte, error) {
 	}
 	c, err := l.Keys.OpenOwn(data)
 	if err != nil {
-		return c, nil, fmt.Errorf("%s: %w", l.Path(name), err)
+		return c, nil, fmt.Errorf("%s: %w; %s", l.Path(name), err, Remedy)
 	}
 	return c, data, nil
 }
@@ -64,8 +72,14 @@ func (l Log) Segments() ([]segments.Segment, Mark, error) {
 	if l.ArchiveDir != "" {
 		archived, err := segments.List(l.ArchiveDir)
 		all = append(all, archived...)
-		slices.SortStableFunc(all, func(a, b segments.Segment) int { return cmp.Compare(a.First, b.First) })
-		// Archiving copies a segment before it removes it.
+		// Archiving copies a segment before it removes it, and a backup can hold the start of one
+		// that was archived later. Of two with one name, the longer counts.
+		slices.SortStableFunc(all, func(a, b segments.Segment) int {
+			if a.First != b.First {
+				return cmp.Compare(a.First, b.First)
+			}
+			return cmp.Compare(b.Bytes(), a.Bytes())
+		})
 		return slices.CompactFunc(all, func(a, b segments.Segment) bool { return a.First == b.First }), Mark{}, err
 	}
 	if len(all) == 0 || all[0].First <= 0 {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -20,7 +19,7 @@ type File struct{ file *os.File }
 
 // Open opens the hashes of the log in dir for reading.
 func Open(dir string) (*File, error) {
-	f, err := os.Open(filepath.Join(dir, fileName))
+	f, err := os.Open(Path(dir))
 	return &File{f}, err
 }
 
@@ -72,7 +71,7 @@ type Writer struct {
 
 // NewWriter opens the hashes of the log in dir, as an empty tree.
 func NewWriter(dir string) (*Writer, error) {
-	f, err := os.OpenFile(filepath.Join(dir, fileName), os.O_CREATE|os.O_RDWR, 0o600)
+	f, err := os.OpenFile(Path(dir), os.O_CREATE|os.O_RDWR, 0o600)
 	return &Writer{File: File{f}}, err
 }
 
@@ -87,8 +86,10 @@ func (w *Writer) Resume(from tlog.Tree) bool {
 }
 
 // Add appends a record, given without its newline.
-func (w *Writer) Add(line []byte) {
-	w.frontier.add(tlog.RecordHash(line), func(hash tlog.Hash) { w.unwritten = append(w.unwritten, hash[:]...) })
+func (w *Writer) Add(line []byte) { w.addLeaf(tlog.RecordHash(line)) }
+
+func (w *Writer) addLeaf(leaf tlog.Hash) {
+	w.frontier.add(leaf, func(hash tlog.Hash) { w.unwritten = append(w.unwritten, hash[:]...) })
 }
 
 // Tree returns the size and the root hash of all that was added.

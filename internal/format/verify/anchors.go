@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	cosignature "github.com/transparency-dev/formats/note"
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
@@ -22,6 +21,8 @@ type anchor struct {
 	tlog.Tree
 	// from is the file or URL that it came from.
 	from string
+	// independent is set if it came from a witness or the verifier, and not from the log's own folder.
+	independent bool
 }
 
 // anchors gathers the checkpoints. That comes before the segments are read, so
@@ -32,6 +33,11 @@ type anchors struct {
 	latest    tlog.Tree
 	witnesses []WitnessReport
 	answers   []Answer
+	// contradicted is set if the first anchor that the log failed to extend was an independent one.
+	contradicted bool
+	// acknowledged holds the rollbacks that witnesses have signed, and pending those that the sink has yet to record.
+	acknowledged []Rollback
+	pending      []checkpoint.Rollback
 }
 
 func gather(ctx context.Context, log store.Log, o Options) (*anchors, error) {
@@ -51,16 +57,27 @@ func gather(ctx context.Context, log store.Log, o Options) (*anchors, error) {
 			return a, fileFault(string(url), "%v", err)
 		}
 	}
-	for _, path := range o.Checkpoints {
+	files := make([]trust.Checkpoint, len(o.Checkpoints))
+	for i, path := range o.Checkpoints {
 		data, err := checkpoint.ReadFile(path, checkpoint.MaxSize)
 		if err != nil {
 			return a, err
 		}
-		c, err := a.keys.Open(data)
-		if err != nil {
+		if files[i], err = a.keys.Open(data); err != nil {
 			return a, fileFault(path, "%v", err)
 		}
-		a.add(c, path, true)
+		if err := a.addAcknowledgements(files[i]); err != nil {
+			return a, fileFault(path, "%v", err)
+		}
+	}
+	for i, c := range files {
+		if !a.givenUp(c) {
+			a.add(c, o.Checkpoints[i], true)
+		}
+	}
+	var err error
+	if a.pending, err = log.PendingRollbacks(); err != nil {
+		return a, err
 	}
 	for _, name := range []string{store.Witnessed, store.Latest} {
 		path := log.Path(name)
@@ -114,22 +131,25 @@ func (a *anchors) addCosigned(data []byte, from string) error {
 	if len(c.Cosignatures) == 0 {
 		return errors.New("the witness's reply has no cosignature by a known witness key")
 	}
+	if err := a.addAcknowledgements(c); err != nil {
+		return fmt.Errorf("the witness's reply does not count: %w", err)
+	}
 	a.add(c, from, true)
 	for i, signature := range c.Cosignatures {
-		at, _ := cosignature.CoSigV1Timestamp(signature) // a good cosignature has one
-		a.answers = append(a.answers, Answer{URL: from, Witness: a.witnesses[i].Name, Records: c.N, Time: at.UTC()})
+		a.answers = append(a.answers, Answer{URL: from, Witness: a.witnesses[i].Name, Records: c.N, Time: checkpoint.CosignedAt(signature)})
 	}
 	slices.SortFunc(a.answers, func(x, y Answer) int { return cmp.Or(cmp.Compare(x.URL, y.URL), cmp.Compare(x.Witness, y.Witness)) })
 	return nil
 }
 
 func (a *anchors) add(c trust.Checkpoint, from string, independent bool) {
-	a.all = append(a.all, anchor{c.Tree, from})
+	a.all = append(a.all, anchor{c.Tree, from, independent})
 	for i, signature := range c.Cosignatures {
 		w := &a.witnesses[i]
-		if w.Confirmed = w.Confirmed || independent; c.N >= w.Records {
-			at, _ := cosignature.CoSigV1Timestamp(signature) // a good cosignature has one
-			w.Records, w.Time = c.N, at.UTC()
+		w.Confirmed = w.Confirmed || independent
+		if c.N >= w.Records {
+			w.Records = c.N
+			w.Time = checkpoint.CosignedAt(signature)
 		}
 	}
 }

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/format/prooflog"
 	"github.com/dataprism-go/dataprism/internal/format/segments"
 	"github.com/dataprism-go/dataprism/internal/format/store"
@@ -47,6 +49,7 @@ type chains struct {
 	// announced is the gap that the sink says the next record follows, and gap is the first such.
 	announced *auditlog.MessageRecord
 	gap       *Fault
+	rollbacks []checkpoint.Rollback
 }
 
 func newChains(log store.Log, mark store.Mark, earlier *chains) *chains {
@@ -56,6 +59,7 @@ func newChains(log store.Log, mark store.Mark, earlier *chains) *chains {
 	}
 	c.position = mark.Position
 	maps.Copy(c.incidents, mark.Incidents)
+	c.rollbacks = slices.Clone(mark.Rollbacks)
 	for _, digest := range mark.Unrecovered {
 		c.aside[digest] = true
 	}
@@ -163,6 +167,9 @@ func (c *chains) noteIncident(link auditlog.Link, line []byte, place segments.Pl
 	}
 	if e.Kind == auditlog.Incident {
 		c.incidents[e.Code] += max(e.Repeats, 1)
+	}
+	if rollback, is := auditlog.RollbackIn(line); is && !slices.Contains(c.rollbacks, rollback) {
+		c.rollbacks = append(c.rollbacks, rollback)
 	}
 	switch {
 	case bySink && e.Code == auditlog.RecordsLost && e.Loss != nil:

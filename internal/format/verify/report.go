@@ -20,6 +20,10 @@ type Report struct {
 	OK bool `json:"ok"`
 	// Fault is the first thing found wrong.
 	Fault *Fault `json:"fault,omitempty"`
+	// Remedy says what mends the fault. A recorded gap has none.
+	Remedy string `json:"remedy,omitempty"`
+	// Rollbacks lists each time that the log went back to an earlier state.
+	Rollbacks []Rollback `json:"rollbacks,omitempty"`
 	// Records includes the Archived ones, which were not read.
 	Records  int64 `json:"records"`
 	Archived int64 `json:"archived"`
@@ -126,6 +130,12 @@ func (r Report) Warnings() []string {
 func (r Report) Print(out io.Writer) {
 	if r.Fault != nil {
 		fmt.Fprintf(out, "failed: %v\n", r.Fault)
+		for _, rollback := range r.Rollbacks {
+			fmt.Fprintln(out, "gap:", rollback)
+		}
+		if r.Remedy != "" {
+			fmt.Fprintln(out, "remedy:", r.Remedy)
+		}
 		if r.gapped { // the whole log was read, so its warnings are complete
 			for _, warning := range r.Warnings() {
 				fmt.Fprintln(out, "warning:", warning)

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -46,12 +47,27 @@ func Log(ctx context.Context, log store.Log, o Options) (Report, error) {
 	}
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		report.Fault, err = fault, nil
+		report.Remedy = remedy(fault, a, o)
 	}
 	report.OK = err == nil && report.Fault == nil && (!o.Strict || len(report.Warnings()) == 0 && report.Witnessed == report.Records)
 	return report, err
 }
 
-// Gapped reports whether the only fault is a gap that the sink recorded: what
+// remedy says what mends a fault that is not a recorded gap.
+func remedy(fault *Fault, a *anchors, o Options) string {
+	if a.contradicted {
+		return RollbackRemedy
+	}
+	if slices.Contains(o.Checkpoints, fault.File) || slices.Contains(o.Witnesses, checkpoint.URL(fault.File)) {
+		return "get a good checkpoint from the witness or its owner"
+	}
+	return "if this is damage and not tampering, " + store.Remedy
+}
+
+// RollbackRemedy is what to do about a witness that has seen records which the log does not hold.
+const RollbackRemedy = "restore a later backup if there is one; if not, start audit, and have the witness's owner run `dataprism-reident acknowledge-gap`"
+
+// Gapped reports whether the only faults are gaps that the sink or a witness recorded: what
 // the log holds is genuine, but not all that was written.
 func (r Report) Gapped() bool { return r.gapped }
 
@@ -67,7 +83,9 @@ func check(ctx context.Context, log store.Log, o Options, a *anchors, report *Re
 	err = first.run(ctx, all)
 	report.Records, report.Archived, report.Writers = first.tree.Size, mark.Tree.Size, len(first.chains.byWriter)
 	report.Incidents, report.Unrecovered = first.chains.incidents, len(first.chains.aside)
+	report.Rollbacks = mergeRollbacks(a.acknowledged, slices.Concat(first.chains.rollbacks, a.pending))
 	if fault, ok := errors.AsType[*Fault](err); ok {
+		a.contradicted = first.contradicted
 		// A second pass checks the signatures that the first let go by, to name the first bad one.
 		if earlier, ok := errors.AsType[*Fault](newPass(log, Options{}, a, mark, first.chains).run(ctx, all)); ok {
 			fault = earlier
@@ -77,7 +95,11 @@ func check(ctx context.Context, log store.Log, o Options, a *anchors, report *Re
 		return err
 	}
 	report.Witnessed, report.Unwitnessed = a.seenBy(log.Keys.Quorum), report.Records-a.seenBy(1)
-	report.Fault, report.gapped = first.chains.gap, first.chains.gap != nil
+	report.Fault = first.chains.gap
+	if report.Fault == nil && len(report.Rollbacks) > 0 {
+		report.Fault = fileFault(log.Dir, "the log has a gap from a rollback, and nothing else is wrong")
+	}
+	report.gapped = report.Fault != nil
 	return nil
 }
 
@@ -90,11 +112,15 @@ type pass struct {
 	tree   tree.Frontier
 	// ahead holds the anchors that are still to be reached, smallest first.
 	ahead []anchor
+	// whole is the size of the tree at the end of the last batch that showed no fault.
+	whole int64
+	// contradicted is set if the pass failed at independent anchors alone, so that no file is damaged.
+	contradicted bool
 }
 
 func newPass(log store.Log, o Options, a *anchors, mark store.Mark, earlier *chains) *pass {
 	return &pass{
-		log: log, o: o, total: a.latest.N, ahead: a.all, chains: newChains(log, mark, earlier),
+		log: log, o: o, total: a.latest.N, whole: mark.Tree.Size, ahead: a.all, chains: newChains(log, mark, earlier),
 		tree: tree.Frontier{Size: mark.Tree.Size, Roots: slices.Clone(mark.Tree.Roots)},
 	}
 }
@@ -109,7 +135,7 @@ func (p *pass) run(ctx context.Context, all []segments.Segment) error {
 			return fileFault(segment.Path, "the sink writes no file of such a name")
 		}
 		if segment.First != p.tree.Size {
-			return &Fault{segments.Place{File: segment.Path, Number: 1, Index: p.tree.Size}, "this segment does not start where the one before it ends; records or segments are missing or added"}
+			return &Fault{segments.Place{File: segment.Path, Number: 1, Index: p.tree.Size}, p.discontinuity()}
 		}
 		if p.o.Boundary != nil {
 			p.o.Boundary(segment, p.mark)
@@ -128,7 +154,8 @@ func (p *pass) run(ctx context.Context, all []segments.Segment) error {
 		return fault
 	}
 	if len(p.ahead) > 0 {
-		return &Fault{end, "the log ends here, but " + p.ahead[0].from + " covers more; records were removed"}
+		p.contradicted = !slices.ContainsFunc(p.ahead, func(a anchor) bool { return !a.independent })
+		return &Fault{end, "the log ends here, but " + p.ahead[0].from + " covers more; records were removed, or " + segments.Name(p.tree.Size) + " is missing"}
 	}
 	if p.tree.Size == 0 {
 		return fileFault(p.log.Dir, "the log holds no record")
@@ -136,11 +163,21 @@ func (p *pass) run(ctx context.Context, all []segments.Segment) error {
 	return nil
 }
 
+// discontinuity describes a segment that does not start at the next record, and names the files that could explain it.
+func (p *pass) discontinuity() string {
+	return fmt.Sprintf("this segment does not start where the one before it ends; records or segments are missing or added: look for %s, the end of the segment before it, or a later %s",
+		segments.Name(p.tree.Size), p.log.Path(store.Archived))
+}
+
 func (p *pass) add(line segments.Line) *Fault {
 	if fault := p.chains.add(line); fault != nil {
 		return fault
 	}
-	if p.tree.Add(tlog.RecordHash(line.Bytes)); p.tree.Size%progressEvery == 0 && p.o.Progress != nil {
+	p.tree.Add(tlog.RecordHash(line.Bytes))
+	if p.chains.openWriter == "" {
+		p.whole = p.tree.Size
+	}
+	if p.tree.Size%progressEvery == 0 && p.o.Progress != nil {
 		p.o.Progress(p.tree.Size, max(p.total, p.tree.Size))
 	}
 	return p.reach()
@@ -151,9 +188,10 @@ func (p *pass) reach() *Fault {
 	for ; len(p.ahead) > 0 && p.ahead[0].N <= p.tree.Size; p.ahead = p.ahead[1:] {
 		switch a := p.ahead[0]; {
 		case a.N == p.tree.Size && a.Tree != p.tree.Tree():
+			p.contradicted = a.independent
 			return fileFault(a.from, "the log's first %d records are not those that this checkpoint covers; history was rewritten", a.N)
 		case a.N < p.tree.Size && !p.beginsWith(a.Tree):
-			return fileFault(a.from, "nothing proves that the archived records are those that this checkpoint covers; name their folder with --archive")
+			return fileFault(a.from, "nothing proves that the archived records are those that this checkpoint covers; name their folder with --archive, and if that passes, %s is damaged", tree.Path(p.log.Dir))
 		}
 	}
 	return nil
@@ -181,6 +219,7 @@ func (p *pass) mark() store.Mark {
 		mark.Heads[writer] = c.Head
 	}
 	mark.Incidents, mark.Unrecovered = maps.Clone(p.chains.incidents), slices.Sorted(maps.Keys(p.chains.aside))
+	mark.Rollbacks = slices.Clone(p.chains.rollbacks)
 	if gap := p.chains.gap; gap != nil {
 		mark.Gap = &store.Gap{Index: gap.Index, Problem: gap.Problem}
 	}

@@ -32,7 +32,7 @@ type Result struct {
 // Run moves all but the newest keep segments, at least one, into the folder to.
 // It can be run again after a crash.
 func Run(ctx context.Context, log store.Log, signer note.Signer, to string, keep int, o verify.Options) (Result, error) {
-	lock, err := filelock.Acquire(filepath.Join(log.Dir, "archive.lock"))
+	lock, err := filelock.Acquire(filepath.Join(log.Dir, store.ArchiveLock))
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", log.Dir, err)
 	}
@@ -56,7 +56,7 @@ func Run(ctx context.Context, log store.Log, signer note.Signer, to string, keep
 		return Result{}, err
 	}
 	if !report.OK && !report.Gapped() { // the mark carries a recorded gap
-		return Result{}, fmt.Errorf("nothing was archived, because that would hide a fault: %w", report.Fault)
+		return Result{}, fmt.Errorf("nothing was archived, because that would hide a fault: %w; %s", report.Fault, report.Remedy)
 	}
 	if mark == nil {
 		return Result{Archived: report.Archived, Report: report}, nil
@@ -99,7 +99,7 @@ func copyInto(dir, path string) error {
 	}
 	target := filepath.Join(dir, filepath.Base(path))
 	if there, err := os.ReadFile(target); err == nil && !bytes.Equal(there, data) {
-		return fmt.Errorf("%s exists with other records; each log needs an archive folder of its own", target)
+		return fmt.Errorf("%s exists with other records; each log needs an archive folder of its own, and so does one that was rolled back", target)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

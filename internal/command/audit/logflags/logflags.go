@@ -86,7 +86,7 @@ func (f *Read) Verified(cmd *cobra.Command, dir string) (log store.Log, from, to
 	case report.OK || report.Gapped():
 		Warn(cmd, report)
 	default:
-		err = fmt.Errorf("%w; pass --unverified to read the log all the same", report.Fault)
+		err = fmt.Errorf("%w; %s; or pass --unverified to read the log all the same", report.Fault, report.Remedy)
 	}
 	return log, report.Archived, report.Records, err
 }

@@ -64,6 +64,9 @@ func Warn(cmd *cobra.Command, report verify.Report) {
 	if report.Gapped() {
 		cmd.PrintErrf("warning: %v\n", report.Fault)
 	}
+	for _, rollback := range report.Rollbacks {
+		cmd.PrintErrf("warning: %v\n", rollback)
+	}
 	for _, warning := range report.Warnings() {
 		cmd.PrintErrf("warning: %s\n", warning)
 	}

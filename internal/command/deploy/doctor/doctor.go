@@ -128,6 +128,7 @@ func examine(ctx context.Context, dir string, probe SourceProbe) (*report, error
 	}
 	r.agreement(configs)
 	r.index(ctx, configs[identity.Reident])
+	r.auditLog(ctx, configs[identity.Audit])
 	r.losses(configs[identity.Audit])
 	r.sharedState(ctx, configs[identity.Privacy])
 	r.desk(ctx, configs[identity.Privacy], configs[identity.Reident])

@@ -8,11 +8,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
 	"github.com/dataprism-go/dataprism/internal/format/segments"
 	"github.com/dataprism-go/dataprism/internal/format/store"
 	"github.com/dataprism-go/dataprism/internal/format/tree"
@@ -41,25 +43,67 @@ func open(ctx context.Context, set settings, start auditlog.Event) (*sink, error
 	if err != nil {
 		return nil, errors.Join(err, s.tree.Close())
 	}
-	err = s.record(start)
-	if err == nil && len(torn) > 0 {
-		err = s.incident(torn, auditlog.TornTail, auditlog.MessageRecord{})
-	}
-	if err == nil && damaged {
-		s.noticed(auditlog.LogDamaged)
-		err = s.record(auditlog.Event{Kind: auditlog.Incident, Code: auditlog.LogDamaged})
-	}
-	if err == nil {
-		err = s.commit()
-	}
-	if err == nil {
-		err = s.recoverAside()
-	}
-	if err != nil {
+	if err := s.recordStart(start, torn, damaged); err != nil {
 		s.close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// recordStart records the start, and what was found wrong at it.
+func (s *sink) recordStart(start auditlog.Event, torn []byte, damaged bool) error {
+	if err := s.record(start); err != nil {
+		return err
+	}
+	if len(torn) > 0 {
+		if err := s.incident(torn, auditlog.TornTail, auditlog.MessageRecord{}); err != nil {
+			return err
+		}
+	}
+	if damaged {
+		s.noticed(auditlog.LogDamaged)
+		if err := s.record(auditlog.Event{Kind: auditlog.Incident, Code: auditlog.LogDamaged}); err != nil {
+			return err
+		}
+	}
+	if err := s.commit(); err != nil {
+		return err
+	}
+	if err := s.recordRollbacks(); err != nil {
+		return err
+	}
+	return s.recoverAside()
+}
+
+// recordRollbacks records what a restore gave up. A stored cosigned checkpoint
+// that the log does not extend shows the same of files that were put back by hand.
+func (s *sink) recordRollbacks() error {
+	rollbacks, err := s.PendingRollbacks()
+	if err != nil {
+		return err
+	}
+	var kept int64
+	var byHand checkpoint.Rollback
+	for _, c := range s.History() {
+		if s.tree.BeginsWith(c.Tree, s.checkpointed) {
+			kept = c.N
+		} else {
+			byHand = checkpoint.Rollback{Records: c.N, Root: c.Hash, Kept: min(kept, c.N-1)}
+		}
+	}
+	if byHand.Records > 0 {
+		rollbacks = append(rollbacks, byHand)
+	}
+	for _, rollback := range rollbacks {
+		s.noticed(auditlog.LogRolledBack)
+		if err := s.record(auditlog.Event{Kind: auditlog.Incident, Code: auditlog.LogRolledBack, Rollback: rollback}); err != nil {
+			return err
+		}
+	}
+	if err := s.commit(); err != nil {
+		return err
+	}
+	return os.RemoveAll(s.Path(store.Rollbacks))
 }
 
 func (s *sink) resumeTree(ctx context.Context, empty bool) error {
@@ -68,39 +112,36 @@ func (s *sink) resumeTree(ctx context.Context, empty bool) error {
 	case errors.Is(err, fs.ErrNotExist) && empty:
 		return s.seal() // from now on, a log without a checkpoint has been tampered with
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("the log has records but %s is missing; restore it, or copy the witness's checkpoint there", s.Path(store.Latest))
+		return fmt.Errorf("the log has records but %s is missing; %s", s.Path(store.Latest), store.Remedy)
 	case err != nil:
 		return err
 	}
-	if s.checkpointed = last.N; s.tree.Resume(last.Tree) {
+	s.checkpointed = last.N
+	if !s.tree.Intact(last.Tree) {
+		// Nothing is written until the hashes are known to be right.
+		leaves := s.Leaves(ctx, last.N, &s.tree.File)
+		if computed, err := tree.Of(leaves); err == nil && computed == last.Tree {
+			return s.tree.Rebuild(leaves)
+		}
+	}
+	// Extending the tree takes only a few of its hashes.
+	if s.tree.Resume(last.Tree) {
 		return nil
 	}
-	// Nothing is written until the hashes are known to be right.
-	var rebuilt tree.Frontier
-	for line, err := range s.Records(ctx, 0, last.N) {
-		if err != nil {
-			return err
-		}
-		rebuilt.Add(tlog.RecordHash(line.Bytes))
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	if rebuilt.Tree() != last.Tree {
-		return errors.New("neither the stored hashes nor the segments match the last checkpoint; restore them, with any archived segments")
-	}
-	for line, err := range s.Records(ctx, 0, last.N) {
-		if s.tree.Add(line.Bytes); err == nil && line.Index%(1<<16) == 0 {
-			err = s.tree.Sync()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return s.tree.Sync()
+	return fmt.Errorf("neither %s nor the segments match %s; %s", tree.Path(s.Dir), s.Path(store.Latest), store.Remedy)
 }
 
 // resumeLog reads the segments that follow the snapshot, and opens the writer.
 func (s *sink) resumeLog(all []segments.Segment) (torn []byte, damaged bool, err error) {
 	snap := readSnapshot(s.Dir)
 	if snap.Records > s.checkpointed {
+		// Once the log had grown past it, this snapshot of a lost future would be believed.
+		if err := os.Remove(filepath.Join(s.Dir, snapshotName)); err != nil {
+			return nil, false, err
+		}
 		snap = snapshot{}
 	}
 	if len(all) > 0 && all[0].First > snap.Records {
@@ -115,7 +156,7 @@ func (s *sink) resumeLog(all []segments.Segment) (torn []byte, damaged bool, err
 			continue
 		}
 		if segment.First > s.tree.Size() {
-			return nil, false, fmt.Errorf("%s starts after the log's end; restore what is missing, or move it away", segment.Path)
+			return nil, false, fmt.Errorf("%s starts after the log's end, so a segment is missing or %s is outdated; %s", segment.Path, s.Path(store.Latest), store.Remedy)
 		}
 		damaged = damaged || !end.intact || segment.First != end.next
 		if end, err = s.scan(segment); err != nil {

@@ -3,7 +3,6 @@ package sink
 import (
 	"context"
 	"crypto/ed25519"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,7 +46,7 @@ func Run(ctx context.Context, configPath string) error {
 	if err := os.MkdirAll(cfg.Log.Dir, 0o700); err != nil {
 		return p.Fault("log_dir", err)
 	}
-	lock, err := filelock.Acquire(filepath.Join(cfg.Log.Dir, "lock"))
+	lock, err := filelock.Acquire(filepath.Join(cfg.Log.Dir, store.SinkLock))
 	if err != nil {
 		return p.Fault("log_dir", err)
 	}
@@ -76,6 +75,7 @@ func Run(ctx context.Context, configPath string) error {
 	live := &shared{sink: s, settle: func(ctx context.Context) error { return conn.Settle(ctx, bus.AuditStream, pace) }}
 	p.Need("cannot write to log_dir or checkpoint_dir; the disk may be full", live.canWrite)
 	exportLossNotices(p, cfg.Log)
+	collector.Resume(&s.tree.File, live.report)
 	failures := p.Counter("audit_write_failures_total", "Writes to the log that failed and will be tried again.").WithLabelValues()
 	stopped := make(chan struct{})
 	return p.Run(ctx, func(ctx context.Context) error {
@@ -90,7 +90,8 @@ func Run(ctx context.Context, configPath string) error {
 			return err
 		})
 		vouching.Wait()
-		return errors.Join(s.record(auditlog.Event{Kind: auditlog.Stop}), s.commit())
+		_, _, err := live.commitEvent(auditlog.Event{Kind: auditlog.Stop})
+		return err
 	}, func(ctx context.Context) error {
 		collector.Run(ctx, &s.tree.File, cfg.WitnessInterval.Std(), stopped)
 		return nil
@@ -103,11 +104,16 @@ func incidentCounter(p *service.Process) func(auditlog.Code) {
 	for _, code := range []auditlog.Code{
 		auditlog.JunkMessage, auditlog.ChainGap, auditlog.ChainFork, auditlog.TornTail, auditlog.LogDamaged,
 		auditlog.AsideFull, auditlog.RecordsLost, auditlog.EntriesLost, auditlog.QueueReplaced,
+		auditlog.LogRolledBack, auditlog.WitnessRefused, auditlog.WitnessForgot,
 	} {
 		incidents.WithLabelValues(string(code))
 	}
 	return func(code auditlog.Code) {
 		incidents.WithLabelValues(string(code)).Inc()
+		if code == auditlog.LogDamaged {
+			p.Log.Error("an incident", "code", code, "remedy", "`dataprism audit verify` names the file; "+store.Remedy)
+			return
+		}
 		p.Log.Error("an incident", "code", code)
 	}
 }

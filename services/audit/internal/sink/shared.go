@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -75,6 +76,27 @@ func (s *shared) holds(request bus.VouchRequest) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.sink.knows(request.Writer) && len(s.sink.undelivered(request.Progress)) == 0
+}
+
+// commitEvent adds an event to the sink's own chain, and returns its index and line once a checkpoint covers it.
+func (s *shared) commitEvent(event auditlog.Event) (int64, []byte, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.sink.commit(); err != nil {
+		return 0, nil, err
+	}
+	index := s.sink.tree.Size()
+	if err := s.sink.record(event); err != nil {
+		return 0, nil, err
+	}
+	line, _, _ := bytes.Cut(bytes.Clone(s.sink.pending), []byte{'\n'})
+	return index, line, s.sink.commit()
+}
+
+// report counts and records an incident with a witness.
+func (s *shared) report(incident auditlog.Event) (int64, []byte, error) {
+	s.sink.noticed(incident.Code)
+	return s.commitEvent(incident)
 }
 
 // canWrite tests a write, so that a full or broken disk shows before a record has to wait for it.

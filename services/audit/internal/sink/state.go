@@ -111,13 +111,25 @@ func (s *state) save(dir string, records int64) error {
 	if err != nil {
 		return err
 	}
-	return durable.WriteFile(filepath.Join(dir, snapshotName), data)
+	return durable.WriteFile(filepath.Join(dir, snapshotName), withSum(bytes.TrimSuffix(data, []byte("}"))))
+}
+
+// sumMember is a snapshot's last member. It holds the SHA-256 of all that comes before it.
+const sumMember = `,"sum":"`
+
+func withSum(members []byte) []byte {
+	return slices.Concat(members, []byte(sumMember+digest(members)+`"}`))
 }
 
 // readSnapshot returns an empty one if there is none to use. The segments then
 // take its place.
 func readSnapshot(dir string) (snap snapshot) {
-	if data, err := os.ReadFile(filepath.Join(dir, snapshotName)); err != nil || json.Unmarshal(data, &snap) != nil {
+	data, err := os.ReadFile(filepath.Join(dir, snapshotName))
+	if err != nil || json.Unmarshal(data, &snap) != nil {
+		return snapshot{}
+	}
+	// An earlier release wrote no sum.
+	if at := bytes.LastIndex(data, []byte(sumMember)); at >= 0 && !bytes.Equal(data, withSum(data[:at])) {
 		return snapshot{}
 	}
 	return snap

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
@@ -26,6 +27,7 @@ func (wit *witness) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /add-checkpoint", func(w http.ResponseWriter, r *http.Request) { wit.count(wit.add(w, r)) })
 	mux.HandleFunc("GET /{log}/checkpoint", wit.latest)
+	mux.HandleFunc("POST "+checkpoint.RollbackPath, wit.rollBack)
 	return mux
 }
 
@@ -74,6 +76,32 @@ func (wit *witness) add(w http.ResponseWriter, r *http.Request) (result string) 
 	wit.log.Error("cannot store a checkpoint", "log", log.origin, "error", err)
 	http.Error(w, "the checkpoint could not be stored", http.StatusInternalServerError)
 	return "failed"
+}
+
+func (wit *witness) rollBack(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, checkpoint.MaxSize))
+	var request checkpoint.RollbackRequest
+	if err != nil || json.Unmarshal(body, &request) != nil {
+		http.Error(w, "the body must be a request for a rollback, in at most 128 KiB of JSON", http.StatusBadRequest)
+		return
+	}
+	log := wit.logs[checkpoint.OriginHash(checkpoint.ClaimedOrigin(request.Checkpoint))]
+	if log == nil {
+		http.Error(w, "this witness does not follow that log", http.StatusNotFound)
+		return
+	}
+	err = log.rollBack(body, wit.signer)
+	switch {
+	case err == nil:
+		reply(w, http.StatusOK, plainText, nil)
+	case errors.Is(err, checkpoint.ErrUnacknowledged):
+		reply(w, http.StatusAccepted, plainText, nil)
+	case errors.Is(err, errBadRequest):
+		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+	default:
+		wit.log.Error("cannot store a rollback", "log", log.origin, "error", err)
+		http.Error(w, "the request could not be stored", http.StatusInternalServerError)
+	}
 }
 
 func (wit *witness) latest(w http.ResponseWriter, r *http.Request) {

@@ -33,9 +33,14 @@ func Command() *cobra.Command {
 	return service.Command("witness", "Cosign the audit log's checkpoints, so that its operator cannot rewrite it", run)
 }
 
-func run(ctx context.Context, configPath string) error {
+func load(path string) (*config, *service.Setup, error) {
 	var cfg config
-	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "url", "name", "key_file", "store_dir", "logs")
+	setup, err := service.Load(path, &cfg, &cfg.Config, "listen", "url", "name", "key_file", "store_dir", "logs")
+	return &cfg, setup, err
+}
+
+func run(ctx context.Context, configPath string) error {
+	cfg, setup, err := load(configPath)
 	if err != nil {
 		return err
 	}
@@ -63,10 +68,25 @@ func run(ctx context.Context, configPath string) error {
 	results := p.Counter("witness_checkpoints_total", "Checkpoints submitted, by result.", "result")
 	results.WithLabelValues("inconsistent") // an alert on an increase needs the zero
 	w := &witness{signer: signer, logs: map[string]*followed{}, log: p.Log, count: func(r string) { results.WithLabelValues(r).Inc() }}
+	events := p.Counter("witness_events_total", "First checkpoints, signs of a lost store, and rollbacks.", "event")
+	for e := range eventMessages {
+		events.WithLabelValues(string(e))
+	}
 	for origin, verifiers := range logKeys {
-		if w.logs[checkpoint.OriginHash(origin)], err = follow(dir, origin, verifiers, own); err != nil {
+		f, err := follow(dir, origin, verifiers, own)
+		if err != nil {
 			return p.Fault("store_dir", err)
 		}
+		if f.cosigned == nil {
+			p.Log.Warn("the store holds no checkpoint of a log, so its first will be taken on trust", "log", origin)
+		} else if err := f.writeCopy(); err != nil {
+			return p.Fault("store_dir", err)
+		}
+		f.notice = func(e event) {
+			events.WithLabelValues(string(e)).Inc()
+			p.Log.Warn(eventMessages[e], "log", origin, "event", e)
+		}
+		w.logs[checkpoint.OriginHash(origin)] = f
 	}
 	listener, err := p.Listen("listen", cfg.Listen)
 	if err != nil {

@@ -6,9 +6,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -28,35 +28,34 @@ var (
 	errNeedlessProof = errors.New("the proof must be empty when the old size is zero or the tree is the same")
 )
 
+// event is something that the witness's owner should hear of. Its text is a metric's label.
+type event string
+
+const (
+	firstCheckpoint event = "first_checkpoint"
+	storeOutdated   event = "store_outdated"
+	gapRequested    event = "gap_requested"
+	gapAccepted     event = "gap_accepted"
+)
+
+var eventMessages = map[event]string{
+	firstCheckpoint: "took a first checkpoint on trust; if this witness has followed the log before, its store was lost",
+	storeOutdated:   "the log showed a later cosignature of this witness than its store holds, so the store was lost or is an old copy",
+	gapRequested:    "the log was rolled back; run `dataprism-reident acknowledge-gap` to see what it gives up",
+	gapAccepted:     "followed the log across an acknowledged gap",
+}
+
 // followed is one log, as far as the witness has seen it.
 type followed struct {
 	origin string
 	keys   []note.Verifier
-	// path holds cosigned, so that the witness remembers across restarts.
-	path string
+	own    note.Verifier
+	// path stores what is held, so that the witness remembers across restarts.
+	path   string
+	notice func(event)
 
-	mu       sync.Mutex
-	tree     tlog.Tree
-	cosigned []byte
-}
-
-// follow resumes a log. A store that cannot be read is an error, because a
-// witness that started afresh would cosign any history.
-func follow(dir, origin string, keys []note.Verifier, own note.Verifier) (*followed, error) {
-	f := &followed{origin: origin, keys: keys, path: filepath.Join(dir, checkpoint.OriginHash(origin)), tree: checkpoint.Empty()}
-	data, err := checkpoint.ReadFile(f.path, checkpoint.MaxSize)
-	if errors.Is(err, fs.ErrNotExist) {
-		return f, nil
-	} else if err != nil {
-		return nil, err
-	}
-	// Either signature will do, so that the log's key or the witness's can be replaced.
-	last, err := checkpoint.Open(data, append([]note.Verifier{own}, keys...)...)
-	if err != nil || last.Origin != origin {
-		return nil, fmt.Errorf("%s is not a checkpoint of its log; restore it from a backup", f.path)
-	}
-	f.tree, f.cosigned = last.Tree, data
-	return f, nil
+	mu sync.Mutex
+	held
 }
 
 // add returns the cosignature's line once the checkpoint is durable.
@@ -80,24 +79,17 @@ func (f *followed) add(r checkpoint.Request, signer note.Signer) ([]byte, error)
 	if !extends(next.Tree, f.tree, r.Proof) {
 		return nil, errors.Join(checkpoint.ErrInconsistent, f.keepEvidence(next, r))
 	}
-	known, err := note.Sign(&note.Note{Text: next.Note.Text, Sigs: next.Note.Sigs})
+	before := f.held
+	line, err := f.cosign(next, f.acknowledged, signer)
 	if err != nil {
 		return nil, err
 	}
-	own, err := note.Sign(&note.Note{Text: next.Note.Text}, signer)
-	if err != nil {
-		return nil, err
+	if before.cosigned == nil {
+		f.notice(firstCheckpoint)
 	}
-	line := own[len(next.Note.Text)+1:]
-	cosigned := append(known, line...)
-	// Neither a verifier nor the witness's next start would read a larger one.
-	if len(cosigned) > checkpoint.MaxSize {
-		return nil, errTooLarge
+	if _, err := checkpoint.Open(r.Checkpoint, f.own); err == nil && next.N > before.tree.N {
+		f.notice(storeOutdated)
 	}
-	if err := durable.WriteFile(f.path, cosigned); err != nil {
-		return nil, err
-	}
-	f.tree, f.cosigned = next.Tree, cosigned
 	return line, nil
 }
 
@@ -107,23 +99,26 @@ func (f *followed) add(r checkpoint.Request, signer note.Signer) ([]byte, error)
 func (f *followed) keepEvidence(refused checkpoint.Signed, r checkpoint.Request) error {
 	dir, log := filepath.Split(f.path)
 	name := fmt.Sprintf("%s.%x.refused", log, sha256.Sum256([]byte(refused.Note.Text)))
-	entries, err := os.ReadDir(filepath.Clean(dir))
-	if err != nil {
+	kept, err := f.refused()
+	if err != nil || slices.Contains(kept, name) {
 		return err
 	}
-	kept := 0
-	for _, entry := range entries {
-		if entry.Name() == name {
-			return nil
-		}
-		if strings.HasPrefix(entry.Name(), log) && strings.HasSuffix(entry.Name(), ".refused") {
-			kept++
-		}
-	}
-	if kept >= maxEvidence {
-		return fmt.Errorf("the checkpoint was not kept, because %d are; move the *.refused files away", kept)
+	if len(kept) >= maxEvidence {
+		return fmt.Errorf("the checkpoint was not kept, because %d are; move the *.refused files away", len(kept))
 	}
 	return durable.WriteFile(filepath.Join(dir, name), r.Marshal())
+}
+
+// refused returns the names of the files that keepEvidence wrote.
+func (f *followed) refused() ([]string, error) {
+	entries, err := os.ReadDir(filepath.Dir(f.path))
+	var names []string
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), filepath.Base(f.path)) && strings.HasSuffix(entry.Name(), ".refused") {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
 }
 
 func extends(next, old tlog.Tree, proof tlog.TreeProof) bool {

@@ -1,0 +1,106 @@
+package backup
+
+import (
+	"cmp"
+	"slices"
+
+	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/dataprism-go/dataprism/internal/base/durable"
+	"github.com/dataprism-go/dataprism/internal/format/checkpoint"
+	"github.com/dataprism-go/dataprism/internal/format/store"
+	"github.com/dataprism-go/dataprism/internal/format/tree"
+	"github.com/dataprism-go/dataprism/internal/format/verify"
+)
+
+// writeCheckpoints signs the staged tree, and keeps the older logs' cosigned checkpoints that it extends.
+// It returns the gap, if there is one, and leaves that for the sink to record.
+func writeCheckpoints(staged store.Log, whole tlog.Tree, signer note.Signer, older ...store.Log) (*verify.Rollback, error) {
+	hashes, err := tree.Open(staged.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer hashes.Close()
+	signed, err := checkpoint.Checkpoint{Origin: staged.Keys.Origin(), Tree: whole}.Sign(signer)
+	if err != nil {
+		return nil, err
+	}
+	if err := durable.WriteFile(staged.Path(store.Latest), signed); err != nil {
+		return nil, err
+	}
+	var history []store.Cosigned
+	var pending []checkpoint.Rollback
+	for _, log := range older {
+		earlier, _ := log.PendingRollbacks() // a damaged list is preserved with the rest
+		pending = append(pending, earlier...)
+		history = append(history, log.History()...)
+	}
+	history = slices.DeleteFunc(history, func(c store.Cosigned) bool { return !hashes.BeginsWith(c.Tree, whole.N) })
+	slices.SortStableFunc(history, func(a, b store.Cosigned) int { return cmp.Compare(a.N, b.N) })
+	if len(history) > 0 {
+		if _, err := staged.WriteHistory(history); err != nil {
+			return nil, err
+		}
+	}
+	gap := largestGap(hashes, whole.N, history, older)
+	if gap != nil {
+		pending = append(pending, gap.Rollback)
+	}
+	if len(pending) > 0 {
+		err = staged.WritePendingRollbacks(slices.Compact(pending))
+	}
+	return gap, err
+}
+
+// largestGap returns the rollback from the largest of the older logs' checkpoints that the staged log does not extend.
+func largestGap(staged *tree.File, size int64, history []store.Cosigned, older []store.Log) *verify.Rollback {
+	var largest checkpoint.Rollback
+	for _, log := range older {
+		for _, name := range []string{store.Latest, store.Witnessed} {
+			c, _, err := log.Checkpoint(name)
+			if err != nil || c.N <= largest.Records || staged.BeginsWith(c.Tree, size) {
+				continue
+			}
+			largest = checkpoint.Rollback{Records: c.N, Root: c.Hash}
+			// A log's hashes go with its latest checkpoint. A cosigned one may be left from before an earlier restore.
+			if name == store.Latest {
+				largest.Kept = shared(staged, log, min(size, c.N-1))
+			} else {
+				largest.Kept = largestBelow(history, c.N)
+			}
+		}
+	}
+	if largest.Records == 0 {
+		return nil
+	}
+	return &verify.Rollback{Rollback: largest}
+}
+
+func largestBelow(history []store.Cosigned, size int64) int64 {
+	for _, c := range slices.Backward(history) {
+		if c.N < size {
+			return c.N
+		}
+	}
+	return 0
+}
+
+// shared returns how many of the first staged records, up to limit, an older log's stored hashes do not contradict.
+func shared(staged *tree.File, old store.Log, limit int64) int64 {
+	stored, err := tree.Open(old.Dir)
+	if err != nil {
+		return limit
+	}
+	defer stored.Close()
+	for index := range limit {
+		was, err := stored.Leaf(index)
+		if err != nil {
+			break
+		}
+		if is, err := staged.Leaf(index); err != nil || is != was {
+			return index
+		}
+	}
+	return limit
+}
