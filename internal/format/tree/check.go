@@ -25,6 +25,19 @@ func (f *File) BeginsWith(old tlog.Tree, size int64) bool {
 	return err == nil && frontier.Tree() == old
 }
 
+// Contradicts reports whether a log's current tree is proven not to extend an old one. Damaged hashes prove nothing.
+func (f *File) Contradicts(old, current tlog.Tree) bool {
+	if old.N > current.N {
+		return true
+	}
+	own, err := f.Frontier(old.N)
+	if err != nil || own.Tree() == old {
+		return false
+	}
+	proof, err := tlog.ProveTree(current.N, old.N, f)
+	return err == nil && tlog.CheckTree(proof, current.N, current.Hash, old.N, own.Tree().Hash) == nil
+}
+
 // Intact reports whether the file holds every hash of a tree. It reads all of them.
 func (f *File) Intact(want tlog.Tree) bool {
 	stored := bufio.NewReader(io.NewSectionReader(f.file, 0, math.MaxInt64))

@@ -28,8 +28,12 @@ type dispute struct {
 
 // pursue records why a witness refuses the log, and asks it to accept the gap. Only the witness's owner can agree to that.
 func (c *Collector) pursue(ctx context.Context, w *witness, o *offer, hashes *tree.File) error {
+	own, err := c.log.Keys.OpenOwn(o.signed)
+	if err != nil {
+		return err
+	}
 	held, shown := c.heldBy(ctx, w)
-	if !shown || hashes.BeginsWith(held.Tree, o.size) {
+	if !shown || !hashes.Contradicts(held.Tree, own.Tree) {
 		return c.recordRefusal(w)
 	}
 	if w.dispute == nil || w.dispute.held != held.Tree {
@@ -41,7 +45,6 @@ func (c *Collector) pursue(ctx context.Context, w *witness, o *offer, hashes *tr
 	o = c.latest.Load()
 	request := w.dispute.request
 	request.Checkpoint = o.signed
-	var err error
 	if request.RecordProof, err = tlog.ProveRecord(o.size, request.Index, hashes); err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func (s *sink) recordRollbacks() error {
 	for _, c := range s.History() {
 		if s.tree.BeginsWith(c.Tree, s.checkpointed) {
 			kept = c.N
-		} else {
+		} else if s.tree.Contradicts(c.Tree, s.tree.Tree()) {
 			byHand = checkpoint.Rollback{Records: c.N, Root: c.Hash, Kept: min(kept, c.N-1)}
 		}
 	}
