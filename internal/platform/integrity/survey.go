@@ -21,31 +21,14 @@ const (
 // ErrPartlySurveyed comes with a survey's result if a stream has more subjects than were read.
 var ErrPartlySurveyed = errors.New("a stream has over 100,000 subjects, and only that many were read")
 
-// Survey compares the bus with a position from the audit log, and reads the latest message of
-// each subject. It returns the generation with the faults that it had and those that were found,
-// or the zero one for a state that no replica has yet taken up. It writes nothing.
+// Survey is Examine, and also reads the latest message of each subject. It returns the generation
+// with the faults that it had and those that were found. It writes nothing.
 func Survey(ctx context.Context, conn *bus.Conn, logged auditlog.Position) (Generation, error) {
-	var stored Generation
-	err := confirm(ctx, func() (err error) {
-		stored, _, err = ReadGeneration(ctx, conn)
-		return judgeGeneration(stored, err, logged.Generation)
-	})
+	stored, err := Examine(ctx, conn, logged)
 	if fault, isFault := errors.AsType[Fault](err); isFault {
-		return fault.in(max(logged.Generation, 1)), nil
+		return fault.in(max(stored.Number(), logged.Generation, 1)), nil
 	}
-	if err != nil || stored.Number() == 0 || stored.Lost != "" {
-		return stored, err
-	}
-
-	expected := expectation{position: stored.Baseline.Furthest(logged), snapshots: stored.Snapshots}
-	err = confirm(ctx, func() error {
-		_, err := expected.inspect(ctx, conn)
-		return err
-	})
-	if fault, isFault := errors.AsType[Fault](err); isFault {
-		return stored.withFaultsOf(fault.in(stored.Number())), nil
-	}
-	if err != nil {
+	if err != nil || stored.Number() == 0 {
 		return stored, err
 	}
 

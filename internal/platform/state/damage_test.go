@@ -163,9 +163,14 @@ func edit(t *testing.T, store, stream string, change func([]byte) []byte) {
 // flipAfter flips a bit a little after the last place where a stream's file has the subject.
 func flipAfter(t *testing.T, store, stream, subject string) {
 	edit(t, store, stream, func(data []byte) []byte {
-		data[bytes.LastIndex(data, []byte(subject))+len(subject)+3] ^= 1
+		data[bytes.LastIndex(data, []byte(subject))+len(subject)+10] ^= 1
 		return data
 	})
+}
+
+// removeIndex has NATS check a stream's blocks at start-up, as it does after a kill.
+func removeIndex(t *testing.T, store, stream string) {
+	check(t, os.Remove(filepath.Join(streamDir(store, stream), "msgs", "index.db")))
 }
 
 type damage struct {
@@ -199,10 +204,9 @@ func damages(h history) []damage {
 				title := fmt.Sprintf("%s %s at %.4f", stream, name, at)
 				all = append(all,
 					damage{title, func(t *testing.T, store string) { edit(t, store, stream, change) }},
-					// NATS reads its blocks at start-up only if it has no current index, as after a kill.
 					damage{title + " without an index", func(t *testing.T, store string) {
 						edit(t, store, stream, change)
-						check(t, os.Remove(filepath.Join(streamDir(store, stream), "msgs", "index.db")))
+						removeIndex(t, store, stream)
 					}},
 				)
 			}
@@ -298,7 +302,16 @@ func TestDamagedStateNeverFailsOpen(t *testing.T) {
 		if _, isFault := faultIn(settled(t, func() error { return s.Ready(t.Context()) })); !isFault {
 			t.Fatal("damaged pauses went unnoticed")
 		}
+		// NATS replaces a damaged message only once it has dropped it.
+		r.restartWith(func(t *testing.T, store string) { removeIndex(t, store, bus.ScopeStream) })
 		conn := r.connect()
+		eventually(t, "the replica has marked the loss again", func() error {
+			_ = s.monitor.Check(t.Context())
+			if stored, _, err := integrity.ReadGeneration(t.Context(), conn); stored.Lost == "" {
+				return fmt.Errorf("no mark: %w", err)
+			}
+			return nil
+		})
 		must(conn.Append(t.Context(), bus.PauseSubject, []byte(`{"v":1,"value":{}}`)))
 		if _, err := r.replica().Switches(t.Context()); refusal.AdviceIn(err).Mistake != refusal.StateLost {
 			t.Fatalf("once the pauses were written again, a new replica says %v", err)
