@@ -31,6 +31,10 @@ func TestEveryReleaseCanBeUpgraded(t *testing.T) {
 				t.Parallel()
 				checkDeployment(t, released)
 			})
+			t.Run("recovery", func(t *testing.T) {
+				t.Parallel()
+				checkRecovery(t, released)
+			})
 			t.Run("rolling", func(t *testing.T) {
 				t.Parallel()
 				checkRolling(t, released)

@@ -19,7 +19,8 @@ const (
 	// unfinished is why calls are refused during a recovery, and after one that was interrupted.
 	unfinished = "a recovery has begun and not finished"
 	// stopTime is how long running replicas get to see that, and to record the calls that they have answered.
-	stopTime = 2 * state.Lease
+	// They look every second. The charges of one that is slower follow the new snapshots in the log, and still count.
+	stopTime = 2 * time.Second
 )
 
 // outcome is what a recovery did.
