@@ -3,6 +3,7 @@ package recovery
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +16,10 @@ import (
 )
 
 var errNotConfirmed = errors.New("nothing was changed; to recover the state, run this again with --yes")
+
+// stuckRemedy is for NATS's silence when it cannot remove the damaged message that a write replaces.
+const stuckRemedy = "if that happens again, NATS may be unable to replace a damaged message: " +
+	"stop it, move the folders of the streams DP1_SCOPES and DP1_APPROVALS out of its store, start it, and provision it if it is an outside one"
 
 // Command returns recover.
 func Command() *cobra.Command {
@@ -52,6 +57,9 @@ func (s *session) run(cmd *cobra.Command, yes bool) error {
 		return errNotConfirmed
 	}
 	done, err := s.recover(cmd.Context(), found)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("%w; %s", err, stuckRemedy)
+	}
 	if err != nil {
 		return fmt.Errorf("the recovery did not finish, and can be run again: %w", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/plain"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
+	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 	"github.com/dataprism-go/dataprism/internal/platform/ledger"
 	"github.com/dataprism-go/dataprism/internal/platform/state"
@@ -37,11 +38,15 @@ func (s *session) examine(ctx context.Context) (*findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	drainErr := s.drainQueue(ctx)
+	vouched, err := s.vouch(ctx, bus.VouchRequest{})
+	if err != nil {
+		return nil, fmt.Errorf("the log may be behind its queue: %w", err)
+	}
 	r, err := s.read(ctx, "")
 	if err != nil {
 		return nil, err
 	}
+	r.position = r.position.Furthest(vouched) // audit also knows that of the archived records
 	f := &findings{reading: r}
 
 	// NATS notices damage only when it reads, so the contents are read before the position is compared.
@@ -59,9 +64,6 @@ func (s *session) examine(ctx context.Context) (*findings, error) {
 	}
 	if err := f.examinePosition(ctx, s); err != nil {
 		return nil, err
-	}
-	if f.isHealthy() && drainErr != nil {
-		return nil, fmt.Errorf("the state agrees with the log, but the log may be behind: %w", drainErr)
 	}
 	return f, nil
 }
@@ -114,13 +116,13 @@ func (f *findings) examinePauses(onBus []state.Pause) {
 }
 
 func (f *findings) examinePosition(ctx context.Context, s *session) error {
-	stored, err := integrity.Examine(ctx, s.bus, f.position)
-	fault, isFault := errors.AsType[integrity.Fault](err)
-	if err != nil && !isFault {
+	stored, err := integrity.Survey(ctx, s.bus, f.position)
+	// Whatever a survey leaves out of the log's scopes has been read already.
+	if err != nil && !errors.Is(err, integrity.ErrPartlySurveyed) {
 		return err
 	}
-	if isFault {
-		f.losses = slices.Insert(f.losses, 0, fault.Reason)
+	if stored.Lost != "" {
+		f.losses = slices.Insert(f.losses, 0, stored.Lost)
 	}
 	f.generation = max(stored.Number(), f.position.Generation)
 	for _, text := range stored.Damaged {

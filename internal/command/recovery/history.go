@@ -59,7 +59,7 @@ func (h *history) apply(writer string, e *auditlog.Event) {
 // noteIncident takes in a record of the sink.
 func (h *history) noteIncident(e *auditlog.Event) {
 	switch e.Code {
-	case auditlog.ChainGap, auditlog.LogDamaged, auditlog.RecordsLost:
+	case auditlog.ChainGap, auditlog.LogDamaged, auditlog.RecordsLost, auditlog.LogRolledBack:
 		h.missing[e.Code]++
 		h.lastMissing = e.Time
 	}

@@ -46,13 +46,6 @@ func (s *session) read(ctx context.Context, ownWriter string) (*reading, error) 
 		return nil, fmt.Errorf("%s archived, and may hold pauses, closed scopes and charges; name their folder with --archive, or pass --unverified if they are gone for good",
 			plain.Count(from, "record"))
 	}
-	if from > 0 {
-		mark, err := log.Mark()
-		if err != nil {
-			return nil, err
-		}
-		r.position = mark.Position
-	}
 	pins := &pinRestorer{remains: state.Remains{Bus: s.bus}, writes: ownWriter != ""}
 	pins.known, _ = lru.New[scope.ID, state.Pin](rememberedPins) // only a size below one is an error
 

@@ -84,10 +84,8 @@ func (s *session) awaitLog(ctx context.Context, log *recorder, progress []auditl
 	if err := log.record(ctx, auditlog.Event{Kind: auditlog.StatePosition}); err != nil {
 		return err
 	}
-	return retry(ctx, func() error {
-		_, err := s.bus.Vouch(ctx, bus.VouchRequest{Writer: log.chain.Writer(), Progress: progress})
-		return err
-	})
+	_, err := s.vouch(ctx, bus.VouchRequest{Writer: log.chain.Writer(), Progress: progress})
+	return err
 }
 
 // restore writes all but the pins in the log, which were restored as it was read.
@@ -162,7 +160,7 @@ func (s *session) beginGeneration(ctx context.Context, log *recorder, done *outc
 		return err
 	}
 	// An audit that was started for this run stops with it. If it has not stored these records by then, it does at its next start.
-	_ = s.drainQueue(ctx)
+	_, _ = s.bus.Vouch(ctx, bus.VouchRequest{})
 	return nil
 }
 
@@ -191,7 +189,7 @@ func (r *recorder) record(ctx context.Context, events ...auditlog.Event) error {
 }
 
 func (r *recorder) enqueue(ctx context.Context, batch []byte) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, busPatience)
 	defer cancel()
 	return r.bus.Enqueue(ctx, bus.AuditSubject(identity.Privacy), batch)
 }

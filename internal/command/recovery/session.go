@@ -1,7 +1,6 @@
 package recovery
 
 import (
-	"cmp"
 	"context"
 	"crypto"
 	"errors"
@@ -20,7 +19,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/command/audit/logflags"
 	"github.com/dataprism-go/dataprism/internal/command/deploy/deployment"
 	"github.com/dataprism-go/dataprism/internal/command/deploy/supervisor"
-	"github.com/dataprism-go/dataprism/internal/platform/auditconfig"
+	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/internal/platform/privacyconfig"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
@@ -28,9 +27,10 @@ import (
 )
 
 const (
-	// patience is how long the bus or audit may take to answer, or to get on with its queue.
-	patience  = 30 * time.Second
-	pollEvery = 50 * time.Millisecond
+	// busPatience is how long the bus may take to answer, and backlogPatience how long audit may take over its queue.
+	busPatience     = 30 * time.Second
+	backlogPatience = 2 * time.Minute
+	pollEvery       = 50 * time.Millisecond
 )
 
 // session is one run of the command: privacy's keys, its connection, and the services that were started for it.
@@ -114,7 +114,7 @@ func (s *session) startServices(ctx context.Context, recording service.Recording
 			return err
 		}
 	}
-	err := retry(ctx, func() error {
+	err := retry(ctx, busPatience, func() error {
 		for _, stream := range bus.Streams(bus.State, 0) {
 			if _, err := s.bus.Census(ctx, stream.Name, ""); err != nil {
 				return err
@@ -163,47 +163,17 @@ func (s *session) start(ctx context.Context, name string) error {
 	return nil
 }
 
-// drainQueue returns once audit has taken all that its queue holds now. It only looks, and only audit may look at that queue.
-func (s *session) drainQueue(ctx context.Context) error {
-	cfg, setup, err := auditconfig.Load(logflags.ConfigPath(s.dir))
-	if err != nil {
+// vouch returns the log's furthest position, once audit has stored all that was in its queue.
+func (s *session) vouch(ctx context.Context, request bus.VouchRequest) (position auditlog.Position, err error) {
+	err = retry(ctx, backlogPatience, func() (err error) {
+		position, err = s.bus.Vouch(ctx, request)
 		return err
-	}
-	id := setup.Identity(identity.Audit)
-	if err := setup.Err(); err != nil {
-		return err
-	}
-	conn, err := cfg.Connect(id, slog.New(slog.DiscardHandler))
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-
-	var target, reached uint64
-	for isDrained := false; !isDrained; {
-		// Each step forward earns audit more time.
-		err := retry(ctx, func() error {
-			queue, err := conn.Census(ctx, bus.AuditStream, "")
-			if err != nil {
-				return err
-			}
-			target = cmp.Or(target, queue.LastSeq)
-			isDrained = queue.Msgs == 0 || queue.FirstSeq > target
-			if !isDrained && queue.FirstSeq <= reached {
-				return errors.New("audit is not storing the records that wait for it; its log says why")
-			}
-			reached = queue.FirstSeq
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	})
+	return position, err
 }
 
 // retry returns nil once try does, and otherwise its last error when patience has run out.
-func retry(ctx context.Context, try func() error) error {
+func retry(ctx context.Context, patience time.Duration, try func() error) error {
 	deadline := time.Now().Add(patience)
 	for {
 		err := try()
