@@ -20,7 +20,7 @@ type part struct {
 
 var parts = []part{
 	{"calls", measureCalls}, {"slow-disk", measureSlowDisk}, {"fan-out", measureFanOut},
-	{"engine", measureEngine}, {"scan", measureScan}, {"soak", measureSoak},
+	{"engine", measureEngine}, {"scan", measureScan}, {"neighbours", measureNeighbours}, {"soak", measureSoak},
 }
 
 func measureCalls(ctx context.Context, s *site) ([]row, error) {

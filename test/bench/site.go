@@ -34,6 +34,8 @@ type site struct {
 	supervisor.Ready
 	binary, dir, sources string
 	startUp              time.Duration
+	// prepare, if set, changes the deployment before it starts.
+	prepare func(context.Context, *site) error
 	// tokens has each caller's, one for each of its cases.
 	tokens  [maxCallers][casesPerCaller]string
 	calls   [maxCallers]int
@@ -71,6 +73,11 @@ func (s *site) upWith(ctx context.Context, files map[string][]byte, env ...strin
 	}
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(s.dir, name), content, 0o600); err != nil {
+			return err
+		}
+	}
+	if s.prepare != nil {
+		if err := s.prepare(ctx, s); err != nil {
 			return err
 		}
 	}

@@ -49,6 +49,7 @@ func fanOut(sources int, slowest time.Duration) shape {
 // serveSources is every source, in one process.
 func serveSources(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
+	mux.HandleFunc("GET /neighbours/{id}", serveNeighbours)
 	for _, source := range append(workload.Business, workload.Directory) {
 		mux.HandleFunc("GET /"+source.Name+"/{n}/{slowest}/{id}", func(w http.ResponseWriter, r *http.Request) {
 			id, err := strconv.Atoi(r.PathValue("id"))

@@ -24,9 +24,15 @@ var Business = []Source{Profile, Payments, Tickets}
 func (s Source) File(name, baseURL string, types ...string) []byte {
 	file := fmt.Appendf(nil, "version: 1\nsource: %s\nregion: GB\nconnector: {rest: {base_url: %q}}\nentities:\n", name, baseURL)
 	for _, t := range types {
-		file = fmt.Appendf(file, "  %s: {get: '/{id}', %s}\n", t, strings.NewReplacer("SELF", t, "\n", " ").Replace(s.Entity))
+		file = s.AppendEntity(file, t)
 	}
 	return file
+}
+
+// AppendEntity adds the source's entity, under a type, to a catalogue file.
+func (s Source) AppendEntity(file []byte, entityType string) []byte {
+	keys := strings.NewReplacer("SELF", entityType, "\n", " ").Replace(s.Entity)
+	return fmt.Appendf(file, "  %s: {get: '/{id}', %s}\n", entityType, keys)
 }
 
 // Profile knows who a person is.
@@ -53,7 +59,13 @@ method: {safe: closed set}, status: {safe: closed set}, attempts: {safe: count}}
 
 // AppendPayments appends a list of a person's payments.
 func AppendPayments(out []byte, p Person, count int) []byte {
+	return AppendPaymentsFrom(out, p, 0, count)
+}
+
+// AppendPaymentsFrom is AppendPayments for a list that leaves out the first few.
+func AppendPaymentsFrom(out []byte, p Person, first, count int) []byte {
 	return appendList(out, count, func(out []byte, i int) []byte {
+		i += first
 		return fmt.Appendf(out, `{"paymentId":"pay_%d_%d","payerId":%d,"payerName":"%s %s","account":"GB29NWBK6016%010d","amount":%d.%02d,`+
 			`"currency":"GBP","paidAt":"%sT%02d:%02d:07Z","method":"direct_debit","status":"settled","attempts":1}`,
 			p.ID, i, p.ID, p.First, p.Last, p.draw(7, 1e9), 5+p.draw(100+i, 900), p.draw(200+i, 100), p.date(2021, 4, 300+i), p.draw(400+i, 24), p.draw(500+i, 60))
