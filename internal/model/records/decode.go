@@ -33,10 +33,15 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 // Decode returns a body as UTF-8 of at most limit bytes before transcoding. It
 // undoes gzip, and follows what the first bytes declare, or else the charset.
 func Decode(body []byte, charset string, limit int64) ([]byte, error) {
+	return DecodeWith(body, charset, func(r io.Reader) ([]byte, error) { return ReadAll(r, limit) })
+}
+
+// DecodeWith is Decode for a caller that has its own ReadAll.
+func DecodeWith(body []byte, charset string, readAll func(io.Reader) ([]byte, error)) ([]byte, error) {
 	if bytes.HasPrefix(body, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(bytes.NewReader(body))
 		if err == nil {
-			body, err = ReadAll(unzipped, limit)
+			body, err = readAll(unzipped)
 		}
 		if errors.Is(err, source.ResponseTooLarge) {
 			return nil, err

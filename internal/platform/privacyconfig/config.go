@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
+	"github.com/dataprism-go/dataprism/internal/model/connector"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
 )
 
@@ -25,6 +26,8 @@ type Config struct {
 	Reidentification reidentification             `yaml:"reidentification"`
 	// Plugins maps NAME, of spiffe://TRUST-DOMAIN/plugin/NAME, to where it listens.
 	Plugins yamlconf.Map[Plugin] `yaml:"detector_plugins"`
+	// MaxBytesInFlight is zero for the default.
+	MaxBytesInFlight yamlconf.Bytes `yaml:"max_bytes_in_flight"`
 }
 
 // reidentification is the security team's public key, or the word off.
@@ -41,8 +44,10 @@ func (*off) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Plugin says where a detector plugin listens.
+// Plugin says where a detector plugin listens, and has the limits of its guard.
 type Plugin struct {
-	Address service.Address   `yaml:"address"`
-	Timeout yamlconf.Duration `yaml:"timeout"`
+	Address       service.Address   `yaml:"address"`
+	Timeout       yamlconf.Duration `yaml:"timeout"`
+	MaxConcurrent int               `yaml:"max_concurrent"`
+	Breaker       connector.Breaker `yaml:"breaker"`
 }

@@ -17,6 +17,10 @@ const (
 	// of a scan. A heap that is larger than this grows by the runtime's own percentage.
 	maxHeadroom      = 64 << 20
 	runtimeGCPercent = 100
+	// heapCeiling is what a heap may grow to between collections, so that a service stays
+	// within 512 MB. One that keeps nearly as much grows by leastGCPercent.
+	heapCeiling    = 352 << 20
+	leastGCPercent = 20
 	// noLimit and above is how a cgroup says that it has no memory limit.
 	noLimit = 1 << 60
 )
@@ -53,6 +57,8 @@ func followHeap(current int) {
 }
 
 func gcPercentFor(liveBytes uint64) int {
-	withinHeadroom := 100 * maxHeadroom / max(liveBytes, 1)
-	return max(runtimeGCPercent, int(min(withinHeadroom, gcPercent)))
+	liveBytes = max(liveBytes, 1)
+	withinHeadroom := int(min(100*maxHeadroom/liveBytes, gcPercent))
+	withinCeiling := int(min(100*heapCeiling/liveBytes, 100+gcPercent)) - 100
+	return min(max(withinHeadroom, runtimeGCPercent), max(withinCeiling, leastGCPercent))
 }

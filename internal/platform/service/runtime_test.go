@@ -19,7 +19,7 @@ func TestGOGCStaysInForce(t *testing.T) {
 }
 
 func TestALargeHeapGetsLessHeadroom(t *testing.T) {
-	for live, want := range map[uint64]int{0: 400, 16 << 20: 400, 32 << 20: 200, 1 << 30: 100} {
+	for live, want := range map[uint64]int{0: 400, 16 << 20: 400, 32 << 20: 200, 128 << 20: 100, 220 << 20: 60, 1 << 30: 20} {
 		if got := gcPercentFor(live); got != want {
 			t.Errorf("%d bytes get %d percent; want %d", live, got, want)
 		}

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"regexp"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
@@ -17,6 +16,7 @@ import (
 	detectorv1 "github.com/dataprism-go/dataprism/gen/dataprism/detector/v1"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
+	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/internal/protect/text/detect"
 )
 
@@ -67,10 +67,18 @@ var errMalformed = errors.New("malformed response")
 
 // Plugin is a detector in another process.
 type Plugin struct {
-	Name    string
-	Client  detectorv1.DetectorServiceClient
-	Timeout time.Duration
+	Name   string
+	Client detectorv1.DetectorServiceClient
+	Guard  Guard
 }
+
+// Guard runs ask within a plugin's timeout and limits. It returns the error of ask, or a NotAsked.
+type Guard func(ctx context.Context, ask func(context.Context) error) error
+
+// NotAsked is why a guard did not let a plugin be asked.
+type NotAsked source.Status
+
+func (n NotAsked) Error() string { return string(n) }
 
 // Plugins asks every plugin about every text.
 type Plugins struct {
@@ -85,11 +93,14 @@ func (ps Plugins) Detect(ctx context.Context, texts []string) ([][]detect.Span, 
 	found := make([][][]detect.Span, len(ps.All))
 	var calls errgroup.Group
 	for i, plugin := range ps.All {
-		calls.Go(func() (err error) {
-			if found[i], err = plugin.detect(ctx, texts); err != nil {
-				// Only the code: the message is the plugin's, and it has seen the text.
+		calls.Go(func() error {
+			err := plugin.Guard(ctx, func(ctx context.Context) (err error) {
+				found[i], err = plugin.detect(ctx, texts)
+				return err
+			})
+			if err != nil {
 				ps.Log.Warn("a detector plugin failed, so free text is withheld", "plugin", plugin.Name,
-					"status", min(status.Code(err), codes.Unauthenticated+1).String(), "malformed", errors.Is(err, errMalformed))
+					"status", statusOf(err), "malformed", errors.Is(err, errMalformed))
 				ps.Failed(plugin.Name)
 			}
 			return err
@@ -107,9 +118,15 @@ func (ps Plugins) Detect(ctx context.Context, texts []string) ([][]detect.Span, 
 	return spans, true
 }
 
+// statusOf returns only an error's code. Its message is the plugin's, which has seen the text.
+func statusOf(err error) string {
+	if why, ok := errors.AsType[NotAsked](err); ok {
+		return string(why)
+	}
+	return min(status.Code(err), codes.Unauthenticated+1).String()
+}
+
 func (p Plugin) detect(ctx context.Context, texts []string) (spans [][]detect.Span, err error) {
-	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
-	defer cancel()
 	for len(texts) > 0 {
 		n := 0
 		for size := 0; n < min(len(texts), maxTexts) && size < maxBytes; n++ {

@@ -3,6 +3,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/fair"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/platform/oauth"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
@@ -41,14 +43,17 @@ type Options struct {
 	Audit    relay.Denials
 	Log      *slog.Logger
 	Rejected *prometheus.CounterVec
-	// MaxInFlight bounds the tool calls, and so the memory that they hold. Principals share it fairly.
+	// MaxInFlight bounds the tool calls.
 	MaxInFlight int
+	// MaxBytesInFlight bounds the memory of requests and answers. Zero is the default.
+	MaxBytesInFlight int64
 }
 
 type endpoint struct {
 	Options
 	sdk      http.Handler
 	inFlight *fair.Semaphore
+	memory   *inflight.Pool
 }
 
 // New returns the handler for everything that a client can ask.
@@ -59,7 +64,12 @@ func New(o Options) http.Handler {
 		// Admits checks every host, where the SDK would check only loopback and refuse a local proxy.
 		DisableLocalhostProtection: true,
 	})
-	return &endpoint{Options: o, sdk: sdk, inFlight: fair.New(int64(o.MaxInFlight), shareRatio)}
+	return &endpoint{
+		Options:  o,
+		sdk:      sdk,
+		inFlight: fair.New(int64(o.MaxInFlight), shareRatio),
+		memory:   inflight.NewPool(cmp.Or(o.MaxBytesInFlight, inflight.DefaultCapacity)),
+	}
 }
 
 type problem struct {

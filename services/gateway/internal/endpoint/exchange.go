@@ -18,7 +18,9 @@ import (
 // exchange passes one message through the SDK, and replaces any error with a
 // fixed one. It returns the refusal to record, or "" if there is none.
 func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request, principal fair.Key, answer *tools.Answer) auditlog.Code {
-	m, failed := readMessage(w, r)
+	held := e.memory.Hold(principal)
+	defer held.Release()
+	m, failed := readMessage(w, r, held)
 	if failed != nil {
 		return failed.send(w, m.id)
 	}
@@ -39,6 +41,9 @@ func (e *endpoint) exchange(w http.ResponseWriter, r *http.Request, principal fa
 		return ""
 	}
 	if reply.status == http.StatusOK && isResult(reply.Bytes()) {
+		if !holdAnswer(r.Context(), held, answer.Footprint()) {
+			return shed(w, m.id)
+		}
 		return sendResult(w, m.id, reply.Bytes(), answer)
 	}
 	// A client that has left did nothing wrong, and there is nobody to tell.

@@ -54,6 +54,7 @@ var (
 		jsonrpc.CodeInvalidRequest:         "Send one JSON-RPC 2.0 request by POST, with Content-Type application/json, an Accept of application/json and text/event-stream, and a supported protocol version.",
 		jsonrpc.CodeMethodNotFound:         "This server offers tools and nothing else.",
 		jsonrpc.CodeInvalidParams:          "The parameters do not fit the method, or name no tool of this server.",
+		codeBusy:                           "The gateway has too many requests in progress; try again in a moment.",
 		mcp.CodeHeaderMismatch:             "The MCP headers are missing or do not match the body.",
 		mcp.CodeUnsupportedProtocolVersion: "This protocol version is not supported.",
 	}

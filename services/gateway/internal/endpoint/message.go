@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
@@ -37,7 +38,7 @@ type message struct {
 }
 
 // readMessage checks a request before the SDK sees it. With a failure, the message has only an id to answer with.
-func readMessage(w http.ResponseWriter, r *http.Request) (message, *failure) {
+func readMessage(w http.ResponseWriter, r *http.Request, held *inflight.Holding) (message, *failure) {
 	m := message{id: nullID}
 	// Clients probe for a stream with GET.
 	if r.Method != http.MethodPost {
@@ -45,6 +46,9 @@ func readMessage(w http.ResponseWriter, r *http.Request) (message, *failure) {
 		return m, &failure{status: http.StatusMethodNotAllowed, code: jsonrpc.CodeInvalidRequest}
 	}
 
+	if !held.TryGrow(bodySize(r)) {
+		return m, &busy
+	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return m, &failure{status: http.StatusRequestEntityTooLarge, code: jsonrpc.CodeParseError, record: malformed}
@@ -54,6 +58,9 @@ func readMessage(w http.ResponseWriter, r *http.Request) (message, *failure) {
 	}
 	if err != nil {
 		return m, &failure{status: http.StatusBadRequest, code: jsonrpc.CodeParseError, record: malformed}
+	}
+	if !held.TryGrow(jsontree.Footprint(body)) {
+		return m, &busy
 	}
 	root, err := jsontree.Parse(body)
 	if err != nil {

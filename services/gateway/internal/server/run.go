@@ -9,6 +9,7 @@ import (
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/platform/oauth"
 	"github.com/dataprism-go/dataprism/internal/platform/service"
@@ -26,6 +27,8 @@ type config struct {
 	Orchestrator service.Peers `yaml:"orchestrator"`
 	// MaxInFlight is the most tool calls at once. More are refused, not queued.
 	MaxInFlight int `yaml:"max_in_flight"`
+	// MaxBytesInFlight is zero for the default.
+	MaxBytesInFlight yamlconf.Bytes `yaml:"max_bytes_in_flight"`
 }
 
 // Run serves until ctx ends.
@@ -71,8 +74,9 @@ func Run(ctx context.Context, configPath string) error {
 	}
 	handler := endpoint.New(endpoint.Options{
 		URL: site.URL, Admits: site.Admits, Auth: cfg.Auth, Verifier: verifier, MaxInFlight: cfg.MaxInFlight, Audit: audit, Log: p.Log,
-		MCP:      mcpServer,
-		Rejected: p.Counter("gateway_requests_rejected_total", "Requests that were rejected before any tool ran.", "code"),
+		MaxBytesInFlight: int64(cfg.MaxBytesInFlight),
+		MCP:              mcpServer,
+		Rejected:         p.Counter("gateway_requests_rejected_total", "Requests that were rejected before any tool ran.", "code"),
 	})
 	return p.Run(ctx, func(ctx context.Context) error { return service.ServeHTTP(ctx, listener, handler, site.TLS) })
 }

@@ -30,6 +30,18 @@ func (a *Answer) result(answer []byte) *mcp.CallToolResult {
 	return &mcp.CallToolResult{StructuredContent: json.RawMessage(structuredMark), Content: []mcp.Content{&mcp.TextContent{Text: textMark}}}
 }
 
+// Footprint returns about the memory that the answer and the reply of Fill take together.
+func (a *Answer) Footprint() int64 {
+	stored := a.json.Load()
+	if stored == nil {
+		return 0
+	}
+	return int64(len(*stored) + filledSize(*stored))
+}
+
+// filledSize allows for the answer twice, since quoting makes one copy about a quarter longer.
+func filledSize(answer []byte) int { return len(answer) * 9 / 4 }
+
 // Fill returns the SDK's reply with the answer in place of the marks. A reply to
 // anything but a successful call has no answer, and is returned as it is.
 func (a *Answer) Fill(reply []byte) ([]byte, error) {
@@ -45,8 +57,7 @@ func (a *Answer) Fill(reply []byte) ([]byte, error) {
 		return nil, errors.New("the SDK's reply lacks a mark")
 	}
 
-	// The answer goes in twice, and quoting makes one copy about a quarter longer.
-	filled := make([]byte, 0, len(reply)+len(answer)*9/4)
+	filled := make([]byte, 0, len(reply)+filledSize(answer))
 	filled = append(filled, before...)
 	filled, err := jsontext.AppendQuote(filled, answer)
 	if err != nil {

@@ -10,9 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/fair"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/source"
@@ -38,6 +41,8 @@ type Fanout struct {
 	Log *slog.Logger
 	// Observe is told the outcome of every fetch.
 	Observe func(source string, outcome source.Outcome, took time.Duration)
+	// Memory starts as one of the default size.
+	Memory *Memory
 
 	catalog *catalog.Catalog
 	sources map[string]*guardedSource
@@ -67,6 +72,8 @@ type fetch struct {
 	outcome   source.Outcome
 	records   []*jsontree.Node
 	truncated bool
+	// charged is the part of the call's holding that is for this fetch.
+	charged int64
 	// keys are those by which the source knows the subject, if it has keys of its own.
 	keys []string
 	// resolutions are the same for the subjects that a search names.
@@ -90,6 +97,10 @@ type call struct {
 	owners atomic.Int32
 	// scans is nil unless the plan has the limits of a scan.
 	scans *scanBudget
+	// held is the memory of the call's replies, and heldBack that of its scans' records of free text.
+	held, heldBack *inflight.Holding
+	// refetches limits the fetches that reserve memory.
+	refetches *semaphore.Weighted
 
 	mu sync.Mutex
 	// reads holds the fetches of one subject's records, so that none is made twice.
@@ -102,8 +113,8 @@ type call struct {
 // Stream fetches what a plan names, and gives send the replies in the order that
 // privacyv1.Stage describes. It never calls send twice at once, and a scan reads no
 // further while send blocks. If send fails, all fetching stops and Stream returns that
-// error. No fetch outlives it.
-func (f *Fanout) Stream(ctx context.Context, plan *grantv1.Plan, send func(*privacyv1.SourceReply) error) error {
+// error. No fetch outlives it. It charges the replies to held, which is from Memory.Hold.
+func (f *Fanout) Stream(ctx context.Context, plan *grantv1.Plan, held *inflight.Holding, send func(*privacyv1.SourceReply) error) error {
 	caller := ctx
 	until := time.UnixMilli(plan.GetFetchUntilUnixMs())
 	ctx, cancel := context.WithDeadline(ctx, until)
@@ -117,11 +128,15 @@ func (f *Fanout) Stream(ctx context.Context, plan *grantv1.Plan, send func(*priv
 		callerLeft:  func() bool { return rpc.CallerLeft(caller) },
 		fetchTime:   time.Until(until),
 		scans:       newScanBudget(plan.GetScanLimits()),
+		held:        held,
+		heldBack:    f.Memory.heldBack.Hold(fair.Key(plan.GetPrincipalKey())),
+		refetches:   semaphore.NewWeighted(refetchesAtOnce),
 		reads:       map[target]*fetch{},
 		warned:      map[warning]bool{},
 		bytesLeft:   plan.GetMaxCallBytes(),
 		recordsLeft: plan.GetMaxRecords(),
 	}
+	defer c.heldBack.Release()
 	if c.isReveal() {
 		return c.reveal(ctx)
 	}
@@ -144,7 +159,9 @@ func (f *Fanout) Gather(ctx context.Context, plan *grantv1.Plan) []*privacyv1.So
 		replies = append(replies, reply)
 		return nil
 	}
-	_ = f.Stream(ctx, plan, collect) // its only errors are those of collect
+	held := f.Memory.Hold(plan)
+	defer held.Release()
+	_ = f.Stream(ctx, plan, held, collect) // its only errors are those of collect
 	return replies
 }
 

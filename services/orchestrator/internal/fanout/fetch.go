@@ -28,6 +28,9 @@ func (c *call) run(ctx context.Context, job *fetch, work task) {
 
 	began := time.Now()
 	job.outcome = c.attempt(ctx, job, work)
+	if len(job.records) == 0 {
+		c.held.Shrink(job.charged)
+	}
 	c.fanout.Observe(name, c.asObserved(job.outcome), time.Since(began))
 	if !isConclusive(job.outcome) {
 		c.warnOnce(warning{message: "a source gave no records", source: name, outcome: job.outcome})
@@ -107,12 +110,9 @@ func (c *call) ask(ctx context.Context, job *fetch, maxBytes int64, requests ...
 		maxRecords: int(c.plan.GetMaxRecords()),
 		log:        func(message string) { c.fanout.Log.Warn(message, "call", c.plan.GetCallId(), "source", name) },
 	}
-	var result driver.Result
-	outcome := c.guarded(ctx, src.guard, func(ctx context.Context) (err error) {
-		result, err = fetchAll(ctx, spelled{hits}, requests, maxBytes)
-		return err
+	return c.fetchInMemory(ctx, job, src.guard, func(ctx context.Context) (driver.Result, error) {
+		return fetchAll(ctx, spelled{hits}, requests, maxBytes)
 	})
-	return result, outcome
 }
 
 // guarded runs work behind a guard. A call that scans can need an identity for each of

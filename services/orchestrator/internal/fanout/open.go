@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/connector"
@@ -34,6 +35,7 @@ func Open(cat *catalog.Catalog, limits Limits, id *identity.Identity, setup driv
 		}
 	}
 	f := &Fanout{
+		Memory:     NewMemory(inflight.DefaultCapacity),
 		catalog:    cat,
 		sources:    map[string]*guardedSource{},
 		resolvers:  map[*catalog.Entity]*guardedResolver{},

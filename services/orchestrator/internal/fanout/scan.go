@@ -23,6 +23,8 @@ type scanner struct {
 	// owners are whom the free text of the records so far is about.
 	owners     map[subject]bool
 	hasRecords bool
+	// lacksMemory is set if the scan was stopped because other calls left it too little.
+	lacksMemory bool
 }
 
 // scan sends privacy every record that some searches find, in batches. Where free text is
@@ -37,7 +39,10 @@ func (c *call) scan(ctx context.Context, job *fetch, query *grantv1.Query, searc
 		owners:   map[subject]bool{},
 	}
 	c.sendIdentities() // those that gave the source's keys
-	outcome := c.fanout.sources[job.entity.Source.Name].guard.Scan(ctx, c.principal(), s.read)
+	outcome := c.fanout.sources[job.entity.Source.Name].guard.Scan(ctx, c.principal(), s.readInMemory)
+	if s.lacksMemory {
+		outcome = source.Outcome{Status: source.SkippedOverLimit}
+	}
 	if outcome.Status == source.Answered && query.GetNeedsText() {
 		if err := c.identifyOwners(ctx, s.owners); err != nil {
 			outcome = source.OutcomeOf(err)
@@ -94,6 +99,9 @@ func (s *scanner) take(records []*jsontree.Node) error {
 		}
 		if s.query.GetNeedsText() {
 			if err := s.call.noteOwners(s.job, record, s.owners); err != nil {
+				return err
+			}
+			if err := s.holdBack(record); err != nil {
 				return err
 			}
 		}

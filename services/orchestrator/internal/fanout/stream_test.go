@@ -264,7 +264,7 @@ func TestStreamReadsNoFurtherThanPrivacyAndStopsWithIt(t *testing.T) {
 	var observed source.Status
 	r.fanout.Observe = func(_ string, outcome source.Outcome, _ time.Duration) { observed = outcome.Status }
 	sent := 0
-	err := r.fanout.Stream(t.Context(), r.streamPlan(), func(*privacyv1.SourceReply) error {
+	err := r.fanout.Stream(t.Context(), r.streamPlan(), r.fanout.Memory.Hold(nil), func(*privacyv1.SourceReply) error {
 		sent++
 		if sent == 1 {
 			<-time.After(1500 * time.Millisecond) // privacy takes longer than the source's timeout

@@ -8,6 +8,7 @@ import (
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 )
 
 // chunkSize keeps each message well within gRPC's limit.
@@ -15,20 +16,21 @@ const chunkSize = 1 << 20
 
 // streamer is the fan-out, as the relay uses it.
 type streamer interface {
-	Stream(ctx context.Context, plan *grantv1.Plan, send func(*privacyv1.SourceReply) error) error
+	Stream(ctx context.Context, plan *grantv1.Plan, held *inflight.Holding, send func(*privacyv1.SourceReply) error) error
 }
 
 // relay carries one call's replies to privacy.
 type relay struct {
 	privacy     privacyv1.PrivacyServiceClient
 	sealedGrant []byte
+	held        *inflight.Holding
 	// stream is nil until there is something to send, so that privacy holds nothing for a call that only waits.
 	stream privacyv1.PrivacyService_ProtectClient
 }
 
 // protect sends privacy each reply as the sources give it, and returns privacy's answer.
 func (r *relay) protect(ctx context.Context, sources streamer, plan *grantv1.Plan) (*privacyv1.ProtectResponse, error) {
-	err := sources.Stream(ctx, plan, func(reply *privacyv1.SourceReply) error { return r.send(ctx, reply) })
+	err := sources.Stream(ctx, plan, r.held, func(reply *privacyv1.SourceReply) error { return r.send(ctx, reply) })
 	if err == nil {
 		err = r.open(ctx) // even a call without replies gets its outcome from privacy
 	}

@@ -15,6 +15,7 @@ import (
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 )
 
 // echo is a privacy service that answers with the grant and the records that it has read.
@@ -51,7 +52,7 @@ type repeating struct {
 	times, sent int
 }
 
-func (r *repeating) Stream(_ context.Context, _ *grantv1.Plan, send func(*privacyv1.SourceReply) error) error {
+func (r *repeating) Stream(_ context.Context, _ *grantv1.Plan, _ *inflight.Holding, send func(*privacyv1.SourceReply) error) error {
 	for ; r.sent < r.times; r.sent++ {
 		if err := send(&privacyv1.SourceReply{Records: r.records}); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	orchestratorv1 "github.com/dataprism-go/dataprism/gen/dataprism/orchestrator/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/base/yamlconf"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
@@ -23,16 +24,17 @@ import (
 type config struct {
 	service.Config
 	service.Recording
-	Listen   service.Address `yaml:"listen"`
-	Privacy  service.Peers   `yaml:"privacy"`
-	Catalog  yamlconf.Path   `yaml:"catalog_dir"`
-	GrantKey yamlconf.Path   `yaml:"grant_key_file"`
-	Limits   fanout.Limits   `yaml:"limits"`
+	Listen           service.Address `yaml:"listen"`
+	Privacy          service.Peers   `yaml:"privacy"`
+	Catalog          yamlconf.Path   `yaml:"catalog_dir"`
+	GrantKey         yamlconf.Path   `yaml:"grant_key_file"`
+	Limits           fanout.Limits   `yaml:"limits"`
+	MaxBytesInFlight yamlconf.Bytes  `yaml:"max_bytes_in_flight"`
 }
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, configPath string) error {
-	var cfg config
+	cfg := config{MaxBytesInFlight: inflight.DefaultCapacity}
 	setup, err := service.Load(configPath, &cfg, &cfg.Config, "listen", "privacy", "catalog_dir", "grant_key_file")
 	if err != nil {
 		return err
@@ -67,6 +69,7 @@ func Run(ctx context.Context, configPath string) error {
 	s.privacy = privacyv1.NewPrivacyServiceClient(privacy)
 	first := s.fanout.Load()
 	first.Log = p.Log
+	first.Memory = fanout.NewMemory(int64(cfg.MaxBytesInFlight))
 	first.Observe = observer(p)
 	p.OnChange("catalog", watch, func(ctx context.Context) error { return s.reload(ctx, &cfg, p.Identity) })
 	grpcServer := p.GRPCServer()
@@ -96,6 +99,7 @@ func (s *server) reload(ctx context.Context, cfg *config, id *identity.Identity)
 	}
 	old := s.fanout.Load()
 	next.Log = old.Log
+	next.Memory = old.Memory
 	next.Observe = old.Observe
 	s.fanout.Store(next)
 	time.AfterFunc(policy.MaxCallTimeout, old.Close) // calls in flight still use it

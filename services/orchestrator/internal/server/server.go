@@ -40,8 +40,12 @@ func (s *server) Gather(ctx context.Context, req *orchestratorv1.GatherRequest) 
 	ctx, cancel := context.WithDeadline(ctx, time.UnixMilli(plan.GetExpiresUnixMs()))
 	defer cancel()
 
-	out := &relay{privacy: s.privacy, sealedGrant: req.GetGrant()}
-	protected, err := out.protect(ctx, s.fanout.Load(), plan)
+	sources := s.fanout.Load()
+	// The memory is held until privacy has answered. That bounds the records which wait in gRPC's buffers too.
+	held := sources.Memory.Hold(plan)
+	defer held.Release()
+	out := &relay{privacy: s.privacy, sealedGrant: req.GetGrant(), held: held}
+	protected, err := out.protect(ctx, sources, plan)
 	if err != nil {
 		return nil, status.Error(status.Code(err), "privacy did not answer")
 	}

@@ -56,7 +56,7 @@ func (s *server) deskResult(ctx context.Context, d *admission.DeskDecision, g *g
 	}
 
 	intake := s.engine.Begin(&d.Call)
-	receiver := newReceiver(intake, g.Plan, s.memory)
+	receiver := newReceiver(intake, g.Plan, s.resources)
 	defer receiver.close()
 	if err := receiver.receive(ctx, stream); err != nil {
 		return nil, err
@@ -69,15 +69,15 @@ func (s *server) deskResult(ctx context.Context, d *admission.DeskDecision, g *g
 	}
 	d.Call.PausedSources = paused
 
-	endTurn, err := s.memory.takeTurn(ctx, intake.BytesHeld())
-	if err != nil {
-		return nil, err
+	if d.Kind != admission.Reveal {
+		return s.lookUp(ctx, &d.Call, receiver, event)
 	}
-	defer endTurn()
-	if d.Kind == admission.Reveal {
-		return s.reveal(ctx, d, intake.Identities(), event)
-	}
-	return s.lookUp(ctx, &d.Call, intake, event)
+	var revealed *deskv1.Revealed
+	err = receiver.inEngine(ctx, func(ctx context.Context) (err error) {
+		revealed, err = s.reveal(ctx, d, intake.Identities(), event)
+		return err
+	})
+	return revealed, err
 }
 
 func (s *server) reveal(ctx context.Context, d *admission.DeskDecision, replies []engine.Reply, event *auditlog.Event) (*deskv1.Revealed, error) {
@@ -88,10 +88,13 @@ func (s *server) reveal(ctx context.Context, d *admission.DeskDecision, replies 
 }
 
 // lookUp returns a lookup's subjects once they are paid for and reversible.
-func (s *server) lookUp(ctx context.Context, call *engine.Call, intake *engine.Intake, event *auditlog.Event) (*deskv1.Found, error) {
-	subjects, sources, err := intake.Find()
-	s.reporter.report(call, sources)
-	event.Sources = sources
+func (s *server) lookUp(ctx context.Context, call *engine.Call, from *receiver, event *auditlog.Event) (*deskv1.Found, error) {
+	var subjects []pseudonym.Tagged
+	err := from.inEngine(ctx, func(context.Context) (err error) {
+		subjects, event.Sources, err = from.intake.Find()
+		s.reporter.report(call, event.Sources)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/grant"
@@ -88,7 +89,7 @@ func newDeskRig(t *testing.T) *deskRig {
 			Audit:   r,
 		},
 		engine:    &engine.Engine{Catalog: cat},
-		memory:    newMemory(engineBytes, scanBytes),
+		resources: newResources(inflight.DefaultCapacity),
 		issuer:    grant.Issuer{Shared: keys.NewSymmetric(), Own: keys.NewSymmetric()},
 		audit:     denials,
 		log:       slog.New(slog.DiscardHandler),

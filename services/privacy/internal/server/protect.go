@@ -80,7 +80,7 @@ func (s *server) refuseAdmitted(ctx context.Context, event auditlog.Event, cause
 // protect streams a call's replies into the engine. With an error, the result says only what was scanned.
 func (s *server) protect(ctx context.Context, call *engine.Call, g *grant.Redeemed, stream privacyv1.PrivacyService_ProtectServer) (engine.Result, error) {
 	intake := s.engine.Begin(call)
-	receiver := newReceiver(intake, g.Plan, s.memory)
+	receiver := newReceiver(intake, g.Plan, s.resources)
 	defer receiver.close()
 	if err := receiver.receive(ctx, stream); err != nil {
 		return engine.Result{Scanned: intake.Scanned()}, err
@@ -93,10 +93,13 @@ func (s *server) protect(ctx context.Context, call *engine.Call, g *grant.Redeem
 	}
 	call.PausedSources = paused
 
-	endTurn, err := s.memory.takeTurn(ctx, intake.BytesHeld())
+	var result engine.Result
+	err = receiver.inEngine(ctx, func(ctx context.Context) error {
+		result = intake.Finish(ctx)
+		return nil
+	})
 	if err != nil {
 		return engine.Result{Scanned: intake.Scanned()}, err
 	}
-	defer endTurn()
-	return intake.Finish(ctx), nil
+	return result, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/base/fair"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/refusal"
 	"github.com/dataprism-go/dataprism/internal/model/source"
@@ -27,31 +28,48 @@ const (
 // limits itself, and does not count on the orchestrator's.
 type receiver struct {
 	intake *engine.Intake
-	memory *memory
+	share  *share
 	// callRoom and scanRoom are the bytes that may still come: for sources that are read
 	// whole, and for those that the limits of scans hold for.
 	callRoom, scanRoom int64
-	// kept is nil unless the call scans.
-	kept *reservation
+	// overlapsFetching is set if replies come while the orchestrator is still fetching.
+	overlapsFetching bool
 	// latest is the reply whose records may go on in the next part.
 	latest *engine.Reply
 }
 
-func newReceiver(intake *engine.Intake, plan *grantv1.Plan, shared *memory) *receiver {
-	r := &receiver{intake: intake, memory: shared, callRoom: plan.GetMaxCallBytes() + framing}
+func newReceiver(intake *engine.Intake, plan *grantv1.Plan, shared *resources) *receiver {
+	r := &receiver{
+		intake:           intake,
+		share:            shared.shareFor(fair.Key(plan.GetPrincipalKey())),
+		callRoom:         plan.GetMaxCallBytes() + framing,
+		overlapsFetching: overlapsFetching(plan),
+	}
 	if limits := plan.GetScanLimits(); limits != nil {
 		// The engine counts the records exactly. The rest is for identities, seeds and framing.
 		r.scanRoom = limits.GetMaxBytes() + r.callRoom
-		r.kept = &reservation{memory: shared}
 	}
 	return r
 }
 
-// close gives back the memory that was reserved for the intake.
-func (r *receiver) close() {
-	if r.kept != nil {
-		r.kept.release()
+// overlapsFetching reports whether the orchestrator sends some of a plan's replies before it has fetched them all.
+func overlapsFetching(plan *grantv1.Plan) bool {
+	for _, query := range plan.GetQueries() {
+		for _, condition := range query.GetConditions() {
+			if len(condition.GetSameAs()) > 0 {
+				return true
+			}
+		}
 	}
+	return plan.GetScanLimits() != nil
+}
+
+// close gives back the memory that was reserved for the intake.
+func (r *receiver) close() { r.share.release() }
+
+// inEngine runs work on all that the intake holds.
+func (r *receiver) inEngine(ctx context.Context, work func(context.Context) error) error {
+	return r.share.inEngine(ctx, r.intake.BytesHeld(), work)
 }
 
 // parts is the stream of a call after its grant.
@@ -75,7 +93,7 @@ func (r *receiver) receive(ctx context.Context, stream parts) error {
 		if err := r.count(int64(proto.Size(part)) + partCost); err != nil {
 			return err
 		}
-		if err := r.reserve(); err != nil {
+		if err := r.reserve(ctx); err != nil {
 			return err
 		}
 	}
@@ -111,16 +129,17 @@ func (r *receiver) count(size int64) error {
 	return nil
 }
 
-// reserve accounts for all that a call which scans is keeping.
-func (r *receiver) reserve() error {
-	if r.kept == nil {
-		return nil
-	}
-	size := framing + r.intake.BytesHeld()
+// reserve accounts for all that the call holds. While it waits for memory it reads no
+// further, so gRPC's flow control holds the orchestrator back.
+func (r *receiver) reserve(ctx context.Context) error {
+	size := r.intake.BytesHeld()
 	if r.latest != nil {
 		size += int64(len(r.latest.Records))
 	}
-	return r.kept.growTo(size)
+	if r.overlapsFetching {
+		return r.share.keep(framing + size)
+	}
+	return r.share.hold(ctx, size)
 }
 
 // deliver gives the latest reply, which is whole, to the intake.
@@ -130,15 +149,19 @@ func (r *receiver) deliver(ctx context.Context) error {
 		return nil
 	}
 	r.latest = nil
-	if size := r.intake.BytesToRead(reply); size > 0 {
-		endTurn, err := r.memory.takeTurn(ctx, size)
-		if err != nil {
-			return err
-		}
-		defer endTurn()
+	size := r.intake.BytesToRead(reply)
+	if size == 0 {
+		r.intake.Add(ctx, *reply)
+		return nil
 	}
-	r.intake.Add(ctx, *reply)
-	return r.reserve()
+	err := r.share.inEngine(ctx, size, func(ctx context.Context) error {
+		r.intake.Add(ctx, *reply)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.reserve(ctx)
 }
 
 func replyOf(in *privacyv1.SourceReply) engine.Reply {

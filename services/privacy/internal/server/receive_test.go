@@ -9,6 +9,7 @@ import (
 
 	grantv1 "github.com/dataprism-go/dataprism/gen/dataprism/grant/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/model/catalog"
 	"github.com/dataprism-go/dataprism/internal/model/policy"
@@ -37,7 +38,7 @@ func must[T any](value T, err error) T {
 }
 
 // countByN returns the receiver of an aggregate that has a group for each n.
-func countByN(shared *memory, maxScanBytes int64) *receiver {
+func countByN(shared *resources, maxScanBytes int64) *receiver {
 	cat := must(catalog.Parse(catalog.File{Path: "a", Data: []byte(testCatalog)}))
 	pol := must(policy.Parse("policy", []byte("version: 1\npurposes: [p]\nroles: {r: {tools: [], sources: '*'}}")))
 	call := &engine.Call{
@@ -93,14 +94,13 @@ func padded(int) string { return `{"n":1,"pad":"` + strings.Repeat("x", 256<<10)
 func distinct(i int) string { return fmt.Sprintf(`{"n":%d}`, i) }
 
 func TestAScanPassesTheCallsBytesAndHoldsNoTurnBetweenBatches(t *testing.T) {
-	shared := newMemory(1<<20, 2<<20)
+	shared := newResources(8 << 20)
 	r := countByN(shared, 8<<20)
 	stream := scanOf(20, padded)
 	stream.between = func() {
-		if !shared.work.TryAcquire(shared.workSize) {
-			t.Fatal("the scan holds a turn while it waits for its source")
+		if r.share.records.Size() > 0 {
+			t.Fatal("the scan holds the engine's memory while it waits for its source")
 		}
-		shared.work.Release(shared.workSize)
 	}
 	if err := r.receive(t.Context(), stream); err != nil {
 		t.Fatal(err)
@@ -111,7 +111,7 @@ func TestAScanPassesTheCallsBytesAndHoldsNoTurnBetweenBatches(t *testing.T) {
 }
 
 func TestAStreamEndsAtItsLimits(t *testing.T) {
-	shared := newMemory(engineBytes, scanBytes)
+	shared := newResources(inflight.DefaultCapacity)
 	r := countByN(shared, 1<<20)
 	err := r.receive(t.Context(), scanOf(20, padded))
 	if refusal.AdviceIn(err).Mistake != refusal.ScanTooLarge || r.intake.Scanned() == 0 {
@@ -131,7 +131,7 @@ func TestAStreamEndsAtItsLimits(t *testing.T) {
 
 func TestScansShareWhatTheyMayKeep(t *testing.T) {
 	const groups = 2000 // about 1 MiB
-	shared := newMemory(engineBytes, 3*framing+framing/2)
+	shared := newResources(2 * framing)
 	first := countByN(shared, 8<<20)
 	if err := first.receive(t.Context(), scanOf(groups, distinct)); err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/ecdh"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	deskv1 "github.com/dataprism-go/dataprism/gen/dataprism/desk/v1"
 	privacyv1 "github.com/dataprism-go/dataprism/gen/dataprism/privacy/v1"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
+	"github.com/dataprism-go/dataprism/internal/base/inflight"
 	"github.com/dataprism-go/dataprism/internal/base/keys"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/grant"
@@ -78,8 +80,8 @@ func Run(ctx context.Context, configPath string) error {
 			Deployment: cfg.Deployment, Policy: pol, Catalog: cat,
 			Keys: pseudonym.NewKeyring(pseudonymKeys...), State: shared, Rates: &admission.Rates{}, Audit: audit,
 		},
-		engine: &engine.Engine{Catalog: cat, Detector: detector},
-		memory: newMemory(engineBytes, scanBytes), issuer: issuer, audit: audit, log: p.Log,
+		engine:    &engine.Engine{Catalog: cat, Detector: detector},
+		resources: newResources(int64(cmp.Or(cfg.MaxBytesInFlight, inflight.DefaultCapacity))), issuer: issuer, audit: audit, log: p.Log,
 		decisions: p.Counter("privacy_decisions_total", "Admissions and releases, by refusal code or OK.", "step", "code"),
 		scanned:   p.Counter("privacy_scanned_records_total", "Records that scans were charged for, those of refused calls too.", "entity"),
 		reporter:  newReporter(p),

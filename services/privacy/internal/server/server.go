@@ -24,11 +24,11 @@ import (
 
 // server works under one policy and catalogue, and does not change.
 type server struct {
-	gate   *admission.Gate
-	engine *engine.Engine
-	memory *memory
-	issuer grant.Issuer
-	audit  *auditlog.Writer
+	gate      *admission.Gate
+	engine    *engine.Engine
+	resources *resources
+	issuer    grant.Issuer
+	audit     *auditlog.Writer
 	// reverse is nil where re-identification is off.
 	reverse *reversefeed.Feed
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"mime"
 	"net"
 	"net/http"
@@ -32,6 +33,8 @@ const (
 	defaultRetries = 2
 	// connectTimeout ends a dial or a handshake, which net/http lets outlive its request.
 	connectTimeout = 10 * time.Second
+	// streamBuffer is what HTTP/2 may receive of a reply that is not being read, which no meter counts.
+	streamBuffer = 1 << 20
 )
 
 // Client reaches one source.
@@ -120,7 +123,7 @@ func transport(config *tls.Config) *http.Transport {
 		DialContext:         (&net.Dialer{Timeout: connectTimeout, KeepAlive: 30 * time.Second}).DialContext,
 		MaxIdleConnsPerHost: 64, IdleConnTimeout: 50 * time.Second, MaxResponseHeaderBytes: 64 << 10,
 		// Without pings, every request would go on using a connection whose peer has vanished.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second},
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 5 * time.Second, MaxReceiveBufferPerStream: streamBuffer},
 	}
 }
 
@@ -229,9 +232,12 @@ func (c *Client) exchange(req *http.Request, limit int64) (*Response, *failure) 
 	if failed := statusFailure(res); failed != nil {
 		return nil, failed
 	}
-	body, err := records.ReadAll(res.Body, limit)
+	meter := driver.MeterOf(req.Context())
+	meter.NextPiece()
+	readAll := func(r io.Reader) ([]byte, error) { return driver.ReadAll(meter, r, limit) }
+	body, err := readAll(res.Body)
 	if err == nil {
-		body, err = records.Decode(body, charsetOf(res.Header.Get("Content-Type")), limit)
+		body, err = records.DecodeWith(body, charsetOf(res.Header.Get("Content-Type")), readAll)
 	}
 	if err != nil {
 		return nil, &failure{reason: driver.ReasonOr(err, source.Unreachable)}

@@ -49,6 +49,7 @@ func (c *Driver) read(ctx context.Context, req driver.Request, keep driver.Keep)
 	if err != nil {
 		return false, reasonFor(err, req.Invalid())
 	}
+	meter := driver.MeterOf(ctx)
 	var bytesRead int64
 	for {
 		res, err := stream.Recv()
@@ -60,6 +61,10 @@ func (c *Driver) read(ctx context.Context, req driver.Request, keep driver.Keep)
 			return false, reasonFor(err, req.Invalid())
 		}
 		more = more || res.GetTruncated()
+		meter.NextPiece()
+		if !meter.Charge(footprintOf(res.GetRecords())) {
+			return false, driver.ErrNoMemory
+		}
 		for _, text := range res.GetRecords() {
 			bytesRead += int64(len(text))
 			if bytesRead > req.MaxBytes {
@@ -74,6 +79,13 @@ func (c *Driver) read(ctx context.Context, req driver.Request, keep driver.Keep)
 			}
 		}
 	}
+}
+
+func footprintOf(texts [][]byte) (bytes int64) {
+	for _, text := range texts {
+		bytes += jsontree.Footprint(text)
+	}
+	return bytes
 }
 
 func parseRecord(text []byte) (*jsontree.Node, error) {

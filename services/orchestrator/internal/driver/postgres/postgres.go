@@ -73,7 +73,7 @@ func (c *Driver) query(ctx context.Context, req driver.Request, keep driver.Keep
 		return err
 	}
 	s := newStatement(from, req)
-	rows := &rowReader{req: req, keep: keep, abandon: abandon}
+	rows := &rowReader{req: req, keep: keep, meter: driver.MeterOf(ctx), abandon: abandon}
 	if req.IsScan {
 		err = readByCursor(ctx, conn, s, rows, deadline)
 	} else {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
 	"github.com/dataprism-go/dataprism/internal/model/records"
 	"github.com/dataprism-go/dataprism/internal/model/source"
 	"github.com/dataprism-go/dataprism/services/orchestrator/internal/driver"
@@ -12,8 +13,11 @@ import (
 
 // rowReader turns rows of JSON into records, within a request's limit on bytes.
 type rowReader struct {
-	req  driver.Request
-	keep driver.Keep
+	req   driver.Request
+	keep  driver.Keep
+	meter driver.Meter
+	// lacksMemory is set once the meter has refused a row. Later rows are only charged.
+	lacksMemory bool
 	// abandon cancels the running statement.
 	abandon context.CancelFunc
 	// pending holds the rows that are not parsed yet, each starting on a line of its own.
@@ -40,6 +44,10 @@ func (r *rowReader) add(row []byte) error {
 	if r.bytesRead > r.req.MaxBytes {
 		return source.ResponseTooLarge
 	}
+	if !r.meter.Charge(jsontree.Footprint(row)) {
+		r.lacksMemory = true
+		return nil
+	}
 	r.pending = append(r.pending, row...)
 	r.pending = append(r.pending, '\n')
 	// A fetch keeps all its rows, so they are parsed together, under one limit on their values.
@@ -51,6 +59,10 @@ func (r *rowReader) add(row []byte) error {
 
 // flush hands on the pending rows.
 func (r *rowReader) flush() error {
+	if r.lacksMemory {
+		return driver.ErrNoMemory
+	}
+	r.meter.NextPiece()
 	documents, err := records.Parse(r.pending)
 	if err != nil {
 		return err

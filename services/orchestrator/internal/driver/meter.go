@@ -1,0 +1,85 @@
+package driver
+
+import (
+	"context"
+	"io"
+
+	"github.com/dataprism-go/dataprism/internal/base/jsontree"
+	"github.com/dataprism-go/dataprism/internal/model/source"
+)
+
+// ErrNoMemory ends a read whose Meter has refused a charge. It is a reason that is neither
+// retried nor held against the source. The owner of the Meter knows the true cause.
+const ErrNoMemory = source.ResponseTooLarge
+
+// Meter accounts for the memory of what one Fetch or Scan reads. A driver has to charge
+// all that it reads before it keeps or parses that.
+type Meter interface {
+	// NextPiece says that another reply or group of rows begins. A scan forgets the earlier ones.
+	NextPiece()
+	// Charge reports whether there is memory for more bytes. After one refusal it refuses all.
+	// The driver then keeps nothing and ends with ErrNoMemory. It should first charge the rest
+	// of the reply that it is reading, so that the meter learns how much is needed.
+	Charge(bytes int64) bool
+}
+
+type meterKey struct{}
+
+// WithMeter returns a context whose reads are charged to m.
+func WithMeter(ctx context.Context, m Meter) context.Context {
+	return context.WithValue(ctx, meterKey{}, m)
+}
+
+// MeterOf returns the meter of ctx, or else one that allows everything.
+func MeterOf(ctx context.Context) Meter {
+	if m, ok := ctx.Value(meterKey{}).(Meter); ok {
+		return m
+	}
+	return unmetered{}
+}
+
+type unmetered struct{}
+
+func (unmetered) NextPiece()        {}
+func (unmetered) Charge(int64) bool { return true }
+
+// ReadAll reads a body of at most limit bytes, and charges it to m as it comes.
+func ReadAll(m Meter, body io.Reader, limit int64) ([]byte, error) {
+	charged := &meteredReader{meter: m, from: io.LimitReader(body, limit+1)}
+	data, err := io.ReadAll(charged)
+	if charged.isRefused {
+		charged.chargeRest()
+		return nil, ErrNoMemory
+	}
+	if int64(len(data)) > limit {
+		return nil, source.ResponseTooLarge
+	}
+	return data, err
+}
+
+type meteredReader struct {
+	meter     Meter
+	from      io.Reader
+	isRefused bool
+}
+
+func (r *meteredReader) Read(p []byte) (int, error) {
+	n, err := r.from.Read(p)
+	if !r.meter.Charge(jsontree.Footprint(p[:n])) {
+		r.isRefused = true
+		return 0, ErrNoMemory
+	}
+	return n, err
+}
+
+// chargeRest reads to the end and keeps nothing.
+func (r *meteredReader) chargeRest() {
+	part := make([]byte, 32<<10)
+	for {
+		n, err := r.from.Read(part)
+		r.meter.Charge(jsontree.Footprint(part[:n]))
+		if err != nil {
+			return
+		}
+	}
+}
