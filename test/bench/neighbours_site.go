@@ -45,8 +45,9 @@ const (
 	// slowReply is just within a source's default timeout.
 	slowReply = 4 * time.Second
 	// largeReply is just within the default max_source_bytes.
-	largeReply           = 8<<20 - 16<<10
-	paymentsPerStatement = 28
+	largeReply = 8<<20 - 16<<10
+	// paymentsPerStatement keeps the records of all the sources within the default max_records.
+	paymentsPerStatement = 32
 )
 
 var statements = workload.Source{
