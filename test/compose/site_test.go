@@ -99,7 +99,7 @@ func newSite(t *testing.T) *site {
 }
 
 func (s *site) up(t *testing.T, flags ...string) {
-	before := s.Files(".")
+	before := s.outsideFiles()
 	subnet := fmt.Sprintf("10.%d.%d.0/22", 214+mathrand.IntN(20), 4*mathrand.IntN(64))
 	up := stack.Command(t, "dataprism", append([]string{"compose", "up", s.Dir, "--tag", s.tag, "--subnet", subnet}, flags...)...)
 	up.Env = append(up.Env, "PEOPLE_KEY="+peopleKey)
@@ -107,9 +107,7 @@ func (s *site) up(t *testing.T, flags ...string) {
 	printed, err := run(up)
 	stack.Check(t, err)
 
-	after := s.Files(".")
-	maps.DeleteFunc(after, func(path, _ string) bool { return strings.HasPrefix(path, s.inside.Dir+"/") })
-	if !maps.Equal(before, after) {
+	if !maps.Equal(before, s.outsideFiles()) {
 		t.Error("up changed the deployment outside compose/")
 	}
 	// The harness finds the services where `dataprism up` would have noted them.
@@ -121,6 +119,13 @@ func (s *site) up(t *testing.T, flags ...string) {
 	stack.Check(t, err)
 	stack.Check(t, durable.WriteNew(s.Path("run/ready.json"), data))
 	s.inspect(t)
+}
+
+// outsideFiles returns the deployment's files but for the generated folder.
+func (s *site) outsideFiles() stack.Evidence {
+	files := s.Files(".")
+	maps.DeleteFunc(files, func(path, _ string) bool { return strings.HasPrefix(path, s.inside.Dir+"/") })
+	return files
 }
 
 // project returns the name that starts those of the containers and networks.
