@@ -59,14 +59,14 @@ func (f *followed) kept(r checkpoint.RollbackRequest, next tlog.Tree) (base, boo
 	if err != nil || signed.Origin != f.origin {
 		return base{}, false
 	}
-	b := base{N: signed.N, cosignedAt: checkpoint.CosignedAt(signed.Note.Sigs[0])}
+	b := base{Tree: signed.Tree, cosignedAt: checkpoint.CosignedAt(signed.Note.Sigs[0])}
 	earlier := b.N < f.tree.N && !b.cosignedAt.After(f.cosignedAt)
 	return b, earlier && extends(next, signed.Tree, r.BaseProof)
 }
 
 // base is a checkpoint that the witness once cosigned.
 type base struct {
-	N          int64
+	tlog.Tree
 	cosignedAt time.Time
 }
 
@@ -75,7 +75,8 @@ type base struct {
 func (f *followed) sharedWithHeld(b base) int64 {
 	shared := b.N
 	for _, earlier := range f.acknowledged {
-		if !b.cosignedAt.After(earlier.Time) {
+		// Between an acknowledgement and the rollback, the log can have the abandoned tree cosigned again.
+		if b.Tree == earlier.Abandoned() || !b.cosignedAt.After(earlier.Time) {
 			shared = min(shared, earlier.Kept)
 		}
 	}

@@ -241,3 +241,24 @@ func TestAStoreWithOneFileOpensAndAnOldOneIsReported(t *testing.T) {
 		t.Errorf("got %v", r.events)
 	}
 }
+
+func TestACosignatureRenewedAfterTheAcknowledgementProvesNoMore(t *testing.T) {
+	r := newRig(t)
+	first, lines := r.fork(r.lines[:3], r.gap(3))
+	r.must(r.acknowledge(r.gap(3), time.Now().Add(-time.Minute), r.cosigner))
+	r.must(r.submit(r.lines, nil))
+	renewed := r.latest()
+	r.must(r.ask(first))
+	r.must(r.submit(append(lines, r.lines...), nil))
+
+	second, lines := r.fork(r.lines, r.gap(6))
+	_, hashes := r.signed(lines)
+	second.Base = renewed
+	second.BaseProof, _ = tlog.ProveTree(7, 6, hashes)
+	if err := r.ask(second); !errors.Is(err, checkpoint.ErrUnacknowledged) {
+		t.Fatal(err)
+	}
+	if waiting, _, err := r.waiting(); err != nil || waiting.Kept != 3 {
+		t.Errorf("got %+v, %v", waiting, err)
+	}
+}
