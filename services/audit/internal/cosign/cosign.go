@@ -139,7 +139,7 @@ func (c *Collector) round(ctx context.Context, hashes *tree.File) {
 		asking.Go(func() {
 			err := c.ask(ctx, w, o, hashes)
 			if errors.Is(err, checkpoint.ErrInconsistent) {
-				err = errors.Join(err, c.pursue(ctx, w, o, hashes))
+				err = errors.Join(err, c.pursue(ctx, w, hashes))
 			}
 			c.report(w, err)
 			if err == nil {
@@ -209,8 +209,11 @@ func (c *Collector) ask(ctx context.Context, w *witness, o *offer, hashes *tree.
 	w.line = nil
 	reply, err := w.submit(ctx, o, hashes)
 	if size, conflict := errors.AsType[checkpoint.Conflict](err); conflict {
-		if int64(size) > o.size {
+		if int64(size) > c.latest.Load().size {
 			return checkpoint.ErrInconsistent // it has seen records that the log no longer has
+		}
+		if int64(size) > o.size {
+			return err // anyone may bring a witness a later checkpoint of the log, and the next round catches up
 		}
 		if err := c.moveTo(ctx, w, int64(size), hashes); err != nil {
 			return err

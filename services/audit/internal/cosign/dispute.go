@@ -27,12 +27,13 @@ type dispute struct {
 }
 
 // pursue records why a witness refuses the log, and asks it to accept the gap. Only the witness's owner can agree to that.
-func (c *Collector) pursue(ctx context.Context, w *witness, o *offer, hashes *tree.File) error {
-	own, err := c.log.Keys.OpenOwn(o.signed)
+func (c *Collector) pursue(ctx context.Context, w *witness, hashes *tree.File) error {
+	held, shown := c.heldBy(ctx, w)
+	// This is read second, so that a witness is never ahead of it merely because the log has grown.
+	own, err := c.log.Keys.OpenOwn(c.latest.Load().signed)
 	if err != nil {
 		return err
 	}
-	held, shown := c.heldBy(ctx, w)
 	if !shown || !hashes.Contradicts(held.Tree, own.Tree) {
 		return c.recordRefusal(w)
 	}
@@ -42,7 +43,7 @@ func (c *Collector) pursue(ctx context.Context, w *witness, o *offer, hashes *tr
 		}
 	}
 	// This checkpoint covers the record of the rollback.
-	o = c.latest.Load()
+	o := c.latest.Load()
 	request := w.dispute.request
 	request.Checkpoint = o.signed
 	if request.RecordProof, err = tlog.ProveRecord(o.size, request.Index, hashes); err != nil {
