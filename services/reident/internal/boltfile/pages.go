@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/fnv"
 	"io"
+	"math"
 	"slices"
 )
 
@@ -88,6 +89,9 @@ func readHeader(file io.ReaderAt) (header, error) {
 	}
 	if latest.PageSize < minPageSize || latest.PageSize > maxPageSize {
 		return header{}, Damaged("it has no valid header")
+	}
+	if latest.Pages > math.MaxInt64/maxPageSize {
+		return header{}, errCut // the size in bytes would overflow
 	}
 	_, err = readAt(file, latest.Pages*uint64(latest.PageSize)-1, 1)
 	return latest, err

@@ -145,8 +145,6 @@ func (v *Vault) realign(fresh *store.Store, state journal.State, acceptGap bool,
 	if p.loses {
 		position.Intake.Note(intake.Loss(auditlog.RestoreGap), v.options.Now())
 		position.Intake.Revision++
-	}
-	if p.loses {
 		endsEarly := state.Unused() || endsBefore(state, present.position) || endsBefore(state, position)
 		err = v.bridge(fresh, &position, state, endsEarly, report)
 	} else if p.gap != nil {
