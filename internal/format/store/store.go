@@ -28,6 +28,14 @@ const (
 	Archived = "archived"
 )
 
+// The sink's notes in the log's folder.
+const (
+	// Snapshot spares a start from reading the earlier segments.
+	Snapshot = "snapshot.v1"
+	// Cursor says how far the queue has been read.
+	Cursor = "queue.v1"
+)
+
 // The locks in the log's folder.
 const (
 	// SinkLock is held by whatever writes records.

@@ -30,10 +30,7 @@ func writeCheckpoints(staged store.Log, whole tlog.Tree, signer note.Signer, old
 		return nil, err
 	}
 	var history []store.Cosigned
-	var pending []checkpoint.Rollback
 	for _, log := range older {
-		earlier, _ := log.PendingRollbacks() // a damaged list is preserved with the rest
-		pending = append(pending, earlier...)
 		history = append(history, log.History()...)
 	}
 	history = slices.DeleteFunc(history, func(c store.Cosigned) bool { return !hashes.BeginsWith(c.Tree, whole.N) })
@@ -43,14 +40,30 @@ func writeCheckpoints(staged store.Log, whole tlog.Tree, signer note.Signer, old
 			return nil, err
 		}
 	}
+	pending := stillPending(hashes, whole.N, older)
 	gap := largestGap(hashes, whole.N, history, older)
-	if gap != nil {
+	if gap != nil && !slices.Contains(pending, gap.Rollback) {
 		pending = append(pending, gap.Rollback)
 	}
 	if len(pending) > 0 {
-		err = staged.WritePendingRollbacks(slices.Compact(pending))
+		err = staged.WritePendingRollbacks(pending)
 	}
 	return gap, err
+}
+
+// stillPending returns the gaps of earlier restores that the sink has yet to record, but for those that this restore closes.
+func stillPending(staged *tree.File, size int64, older []store.Log) []checkpoint.Rollback {
+	var pending []checkpoint.Rollback
+	for _, log := range older {
+		earlier, _ := log.PendingRollbacks() // a damaged list is preserved with the rest
+		for _, rollback := range earlier {
+			closed := staged.BeginsWith(rollback.Abandoned(), size)
+			if !closed && !slices.Contains(pending, rollback) {
+				pending = append(pending, rollback)
+			}
+		}
+	}
+	return pending
 }
 
 // largestGap returns the rollback from the largest of the older logs' checkpoints that the staged log does not extend.

@@ -13,19 +13,22 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/tree"
 )
 
-// lister returns the names of some of the files in a log's folder, relative to it.
-type lister func(dir string) ([]string, error)
+// sinkNotes is what the sink keeps beside its records. Any other file in the log's
+// folder is not the log's, so no backup takes it and no restore writes or removes it.
+var sinkNotes = []string{store.Snapshot, store.Cursor}
 
-func list(dir string, listers ...lister) ([]string, error) {
-	var all []string
-	for _, one := range listers {
-		names, err := one(dir)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, names...)
+// logFiles lists the log's files that exist, by their names in its folder.
+func logFiles(dir string) ([]string, error) {
+	records, err := recordFiles(dir)
+	if err != nil {
+		return nil, err
 	}
-	return all, nil
+	aside, err := asideFiles(dir)
+	missing := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return slices.DeleteFunc(slices.Concat(records, sinkNotes, aside), missing), err
 }
 
 // recordFiles lists the segments, and last the hashes.
@@ -38,27 +41,16 @@ func recordFiles(dir string) ([]string, error) {
 	return append(names, tree.Path("")), err
 }
 
-// sinkNotes lists what else the sink keeps beside the segments, such as its snapshot.
-func sinkNotes(dir string) ([]string, error) {
-	// The checkpoints may be in the same folder.
-	others := slices.Concat(checkpointFiles, []string{store.Refusals, store.SinkLock, store.ArchiveLock, tree.Path("")})
-	names, err := regularFiles(dir, ".")
-	return slices.DeleteFunc(names, func(name string) bool { return filepath.Ext(name) == ".jsonl" || slices.Contains(others, name) }), err
-}
-
-// asideFiles lists the messages that the sink set aside.
-func asideFiles(dir string) ([]string, error) { return regularFiles(dir, asideFolder) }
-
-// regularFiles leaves out hidden files, which are writes in progress.
-func regularFiles(dir, folder string) ([]string, error) {
-	entries, err := os.ReadDir(filepath.Join(dir, folder))
+// asideFiles lists the messages that the sink set aside. It leaves out hidden files, which are writes in progress.
+func asideFiles(dir string) ([]string, error) {
+	entries, err := os.ReadDir(filepath.Join(dir, asideFolder))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var names []string
 	for _, entry := range entries {
 		if entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), ".") {
-			names = append(names, filepath.Join(folder, entry.Name()))
+			names = append(names, filepath.Join(asideFolder, entry.Name()))
 		}
 	}
 	return names, err

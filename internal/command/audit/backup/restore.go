@@ -105,7 +105,7 @@ func openSource(ctx context.Context, live store.Log, o Options, scratch string) 
 // preserve keeps all of the live log in a new folder, from which it can be restored in turn.
 // The log's files are linked and not copied, since install replaces them and never writes into one.
 func preserve(live store.Log) (string, error) {
-	names, err := list(live.Dir, recordFiles, sinkNotes, asideFiles)
+	names, err := logFiles(live.Dir)
 	if err != nil {
 		return "", err
 	}
@@ -118,8 +118,7 @@ func preserve(live store.Log) (string, error) {
 		return "", err
 	}
 	for _, name := range names {
-		err := os.Link(filepath.Join(live.Dir, name), filepath.Join(kept.Dir, name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Link(filepath.Join(live.Dir, name), filepath.Join(kept.Dir, name)); err != nil {
 			return "", err
 		}
 	}
@@ -139,11 +138,11 @@ func install(staged, live store.Log) error {
 	if err := installCheckpoints(staged, live, []string{store.Rollbacks}); err != nil {
 		return err
 	}
-	old, err := list(live.Dir, recordFiles, sinkNotes, asideFiles)
+	old, err := logFiles(live.Dir)
 	if err != nil {
 		return err
 	}
-	names, err := list(staged.Dir, recordFiles, sinkNotes, asideFiles)
+	names, err := logFiles(staged.Dir)
 	if err != nil {
 		return err
 	}

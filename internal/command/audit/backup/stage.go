@@ -64,10 +64,14 @@ func stage(ctx context.Context, staged, source, live store.Log, signer note.Sign
 		return Result{}, err
 	}
 	// The sink's notes say how far it has read the queue, so they come with the last records.
-	if err := copyListed(later.Dir, staged.Dir, sinkNotes); err != nil {
+	if err := copyFiles(later.Dir, staged.Dir, sinkNotes); err != nil {
 		return Result{}, err
 	}
-	if err := copyListed(source.Dir, staged.Dir, asideFiles); err != nil {
+	aside, err := asideFiles(source.Dir)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := copyFiles(source.Dir, staged.Dir, aside); err != nil {
 		return Result{}, err
 	}
 	return Result{Records: size, Carried: size - sound, Gap: gap}, check(ctx, staged, size)

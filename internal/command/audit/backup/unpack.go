@@ -2,10 +2,12 @@ package backup
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -30,45 +32,62 @@ var (
 // unpack writes a backup's files under dir, and fails unless all of them are there and match their sums.
 func unpack(ctx context.Context, in io.Reader, dir string) error {
 	entries := tar.NewReader(in)
-	first, err := entries.Next()
-	if err != nil || first.Name != versionEntry || !holds(entries, version) {
-		return errNotBackup
-	}
-	var sums strings.Builder
 	versionSum := sha256.New()
 	versionSum.Write([]byte(version))
-	sums.WriteString(sumLine(versionSum, versionEntry))
+	first, err := nextFile(entries)
+	if err != nil || first != versionEntry || !hasSum(entries, versionSum) {
+		return errNotBackup
+	}
+	// The list of sums is hashed and not kept, so that its length takes no memory.
+	sums := sha256.New()
+	sums.Write([]byte(sumLine(versionSum, versionEntry)))
 	for range maxEntries {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		header, err := entries.Next()
-		if err != nil || header.Typeflag != tar.TypeReg {
-			return errDamaged
+		name, err := nextFile(entries)
+		if err != nil {
+			return err
 		}
-		if header.Name == sumsEntry && holds(entries, sums.String()) {
+		if name == sumsEntry && hasSum(entries, sums) {
 			return nil
 		}
-		if !entryName.MatchString(header.Name) {
+		if !entryName.MatchString(name) {
 			return errDamaged
 		}
 		sum := sha256.New()
-		err = createFile(filepath.Join(dir, header.Name), io.TeeReader(entries, sum))
+		err = createFile(filepath.Join(dir, name), io.TeeReader(entries, sum))
 		if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, fs.ErrExist) {
 			return errDamaged
 		}
 		if err != nil {
 			return err
 		}
-		sums.WriteString(sumLine(sum, header.Name))
+		sums.Write([]byte(sumLine(sum, name)))
 	}
 	return fmt.Errorf("the backup holds more than %d files", maxEntries)
 }
 
-// holds reports whether an entry's content is exactly want.
-func holds(entry io.Reader, want string) bool {
-	got, err := io.ReadAll(io.LimitReader(entry, int64(len(want))+1))
-	return err == nil && string(got) == want
+// nextFile returns the name of the next entry, which has to be a plain file.
+// A sparse one is refused, since a few bytes of it could fill the disk.
+func nextFile(entries *tar.Reader) (string, error) {
+	header, err := entries.Next()
+	if err != nil || header.Typeflag != tar.TypeReg {
+		return "", errDamaged
+	}
+	for key := range header.PAXRecords {
+		if strings.HasPrefix(key, "GNU.sparse.") {
+			return "", errDamaged
+		}
+	}
+	return header.Name, nil
+}
+
+// hasSum reports whether an entry's content is what was written to want.
+func hasSum(entry io.Reader, want hash.Hash) bool {
+	got := sha256.New()
+	_, err := io.Copy(got, entry)
+	return err == nil && bytes.Equal(got.Sum(nil), want.Sum(nil))
 }
 
 // createFile writes and syncs a file that does not exist yet.
@@ -100,14 +119,6 @@ func copyFiles(from, to string, names []string) error {
 		}
 	}
 	return nil
-}
-
-func copyListed(from, to string, list lister) error {
-	names, err := list(from)
-	if err != nil {
-		return err
-	}
-	return copyFiles(from, to, names)
 }
 
 // logIn returns the log that lies in a folder as it does in a backup.

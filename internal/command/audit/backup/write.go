@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,11 +50,11 @@ func Write(ctx context.Context, log store.Log, out io.Writer) error {
 	if err := w.add(versionEntry, int64(len(version)), strings.NewReader(version)); err != nil {
 		return err
 	}
-	notes, err := list(log.Dir, sinkNotes, asideFiles)
+	aside, err := asideFiles(log.Dir)
 	if err != nil {
 		return err
 	}
-	if err := w.addFiles(ctx, logFolder, log.Dir, notes, wholeFile); err != nil {
+	if err := w.addFiles(ctx, logFolder, log.Dir, slices.Concat(sinkNotes, aside), wholeFile); err != nil {
 		return err
 	}
 	if err := w.addFiles(ctx, checkpointFolder, log.CheckpointDir, checkpointFiles, wholeFile); err != nil {

@@ -12,11 +12,12 @@ import (
 
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/store"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 )
 
 // cursorName is the file that says how far the queue has been read.
-const cursorName = "queue.v1"
+const cursorName = store.Cursor
 
 // deliver returns nil once a delivery's incidents and messages are durable, and then its cursor.
 func (s *sink) deliver(d bus.Delivery) error {

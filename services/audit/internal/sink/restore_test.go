@@ -3,6 +3,7 @@ package sink
 import (
 	"archive/tar"
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -294,5 +295,67 @@ func TestABadBackupChangesNothing(t *testing.T) {
 		if _, err := r.restore(bad, true); err == nil || !maps.EqualFunc(before, r.files(), bytes.Equal) {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestABetterBackupClosesAGapThatIsNotRecordedYet(t *testing.T) {
+	r := newRig(t, 1000)
+	r.grow(5)
+	r.close()
+	whole := r.backUp()
+	r.rewrite(func(log []byte) []byte { return log[:len(log)-20] })
+	for range 2 {
+		_, err := r.restore(nil, true)
+		r.must(err)
+		if pending, _ := r.PendingRollbacks(); len(pending) != 1 {
+			t.Fatalf("got %v", pending)
+		}
+	}
+	_, err := r.restore(whole, false)
+	r.must(err)
+	r.must(r.use())
+}
+
+func TestOtherFilesInTheLogsFolderAreNeitherBackedUpNorRestored(t *testing.T) {
+	r := newRig(t, 1<<20)
+	r.grow(1)
+	r.close()
+	other := filepath.Join(r.Dir, "signing.key")
+	r.must(os.WriteFile(other, []byte("a secret"), 0o600))
+	saved := r.backUp()
+	if bytes.Contains(saved, []byte("a secret")) {
+		t.Error("the backup holds a file that is not the log's")
+	}
+	folder := t.TempDir()
+	r.must(os.CopyFS(filepath.Join(folder, "log"), os.DirFS(r.Dir)))
+	r.must(os.WriteFile(filepath.Join(folder, "log", "signing.key"), []byte("planted"), 0o600))
+	r.reset(map[string][]byte{other: []byte("a secret")})
+	_, err := backup.Restore(t.Context(), r.Log, r.signer, backup.Options{Folder: folder})
+	r.must(err)
+	if got, _ := os.ReadFile(other); string(got) != "a secret" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASparseEntryIsRefused(t *testing.T) {
+	r := newRig(t, 1<<20)
+	r.close()
+	const version, size = "dataprism audit backup v1\n", 1 << 20
+	sums := fmt.Sprintf("%x  FORMAT\n%x  audit/log/hole\n", sha256.Sum256([]byte(version)), sha256.Sum256(make([]byte, size)))
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	add := func(name, content string, records map[string]string) {
+		r.must(w.WriteHeader(&tar.Header{Name: name, Size: int64(len(content)), PAXRecords: records}))
+		_, err := w.Write([]byte(content))
+		r.must(err)
+	}
+	add("FORMAT", version, nil)
+	// The writer drops these records under their real names.
+	add("audit/log/hole", "", map[string]string{"GNU_sparse.size": fmt.Sprint(size), "GNU_sparse.numblocks": "1", "GNU_sparse.map": "0,0"})
+	add("SHA256SUMS", sums, nil)
+	r.must(w.Close())
+	_, err := r.restore(bytes.ReplaceAll(out.Bytes(), []byte("GNU_sparse"), []byte("GNU.sparse")), true)
+	if err == nil || !strings.Contains(err.Error(), "the backup is damaged") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -15,13 +15,14 @@ import (
 	"github.com/dataprism-go/dataprism/internal/base/durable"
 	"github.com/dataprism-go/dataprism/internal/base/identity"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
+	"github.com/dataprism-go/dataprism/internal/format/store"
 )
 
 const (
 	// remembered is how many batches back a repeat is recognised. The bus repeats
 	// only what it has no acknowledgement for, which is far fewer.
 	remembered   = 1 << 16
-	snapshotName = "snapshot.v1"
+	snapshotName = store.Snapshot
 )
 
 // state is what the sink has to know of the records before the next one.
