@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// enginePerByte is about the memory that the engine takes for each byte of records.
-	enginePerByte = 16
+	// enginePerByte is about the memory that the engine takes for each byte of records with short values.
+	enginePerByte = 24
 	// shortWork is the most bytes of records that count as short work. It covers a batch of a scan.
 	shortWork = 512 << 10
 	// maxKept is the most that one call may keep between its batches.
