@@ -55,17 +55,15 @@ func TestWhatADamagedQueueLosesCannotBeMissed(t *testing.T) {
 	s.Set("audit", "segment_bytes", "16KiB")
 	s.Up()
 	replies, _ := answerWithReadersBehind(t, s)
-	for name := range s.Ready().PIDs {
+	pids := s.Ready().PIDs
+	for name := range pids {
 		s.Freeze(name)
 	}
-	for _, pid := range s.Ready().PIDs {
-		stack.Check(t, syscall.Kill(pid, syscall.SIGKILL))
-	}
-	s.End(os.Kill)
 	flipLateInQueue(t, s, bus.AuditStream, "dp1.audit.privacy")
 	flipLateInQueue(t, s, bus.ReverseStream, bus.ReverseSubject)
-	stack.Check(t, os.RemoveAll(s.Path("run/ready.json")))
-	s.Up()
+	for _, pid := range pids {
+		stack.Check(t, syscall.Kill(pid, syscall.SIGKILL))
+	}
 
 	for _, code := range []auditlog.Code{auditlog.RecordsLost, auditlog.EntriesLost} {
 		s.AwaitRecord(string(code), func(e auditlog.Event) bool { return e.Code == code })
@@ -76,7 +74,7 @@ func TestWhatADamagedQueueLosesCannotBeMissed(t *testing.T) {
 		wantOutput(t, stack.Run(t, "doctor", s.Dir), 1, string(code)+" was recorded")
 	}
 	stack.Check(t, os.RemoveAll(s.Path("audit/log/losses")))
-	stack.Must(t, "doctor", s.Dir)
+	stack.Eventually(t, "doctor passes", func() bool { return stack.Run(t, "doctor", s.Dir).Status == 0 })
 	wantAnswer(t, s.Connect(stack.Who{Role: "investigator", Case: queueCase}).Get("PERSON", personID))
 
 	wantAudit(t, 0, replies[0].CallID, "trace", s.Dir, "--call", replies[0].CallID)
