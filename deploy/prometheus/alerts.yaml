@@ -34,6 +34,22 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "The bus lost audit records or entries of the reverse index ({{ $labels.code }}). Run dataprism doctor."
+      - alert: DataPrismStateLost
+        expr: dataprism_privacy_state_lost > 0
+        labels: {severity: page}
+        annotations:
+          summary: The bus has lost pauses, scopes or budgets, so every call is refused. Run dataprism recover.
+      - alert: DataPrismScopeDamaged
+        expr: dataprism_privacy_damaged_scopes > 0
+        labels: {severity: page}
+        annotations:
+          summary: The state of some scopes is damaged, so their calls are refused. Run dataprism recover.
+      - alert: DataPrismStateNotVouchedFor
+        expr: dataprism_privacy_state_generation == 0
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: A replica of privacy cannot start, because audit or the bus does not answer it. Its /readyz says why.
       - alert: DataPrismSourceRefused
         expr: sum by (source, reason) (increase(dataprism_privacy_sources_refused_total{reason=~"VALIDATION_FAILED|UNCLASSIFIED_FIELD"}[15m])) > 0
         labels: {severity: ticket}

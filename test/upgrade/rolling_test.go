@@ -11,14 +11,18 @@ import (
 // checkRolling runs current replicas beside a release's, and sends calls along each mixed path.
 func checkRolling(t *testing.T, released stack.Binaries) {
 	s := newSite(t, released)
+	// The bus and audit are upgraded first, since privacy does not start until audit has vouched for the state.
+	s.Binaries = stack.Current
 	s.Up()
-	oldPrivacy := s.Get("privacy", "listen")
-	oldOrchestrator := s.Get("orchestrator", "listen")
+	privacy := s.Get("privacy", "listen")
+	orchestrator := s.Get("orchestrator", "listen")
+
+	s.Binaries = released
+	oldPrivacy := s.Replica("privacy").Address
+	oldOrchestrator := s.Replica("orchestrator", "privacy", oldPrivacy).Address
 
 	s.Binaries = stack.Current
-	privacy := s.Replica("privacy").Address
-	orchestrator := s.Replica("orchestrator", "privacy", privacy).Address
-	beforeOldPrivacy := s.Replica("orchestrator").Address
+	beforeOldPrivacy := s.Replica("orchestrator", "privacy", oldPrivacy).Address
 
 	paths := []struct {
 		name, admits, fetches string
@@ -55,4 +59,12 @@ func checkRolling(t *testing.T, released stack.Binaries) {
 	wantCode(t, client.Call("aggregate_entity_data", stack.Args{"entityType": "VISIT", "measures": []string{"count"}}), "TOOL_NOT_PERMITTED")
 	s.AwaitRecord("the aggregate", func(e auditlog.Event) bool { return e.Tool == "aggregate_entity_data" })
 	released.Must(t, "audit", "verify", s.Dir)
+
+	// What the release wrote to the state must not look like a loss to a replica that starts now.
+	s.Replica("privacy")
+	for _, record := range s.Audit() {
+		if record.Kind == auditlog.Incident {
+			t.Errorf("an incident: %s %s", record.Code, record.Note)
+		}
+	}
 }
