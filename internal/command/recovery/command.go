@@ -69,7 +69,7 @@ func (s *session) run(cmd *cobra.Command, yes bool) error {
 
 // confirms asks the person at the terminal, if there is one.
 func confirms(cmd *cobra.Command) bool {
-	if !term.IsTerminal(int(os.Stdin.Fd())) { //nolint:gosec // a file descriptor
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		return false
 	}
 	cmd.PrintErr("Every call is refused while the state is rebuilt. Recover it now? [y/N] ")

@@ -89,7 +89,7 @@ func (c *Conn) AuditOutbox() *Outbox { return c.newOutbox(AuditSubject(c.client.
 func (c *Conn) ReverseOutbox(writer string) *Outbox { return c.newOutbox(ReverseSubject, writer) }
 
 func (c *Conn) newOutbox(subject, writer string) *Outbox {
-	ctx, stop := context.WithCancel(context.Background()) //nolint:gosec // Close calls stop
+	ctx, stop := context.WithCancel(context.Background())
 	o := &Outbox{conn: c, subject: subject, writer: writer, stop: stop, stopped: make(chan struct{}), turn: make(chan struct{}, 1)}
 	go o.tend(ctx)
 	return o

@@ -89,7 +89,7 @@ func TestALargeAccountIsSplitIntoLinksThatAddUp(t *testing.T) {
 		if size := proto.Size(link); size > maxMessage {
 			t.Errorf("link %d has %d bytes", i, size)
 		}
-		link.Previous = uint64(i) //nolint:gosec // an index
+		link.Previous = uint64(i)
 		loaded.applySnapshot(link)
 	}
 	for key, want := range whole.totals {

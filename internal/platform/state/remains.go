@@ -64,7 +64,7 @@ func (r Remains) RestorePauses(ctx context.Context, pauses []Pause, now time.Tim
 	}
 	switches.Pauses = append(switches.Pauses, PausesBeyond(switches.Pauses, pauses)...)
 	// The lost count is unknown, and the new one has to differ from any that a replica has seen.
-	switches.Closures = max(switches.Closures+1, uint64(now.UnixMilli())) //nolint:gosec // a time after 1970
+	switches.Closures = max(switches.Closures+1, uint64(now.UnixMilli()))
 	return switches.Pauses, r.overwrite(ctx, bus.PauseSubject, document{Value: switches})
 }
 

@@ -26,12 +26,12 @@ func SmallDisk(t testing.TB, bytes int) Disk {
 // SmallDiskAt is SmallDisk on a folder of the test's own.
 func SmallDiskAt(t testing.TB, dir string, bytes int) Disk {
 	t.Helper()
-	out, err := exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%d", bytes), "tmpfs", dir).CombinedOutput()
+	out, err := exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%d", bytes), "tmpfs", dir).CombinedOutput() //nolint:gosec // the test's own folder
 	if err != nil {
 		t.Skipf("needs to mount a tmpfs, which takes root on Linux: %v: %s", err, out)
 	}
 	t.Cleanup(func() {
-		if out, err := exec.Command("umount", "--lazy", dir).CombinedOutput(); err != nil {
+		if out, err := exec.Command("umount", "--lazy", dir).CombinedOutput(); err != nil { //nolint:gosec // the test's own folder
 			t.Errorf("unmounting %s: %v: %s", dir, err, out)
 		}
 	})

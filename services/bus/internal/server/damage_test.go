@@ -65,7 +65,7 @@ func TestASingleBusShowsWhatADamagedFileLost(t *testing.T) {
 	ledger.mustAdd(t, n, 3, 100)
 	killed, stopped := images(t, n)
 
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded on purpose
+	random := rand.New(rand.NewPCG(1, 2))
 	for _, image := range []string{stopped, killed} {
 		files := append(filesUnder(image, auditFolder), filesUnder(image, "jetstream/.snap-staging")...)
 		if len(files) < 5 {
@@ -141,7 +141,7 @@ func TestADamagedNodeCatchesUpOrNamesTheFile(t *testing.T) {
 	group := n.raftGroup(t, queue)
 	killed, stopped := images(t, n)
 
-	random := rand.New(rand.NewPCG(3, 4)) //nolint:gosec // seeded on purpose
+	random := rand.New(rand.NewPCG(3, 4))
 	for _, image := range []string{stopped, killed} {
 		var files []string
 		for _, folder := range []string{auditFolder, "jetstream/$SYS/_js_/_meta_", "jetstream/$SYS/_js_/" + group} {

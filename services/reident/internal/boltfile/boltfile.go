@@ -231,7 +231,7 @@ func (f *File) Update(write func(*Tx) error) error {
 	return f.guard(func() error {
 		var id uint64
 		err := f.db.Update(func(tx *bolt.Tx) error {
-			id = uint64(tx.ID())
+			id = uint64(tx.ID()) //nolint:gosec // never negative
 			return f.withChecksum(tx, write)
 		})
 		if err != nil {

@@ -54,7 +54,7 @@ func churn(tx *Tx, random *rand.Rand, keys int) error {
 			return err
 		}
 	}
-	return errors.Join(many.SetSequence(random.Uint64()), tx.Bucket(buckets[1]).Put([]byte{byte(random.IntN(3))}, []byte("small")))
+	return errors.Join(many.SetSequence(random.Uint64()), tx.Bucket(buckets[1]).Put([]byte{byte(random.IntN(3))}, []byte("small"))) //nolint:gosec // below 3
 }
 
 func TestWhateverBboltWritesPassesTheCheck(t *testing.T) {
@@ -200,7 +200,7 @@ func BenchmarkCheck(b *testing.B) {
 	defer file.Close()
 	h, err := readHeader(file)
 	ok(b, err)
-	b.SetBytes(int64(h.Pages) * int64(h.PageSize))
+	b.SetBytes(int64(h.Pages) * int64(h.PageSize)) //nolint:gosec // a small file
 	for b.Loop() {
 		ok(b, Check(file))
 	}

@@ -55,7 +55,7 @@ func (f *File) withChecksum(tx *bolt.Tx, write func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	id := uint64(tx.ID())
+	id := uint64(tx.ID()) //nolint:gosec // never negative
 	before := f.opened
 	if before.transaction != id-1 {
 		before = decodeChecksum(bucket.Get(checksumKey))

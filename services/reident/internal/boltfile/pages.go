@@ -49,7 +49,7 @@ type header struct {
 
 func readAt(file io.ReaderAt, offset, size uint64) ([]byte, error) {
 	data := make([]byte, size)
-	_, err := file.ReadAt(data, int64(offset))
+	_, err := file.ReadAt(data, int64(offset)) //nolint:gosec // an offset that overflows is negative, which ReadAt refuses
 	if errors.Is(err, io.EOF) {
 		return nil, errCut
 	}
@@ -59,7 +59,7 @@ func readAt(file io.ReaderAt, offset, size uint64) ([]byte, error) {
 // headerAt returns the zero header if the page at offset is not a valid one.
 func headerAt(file io.ReaderAt, offset uint64) (header, error) {
 	var h header
-	data, err := readAt(file, offset+pageHeaderSize, uint64(binary.Size(h)))
+	data, err := readAt(file, offset+pageHeaderSize, uint64(binary.Size(h))) //nolint:gosec // a fixed size
 	if err != nil {
 		return header{}, err
 	}
