@@ -48,6 +48,17 @@ func (f *File) Leaf(index int64) (tlog.Hash, error) {
 	return hashes[0], nil
 }
 
+// Records returns how many records the file has all the hashes of.
+func (f *File) Records() (int64, error) {
+	info, err := f.file.Stat()
+	if err != nil {
+		return 0, err
+	}
+	// The first hash that the file lacks is one of those that are written with the next record.
+	level, n := tlog.SplitStoredHashIndex(info.Size() / tlog.HashSize)
+	return (n+1)<<level - 1, nil
+}
+
 // Frontier returns the tree of the first size records.
 func (f *File) Frontier(size int64) (Frontier, error) {
 	var indexes []int64

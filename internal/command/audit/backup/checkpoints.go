@@ -42,6 +42,12 @@ func writeCheckpoints(staged store.Log, whole tlog.Tree, signer note.Signer, old
 	}
 	pending := stillPending(hashes, whole.N, older)
 	gap := largestGap(hashes, whole.N, history, older)
+	for _, log := range older {
+		gap, err = widenWithoutCheckpoint(gap, hashes, whole.N, log)
+		if err != nil {
+			return nil, err
+		}
+	}
 	if gap != nil && !slices.Contains(pending, gap.Rollback) {
 		pending = append(pending, gap.Rollback)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/format/receipt"
 	"github.com/dataprism-go/dataprism/internal/format/store"
+	"github.com/dataprism-go/dataprism/internal/format/tree"
 	"github.com/dataprism-go/dataprism/internal/format/verify"
 )
 
@@ -357,5 +358,33 @@ func TestASparseEntryIsRefused(t *testing.T) {
 	_, err := r.restore(bytes.ReplaceAll(out.Bytes(), []byte("GNU_sparse"), []byte("GNU.sparse")), true)
 	if err == nil || !strings.Contains(err.Error(), "the backup is damaged") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestALossNeedsConsentWhenTheCheckpointsAreLostToo(t *testing.T) {
+	for name, hashesAreLost := range map[string]bool{"with hashes": false, "without hashes": true} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, 1<<20)
+			r.grow(5)
+			r.close()
+			r.rewrite(func(log []byte) []byte { return bytes.Replace(log, []byte("admission"), []byte("admixxion"), 1) })
+			r.must(os.RemoveAll(r.CheckpointDir))
+			if hashesAreLost {
+				r.must(os.Remove(tree.Path(r.Dir)))
+			}
+			before := r.files()
+			if _, err := r.restore(nil, false); err == nil || !maps.EqualFunc(before, r.files(), bytes.Equal) {
+				t.Fatalf("without consent: %v", err)
+			}
+			result, err := r.restore(nil, true)
+			r.must(err)
+			if result.Gap == nil || result.Gap.Records != 11 || result.Gap.Kept != 1 {
+				t.Fatalf("got %+v and %v", result, result.Gap)
+			}
+			r.open(r.settings)
+			if report := r.verified(); !report.Gapped() || len(report.Rollbacks) != 1 {
+				t.Errorf("the gap is not reported: %+v", report)
+			}
+		})
 	}
 }
