@@ -156,3 +156,18 @@ func TestReadinessTestsAWrite(t *testing.T) {
 		t.Error("not ready once the folder is back")
 	}
 }
+
+func TestAnotherServicesIncidentDoesNotHideALoss(t *testing.T) {
+	r := newRig(t, 1<<20)
+	first := r.next()
+	writer := r.writerOf(first)
+	other := auditlog.NewChain(identity.Reident, key)
+	claimed := auditlog.LossRecord{Writer: writer, Last: 5}
+	r.send(first, r.event(&other, auditlog.Event{Kind: auditlog.Incident, Code: auditlog.RecordsLost, Loss: &claimed}))
+
+	_, err := r.vouch(bus.VouchRequest{Writer: writer, Progress: []auditlog.Progress{{Writer: writer, Records: 5}}})
+	r.must(err)
+	if !r.hasNotice(auditlog.RecordsLost) {
+		t.Error("the loss was not recorded")
+	}
+}

@@ -55,23 +55,31 @@ func (s *state) note(line []byte) []auditlog.Event {
 	if err != nil {
 		return nil
 	}
-	if s.heads[link.Writer] = link.Head; link.Signature != nil {
+	s.heads[link.Writer] = link.Head
+	if link.Signature != nil {
 		s.recent.Add(link.Hash, struct{}{})
 	}
 	s.position = s.position.Furthest(auditlog.PositionIn(link, line))
+
+	isOwn := link.Service() == identity.Audit
+	isReload := bytes.Contains(line[:min(len(line), 256)], []byte(`"event":"reload"`))
+	if link.Seq != 1 && !isOwn && !isReload {
+		return nil
+	}
 	var e auditlog.Event
-	reload := bytes.Contains(line[:min(len(line), 256)], []byte(`"event":"reload"`))
-	if link.Seq != 1 && link.Service() != identity.Audit && !reload || json.Unmarshal(line, &e) != nil {
+	if err := json.Unmarshal(line, &e); err != nil {
 		return nil
 	}
 	if config := s.starts[link.Service()].Config; e.Kind == auditlog.Reload && config != nil {
 		config["policyDigest"] = cmp.Or(e.PolicyDigest, config["policyDigest"])
 		config["catalogDigest"] = cmp.Or(e.CatalogDigest, config["catalogDigest"])
 	}
-	if e.Kind == auditlog.Incident && e.Message != nil {
+	// Any service can sign an incident. If that counted, it would keep the sink from recording its own.
+	isOwnIncident := isOwn && e.Kind == auditlog.Incident
+	if isOwnIncident && e.Message != nil {
 		s.recent.Add(incidentKey(e.Code, e.Message.Digest), struct{}{})
 	}
-	if e.Kind == auditlog.Incident && e.Loss != nil {
+	if isOwnIncident && e.Loss != nil {
 		s.recent.Add(lossKey(*e.Loss), struct{}{})
 	}
 	if e.Kind != auditlog.Start {
