@@ -7,12 +7,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/internal/model/tag"
+	"github.com/dataprism-go/dataprism/services/reident/internal/journal"
 	"github.com/dataprism-go/dataprism/services/reident/internal/store"
 )
 
@@ -278,4 +280,33 @@ func TestARestoreOverAGapSaysSoAndUndoesNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnOutdatedJournalKeepsItsRecordsUntilTheStoreIsInPlace(t *testing.T) {
+	h := newHistory(t)
+	s := h.site(t)
+	s.put("journal", h.earlier["journal"])
+	journalState := func() journal.State {
+		j := must(journal.Open(s.path("journal")))
+		defer j.Close()
+		return must(j.State())
+	}
+	before := journalState()
+
+	// No file can be renamed over a folder, so the restore stops at its last step.
+	s.put("store", nil)
+	s.check(os.Mkdir(s.path("store"), 0o700))
+	_, err := s.restore("backup", true)
+	if _, isRename := errors.AsType[*os.LinkError](err); !isRename {
+		t.Fatalf("got %v", err)
+	}
+	if after := journalState(); !reflect.DeepEqual(after, before) {
+		t.Fatalf("the journal went from %+v to %+v", before, after)
+	}
+
+	s.put("store", nil)
+	must(s.restore("backup", true))
+	s.start()
+	s.want(kept, "0", "id-0")
+	s.wantNothingUndone()
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/dataprism-go/dataprism/internal/base/durable"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
 	"github.com/dataprism-go/dataprism/internal/model/scope"
 	"github.com/dataprism-go/dataprism/services/reident/internal/boltfile"
@@ -15,7 +16,7 @@ import (
 )
 
 // Restore replaces the store with a backup, or with nothing if that is nil, and
-// replays the journal onto it. After an error the store is as it was.
+// replays the journal onto it. The journal keeps its records until the new store is in place.
 func Restore(options Options, backup *os.File, acceptGap bool) (report Report, err error) {
 	j, err := journal.Open(options.JournalPath)
 	if err != nil {
@@ -30,6 +31,11 @@ func Restore(options Options, backup *os.File, acceptGap bool) (report Report, e
 		return report, journal.Name(options.JournalPath).Explain(errors.New("it is empty, so there is nothing to restore from; name a backup"))
 	}
 	v := &Vault{options: options, journal: j}
+	defer func() {
+		if v.journal != j {
+			err = errors.Join(err, v.finishSuccessor(err == nil))
+		}
+	}()
 	err = v.replaceStore(func(fresh *store.Store) error {
 		if backup != nil {
 			if err := v.unpack(backup, fresh); err != nil {
@@ -148,7 +154,7 @@ func (v *Vault) realign(fresh *store.Store, state journal.State, acceptGap bool,
 		endsEarly := state.Unused() || endsBefore(state, present.position) || endsBefore(state, position)
 		err = v.bridge(fresh, &position, state, endsEarly, report)
 	} else if p.gap != nil {
-		err = v.journal.Restart(position.Journal, position.Applied)
+		err = v.beginSuccessor(position, state)
 	}
 	if err != nil {
 		return err
@@ -165,7 +171,7 @@ func (v *Vault) bridge(fresh *store.Store, position *store.Position, state journ
 	if !endsEarly {
 		return nil
 	}
-	if err := v.purgeBoth(fresh, state); err != nil {
+	if err := fresh.Purge(state.Purged...); err != nil {
 		return err
 	}
 	v.intake.Store(&position.Intake)
@@ -175,5 +181,47 @@ func (v *Vault) bridge(fresh *store.Store, position *store.Position, state journ
 	position.Intake = v.Intake()
 	position.Journal = journal.NewID()
 	position.Applied = 1
-	return v.journal.Restart(position.Journal, position.Applied)
+	return v.beginSuccessor(*position, state)
+}
+
+func (v *Vault) successorPath() string { return v.options.JournalPath + ".new" }
+
+// beginSuccessor has the restore go on with a new journal, which starts at a store's position.
+// It takes over all of the old journal's state but its records. The old file is not changed.
+func (v *Vault) beginSuccessor(position store.Position, old journal.State) error {
+	if err := os.RemoveAll(v.successorPath()); err != nil {
+		return err
+	}
+	successor, err := journal.Open(v.successorPath())
+	if err != nil {
+		return err
+	}
+	v.journal = successor
+	if err := successor.Restart(position.Journal, position.Applied); err != nil {
+		return err
+	}
+	if err := successor.Purge(old.Purged...); err != nil {
+		return err
+	}
+	if err := successor.SetSteps(old.Steps); err != nil {
+		return err
+	}
+	_, err = successor.Append(nil, v.options.Now(), old.Intake)
+	return err
+}
+
+// finishSuccessor puts the new journal in the old one's place if the new store is in place, and
+// otherwise deletes it. After a crash between the two, the store holds all that the old journal
+// does, and reident refuses to start until the restore is repeated.
+func (v *Vault) finishSuccessor(storeIsInPlace bool) error {
+	if err := v.journal.Close(); err != nil {
+		return err
+	}
+	if !storeIsInPlace {
+		return os.Remove(v.successorPath())
+	}
+	if err := os.Rename(v.successorPath(), v.options.JournalPath); err != nil {
+		return err
+	}
+	return durable.SyncDir(filepath.Dir(v.options.JournalPath))
 }
