@@ -28,6 +28,8 @@ type history struct {
 	// missing counts the incidents which say that the log lacks records, and lastMissing is the time of the latest.
 	missing     map[auditlog.Code]int
 	lastMissing time.Time
+	// lastReplaced is when audit last found its queue replaced. Whether that took records with it is unknown.
+	lastReplaced time.Time
 }
 
 func newHistory(deployment string, keys *pseudonym.Keyring, now time.Time) *history {
@@ -62,6 +64,8 @@ func (h *history) noteIncident(e *auditlog.Event) {
 	case auditlog.ChainGap, auditlog.LogDamaged, auditlog.RecordsLost, auditlog.LogRolledBack:
 		h.missing[e.Code]++
 		h.lastMissing = e.Time
+	case auditlog.QueueReplaced:
+		h.lastReplaced = e.Time
 	}
 }
 
@@ -89,8 +93,8 @@ func (h *history) settle(a state.Approval, mayLackUse bool) state.ApprovalStatus
 		return status
 	}
 	isOpen := a.Status == state.Approved || a.Status == state.Pending
-	missesLaterRecords := h.lastMissing.After(a.Call.Time)
-	if isOpen && (mayLackUse || missesLaterRecords) {
+	mayMissLaterRecords := h.lastMissing.After(a.Call.Time) || h.lastReplaced.After(a.Call.Time)
+	if isOpen && (mayLackUse || mayMissLaterRecords) {
 		return state.Used
 	}
 	return a.Status

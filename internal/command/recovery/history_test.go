@@ -155,6 +155,18 @@ func TestAnApprovalThatMayHaveBeenUsedDoesNotComeBack(t *testing.T) {
 	}
 }
 
+// An old copy of the bus's store has the approval as it was, and neither the record of its use nor the ledger's note of that record.
+func TestAnApprovalFromBeforeAReplacedQueueCountsAsUsed(t *testing.T) {
+	h := historyOf()
+	h.noteIncident(&auditlog.Event{Time: now.Add(-time.Hour), Kind: auditlog.Incident, Code: auditlog.QueueReplaced})
+	for age, want := range map[time.Duration]state.ApprovalStatus{2 * time.Hour: state.Used, time.Minute: state.Approved} {
+		approval := state.Approval{ID: "open", Status: state.Approved, Call: admission("A", age, "ONE")}
+		if got := h.settle(approval, false); got != want {
+			t.Errorf("one that was asked for %s ago is %s", age, got)
+		}
+	}
+}
+
 func TestTheFirstKeyAndTheEarlierEndStand(t *testing.T) {
 	first := state.Pin{KeyID: "first", Opened: now, Ends: now.Add(2 * time.Hour)}
 	second := state.Pin{KeyID: "second", Opened: now.Add(time.Minute), Ends: now.Add(time.Hour)}
