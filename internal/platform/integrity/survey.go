@@ -26,7 +26,8 @@ var ErrPartlySurveyed = errors.New("a stream has over 100,000 subjects, and only
 func Survey(ctx context.Context, conn *bus.Conn, logged auditlog.Position) (Generation, error) {
 	stored, err := Examine(ctx, conn, logged)
 	if fault, isFault := errors.AsType[Fault](err); isFault {
-		return fault.in(max(stored.Number(), logged.Generation, 1)), nil
+		number := max(stored.Number(), logged.Generation, 1)
+		return fault.in(number).withFaultsOf(stored), nil
 	}
 	if err != nil || stored.Number() == 0 {
 		return stored, err
