@@ -1,10 +1,12 @@
 package ledger
 
 import (
+	"errors"
 	"log/slog"
 	"slices"
 	"testing"
 
+	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
 	"github.com/dataprism-go/dataprism/internal/platform/bus"
 	"github.com/dataprism-go/dataprism/internal/platform/integrity"
 )
@@ -87,5 +89,22 @@ func TestARebuildStoresAnAccountThatNoMessageCouldHold(t *testing.T) {
 	unpaid := Charge{Budget: subjects.Budget, Limit: subjects.Limit, Members: []Key{{2}}}
 	if fitted := must(r.replica(tight).Charge(t.Context(), paid, unpaid)); fitted != 1 {
 		t.Errorf("%d charges fitted", fitted)
+	}
+}
+
+func TestARebuildDoesNotPassOverALaterVersion(t *testing.T) {
+	for _, subject := range []string{bus.LedgerSubject, snapshotSubject(budget(1, 1).Account)} {
+		r := newRig(t)
+		conn := must(bus.Connect(r.client, []string{r.url}, slog.New(slog.DiscardHandler)))
+		t.Cleanup(conn.Close)
+		var later stored = &snapshot{Version: version + 1}
+		if subject == bus.LedgerSubject {
+			later = &ledgerv1.Batch{Version: version + 1}
+		}
+		must(appendTo(t.Context(), conn, subject, later))
+		err := Rebuild{Logged: &Spending{}}.Run(t.Context(), conn)
+		if !errors.Is(err, errLaterVersion) {
+			t.Errorf("%s: got %v", subject, err)
+		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/protobuf/proto"
 
 	ledgerv1 "github.com/dataprism-go/dataprism/gen/dataprism/ledger/v1"
 	"github.com/dataprism-go/dataprism/internal/format/auditlog"
@@ -38,8 +37,12 @@ func ReadRemains(ctx context.Context, conn *bus.Conn) (*Remains, error) {
 	r := &Remains{bus: conn, end: stream.LastSeq, byAccount: map[scope.ID][]entry{}}
 	err = eachMessage(ctx, conn, bus.LedgerStream, stream.FirstSeq, r.end, func(message bus.Message) error {
 		batch := &ledgerv1.Batch{}
-		if !decodes(message.Data, batch) {
+		err := decode(message.Data, batch)
+		if errors.Is(err, errUnreadable) {
 			return nil
+		}
+		if err != nil {
+			return err
 		}
 		if r.lastRead == 0 || message.Seq != r.lastRead+1 {
 			r.wholeFrom = message.Seq
@@ -116,8 +119,15 @@ func (r *Remains) readChain(ctx context.Context, account scope.ID) (chain []*sna
 			return nil, false, err
 		}
 		s := &snapshot{}
+		err = decode(message.Data, s)
+		if errors.Is(err, errUnreadable) {
+			return chain, false, nil
+		}
+		if err != nil {
+			return nil, false, err
+		}
 		// NATS uses the numbers of a lost tail again, so a link can lead anywhere.
-		if !decodes(message.Data, s) || s.GetPrevious() >= message.Seq || slices.ContainsFunc(s.GetCharges(), isOthers) {
+		if s.GetPrevious() >= message.Seq || slices.ContainsFunc(s.GetCharges(), isOthers) {
 			return chain, false, nil
 		}
 		chain = append(chain, s)
@@ -126,14 +136,6 @@ func (r *Remains) readChain(ctx context.Context, account scope.ID) (chain []*sna
 		}
 		selector = bus.Selector{Seq: s.GetPrevious()}
 	}
-}
-
-// decodes reports whether data is a sound batch or snapshot.
-func decodes(data []byte, into stored) bool {
-	if proto.Unmarshal(data, into) != nil {
-		return false
-	}
-	return into.GetVersion() == version && !slices.ContainsFunc(into.GetCharges(), isMalformed)
 }
 
 // eachMessage visits, in order, those of a stream's messages from first to last that can be read.

@@ -32,9 +32,12 @@ func salvage[T any](ctx context.Context, conn *bus.Conn, stream, subject string)
 	if err != nil {
 		return none, false, err
 	}
-	isSound := decode(message.Data, &value) == nil
-	if !isSound {
+	err = decode(message.Data, &value)
+	if errors.Is(err, errUnreadable) {
 		return none, false, nil
+	}
+	if err != nil {
+		return none, false, err // a later release's document is not damaged, and must not be overwritten
 	}
 	return value, true, nil
 }
