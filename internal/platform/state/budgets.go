@@ -26,6 +26,7 @@ const (
 	TypedTags     Kind = "tags"
 	DeskSubjects  Kind = "desk"
 	releases      Kind = "releases"
+	approvalUses  Kind = "uses"
 )
 
 // Budget is one total and its limit.
@@ -102,6 +103,26 @@ func (s *Store) PayWhile(ctx context.Context, meanwhile func(), charges ...Charg
 		return nil
 	}
 	return RefusalOf(charges[fitted])
+}
+
+var errApprovalReused = errors.New("the bus held an approval that had been used, so its stream of approvals has lost messages")
+
+// PayApproved is PayWhile for a call that has claimed an approval, and first charges the approval's
+// one use. Damage in the middle of the stream of approvals cannot be noticed, and can bring
+// back one that was used. A gap in the ledger is noticed.
+func (s *Store) PayApproved(ctx context.Context, in scope.ID, approval string, meanwhile func(), others ...Charge) error {
+	use := Budget{Scope: in, Kind: approvalUses, Marker: approval, Limit: 1}.Take(1)
+	charges := append([]Charge{use}, others...)
+	fitted, err := s.ledger.ChargeWhile(ctx, meanwhile, charges...)
+	switch {
+	case err != nil:
+		return unavailable(err)
+	case fitted == 0:
+		return unavailable(errApprovalReused)
+	case fitted < len(charges):
+		return RefusalOf(charges[fitted])
+	}
+	return nil
 }
 
 // RefusalOf returns the error for a charge that did not fit.

@@ -35,6 +35,8 @@ type State interface {
 	Pay(ctx context.Context, charges ...state.Charge) error
 	// PayWhile is Pay, and may run meanwhile during the write.
 	PayWhile(ctx context.Context, meanwhile func(), charges ...state.Charge) error
+	// PayApproved is PayWhile for a call that has claimed an approval. It refuses one that has paid before.
+	PayApproved(ctx context.Context, in scope.ID, approval string, meanwhile func(), charges ...state.Charge) error
 	// Claim uses up a call's approval, or has ask complete a new request for one.
 	// Of concurrent claims, exactly one uses an approval.
 	Claim(ctx context.Context, call string, now time.Time, ask func(*state.Approval) error) (state.Claimed, error)

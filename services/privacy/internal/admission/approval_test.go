@@ -26,6 +26,9 @@ func TestAnApprovalAdmitsOneCall(t *testing.T) {
 	if d := w.want(admitted, req); d.ApprovalID != id {
 		t.Errorf("the call names the approval %q", d.ApprovalID)
 	}
+	if paid := w.state.paidApprovals; len(paid) != 1 || paid[0] != id {
+		t.Errorf("the uses of %v were charged", paid)
+	}
 
 	id = w.want(refusal.ApprovalRequired, req).ApprovalID
 	w.decide(id, state.Rejected)

@@ -54,6 +54,9 @@ func (g *Gate) pay(ctx context.Context, d *Decision, req *privacyv1.AdmitRequest
 		charges = append(charges, subject...)
 	}
 	charges = append(charges, readCharges(call, c)...)
+	if d.ApprovalID != "" {
+		return g.State.PayApproved(ctx, call.Scope.ID, d.ApprovalID, meanwhile, charges...)
+	}
 	return g.State.PayWhile(ctx, meanwhile, charges...)
 }
 

@@ -71,6 +71,9 @@ roles:
 
 // memoryState keeps in memory what state.Store keeps on the bus.
 type memoryState struct {
+	// paidApprovals has the id of each approval whose use was charged.
+	paidApprovals []string
+
 	switches  state.Switches
 	pins      map[scope.ID]state.Pin
 	totals    map[ledger.Budget]int64
@@ -136,6 +139,11 @@ func (m *memoryState) Pay(ctx context.Context, charges ...state.Charge) error {
 }
 
 func (m *memoryState) PayWhile(ctx context.Context, _ func(), charges ...state.Charge) error {
+	return m.Pay(ctx, charges...)
+}
+
+func (m *memoryState) PayApproved(ctx context.Context, _ scope.ID, approval string, _ func(), charges ...state.Charge) error {
+	m.paidApprovals = append(m.paidApprovals, approval)
 	return m.Pay(ctx, charges...)
 }
 
