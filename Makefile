@@ -21,6 +21,10 @@ demo: build ## Start everything on the example domain and give a short tour
 test: ## Run every test, with the race detector where there is a C compiler
 	go test $(RACE) -count=1 -timeout 25m $(PACKAGES)
 
+.PHONY: test-damage
+test-damage: ## Damage every stored file in every way, and mend it by the runbook
+	go test -count=1 -timeout 60m -v ./test/damage -all
+
 .PHONY: schemas dist
 schemas: ## Renew schemas/ from the Go types and test/schemagen/keys.txt
 	go run ./test/schemagen

@@ -52,7 +52,12 @@ func servicesOf(t testing.TB) Binaries {
 }
 
 // Main installs the binaries as a user would, and runs the tests.
-func Main(m *testing.M) int {
+func Main(m *testing.M) int { return installAndRun(m, RaceDetector()) }
+
+// MainPlain is Main for a package whose services never run under the race detector.
+func MainPlain(m *testing.M) int { return installAndRun(m, false) }
+
+func installAndRun(m *testing.M, withRace bool) int {
 	binDir, err := os.MkdirTemp("", "dataprism-bin-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -62,7 +67,7 @@ func Main(m *testing.M) int {
 	Plain = Binaries(filepath.Join(binDir, "plain"))
 	Current = Plain
 	err = Plain.install()
-	if err == nil && RaceDetector() {
+	if err == nil && withRace {
 		Current = Binaries(filepath.Join(binDir, "race"))
 		err = Current.install("-race")
 	}

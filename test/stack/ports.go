@@ -44,10 +44,13 @@ func (s *Stack) FreeAddress() string {
 
 var loopbackAddress = regexp.MustCompile(`127\.0\.0\.1:\d+`)
 
-// moveToFreePorts replaces each address that init wrote with one of FreeAddress.
-func (s *Stack) moveToFreePorts() {
+// moveToFreePorts replaces each address that init wrote with one of FreeAddress, but for those to keep.
+func (s *Stack) moveToFreePorts(keep ...string) {
 	s.t.Helper()
 	moved := map[string]string{}
+	for _, address := range keep {
+		moved[address] = address
+	}
 	move := func(address string) string {
 		if moved[address] == "" {
 			moved[address] = s.FreeAddress()

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"encoding/json"
+	"io/fs"
 	"maps"
 	"net/http"
 	"os"
@@ -53,10 +54,47 @@ func NewExample(t testing.TB) *Stack {
 // Init writes a deployment with this build's init, on ports that the test holds until it ends.
 func (b Binaries) Init(t testing.TB, flags ...string) *Stack {
 	t.Helper()
-	s := &Stack{t: t, Dir: t.TempDir(), Binaries: b, logPath: filepath.Join(t.TempDir(), "up.log")}
-	s.Transport = &http.Transport{MaxIdleConnsPerHost: 64}
+	s := b.newStack(t)
 	b.Must(t, append([]string{"init", s.Dir}, flags...)...)
 	s.moveToFreePorts()
+	return s
+}
+
+// Copy copies a deployment's folder, and gives the copy ports of its own. It keeps the
+// shared addresses, which are those of servers that the copies have in common.
+func (b Binaries) Copy(t testing.TB, dir string, shared ...string) *Stack {
+	t.Helper()
+	s := b.newStack(t)
+	CopyFiles(t, dir, s.Dir)
+	s.moveToFreePorts(shared...)
+	return s
+}
+
+// CopyFiles copies a file or a folder. Only the owner may read the copy, as keys require.
+func CopyFiles(t testing.TB, from, to string) {
+	t.Helper()
+	Check(t, filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := to + strings.TrimPrefix(path, from)
+		if entry.IsDir() {
+			return os.MkdirAll(target, 0o700)
+		}
+		if !entry.Type().IsRegular() {
+			return nil // a socket that a killed service left
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(target, data, 0o600)
+	}))
+}
+
+func (b Binaries) newStack(t testing.TB) *Stack {
+	s := &Stack{t: t, Dir: t.TempDir(), Binaries: b, logPath: filepath.Join(t.TempDir(), "up.log")}
+	s.Transport = &http.Transport{MaxIdleConnsPerHost: 64}
 	t.Cleanup(func() {
 		s.Down()
 		if logs := s.Logs(); strings.Contains(logs, "DATA RACE") || strings.Contains(logs, "panic") {
