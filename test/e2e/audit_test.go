@@ -145,22 +145,22 @@ func TestRecordsUnderANewKeyAreRecoveredAndChangesRecorded(t *testing.T) {
 	stack.Check(t, err)
 	publicPEM, err := keys.PublicPEM(public)
 	stack.Check(t, err)
-	s.Write("privacy/audit.key", string(privatePEM))
-	s.Write("reident/privacy.pub", string(publicPEM))
+	// Privacy would not start under a key that audit lacks, since audit could not vouch for it.
+	s.Write("gateway/audit.key", string(privatePEM))
 	s.Write("policy.yaml", policyWith("reads_per_subject: 7"))
-	reply := wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))
+	wantAnswer(t, s.Up().Connect(stack.Who{}).Get("PERSON", personID))
 	s.Down()
-	wantAudit(t, 0, "4 messages set aside and not in the log", "verify", s.Dir)
+	wantAudit(t, 0, "2 messages set aside and not in the log", "verify", s.Dir)
 	wantAudit(t, 1, "failed", "verify", s.Dir, "--strict")
 
 	s.Write("audit/writers/new.pub", string(publicPEM))
-	s.Write("audit/config.yaml", strings.Replace(s.Read("audit/config.yaml"), "writers/privacy.pub", "writers/privacy.pub, writers/new.pub", 1))
-	s.Up().AwaitRelease(reply.CallID)
+	s.Write("audit/config.yaml", strings.Replace(s.Read("audit/config.yaml"), "writers/gateway.pub", "writers/gateway.pub, writers/new.pub", 1))
+	s.Up()
 	for kind, what := range map[auditlog.Kind]string{auditlog.KeyRotation: "audit", auditlog.ConfigChange: "policyDigest"} {
 		s.AwaitRecord(string(kind), func(e auditlog.Event) bool { return e.Kind == kind && slices.Equal(e.Change.What, []string{what}) })
 	}
 	var report struct{ Unrecovered int }
-	if json.Unmarshal([]byte(wantAudit(t, 0, `"JUNK_MESSAGE": 4`, "verify", s.Dir, "--json")), &report) != nil || report.Unrecovered != 0 {
+	if json.Unmarshal([]byte(wantAudit(t, 0, `"JUNK_MESSAGE": 2`, "verify", s.Dir, "--json")), &report) != nil || report.Unrecovered != 0 {
 		t.Errorf("%d messages are not recovered", report.Unrecovered)
 	}
 }

@@ -153,9 +153,11 @@ func TestNoRequestLeadsIntoAnotherTenant(t *testing.T) {
 		t.Errorf("an exposure lists another tenant's scope: %s", sightings)
 	}
 
-	// Once privacy's state is lost, nothing says whose the index's scopes are.
+	// Once privacy's state is lost, and the log that could rebuild it, nothing says whose the index's scopes are.
 	s.Down()
-	stack.Check(t, os.RemoveAll(s.Path("bus/store/jetstream/DATAPRISM_STATE")))
+	for _, folder := range []string{"bus/store/jetstream/DATAPRISM_STATE", "audit/log", "audit/checkpoints", "witness/store"} {
+		stack.Check(t, os.RemoveAll(s.Path(folder)))
+	}
 	s.Up()
 	inDoubt := exposure()
 	ana.post(inDoubt, nil, "TENANT_UNKNOWN")
