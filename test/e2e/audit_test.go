@@ -137,6 +137,7 @@ func TestAnAuditorsQuestions(t *testing.T) {
 
 func TestRecordsUnderANewKeyAreRecoveredAndChangesRecorded(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Up().Down()
 	public, private, err := ed25519.GenerateKey(nil)

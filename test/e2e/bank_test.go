@@ -87,6 +87,7 @@ func TestTheBankIsServedOverStdio(t *testing.T) {
 
 func TestEveryRecipeFindsSomething(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	page := string(readManual(t, "recipes.md"))
 	now, err := time.Parse(minuteLayout, regexp.MustCompile("the time is `(.*?)`").FindStringSubmatch(page)[1])
 	stack.Check(t, err)

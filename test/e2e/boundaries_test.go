@@ -76,6 +76,7 @@ func TestBoundary01RawRecordsFromTheOrchestratorAreRefused(t *testing.T) {
 
 func TestBoundary02AFieldWithoutARuleNeverPasses(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	records := map[string]string{
 		"new-key":       `{"id": 1, "nickname": "Zuzu"}`,
@@ -101,6 +102,7 @@ profiles: {lenient: {unclassified: redact}}
 
 func TestBoundary03AnAnswerThatLeaksIsNotReturned(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Serve("leaky", "", personEntities, stack.Replying(`{"id": "{id}", "plan": "gold, says brackwater, OTTOLINE"}`))
 	s.Serve("mailer", "", personEntities, stack.Replying(`{"id": "{id}", "plan": "ask nobody.known@planted.example"}`))
@@ -124,6 +126,7 @@ func TestBoundary03AnAnswerThatLeaksIsNotReturned(t *testing.T) {
 
 func TestBoundary04TheCallerCannotChooseItsScope(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	client := s.Up().Connect(stack.Who{Role: "investigator", Case: "MINE"})
 	plain := wantAnswer(t, client.Get("PERSON", personID))
@@ -298,6 +301,7 @@ func TestBoundary07NoValueIsInALogMetricErrorOrRecord(t *testing.T) {
 
 func TestBoundary09SourcesSeeOnlyDataPrismsIdentity(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	api := s.Serve("people", `, auth: {bearer_file: people.token}, headers: {Tenant-Id: "${TENANT}"}`, personEntities, stack.Replying(person))
 	s.Env = []string{"TENANT=north"}

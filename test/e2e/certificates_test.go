@@ -83,6 +83,7 @@ func TestAClusterOutlivesAChangeOfCA(t *testing.T) {
 
 func TestNobodyApprovesTheirOwnCallUnderAnotherName(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", overseenPolicy)
 	s.Serve("vault", "", "tier: T3\n"+personEntities, stack.Replying(person))
@@ -96,6 +97,7 @@ func TestNobodyApprovesTheirOwnCallUnderAnotherName(t *testing.T) {
 
 func TestNoCommandLetsTextDriveTheTerminal(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	const raw, escaped = "a\u202eb\u009bc\u007fd", `a\u202eb\u009bc\u007fd`
 	s := stack.New(t)
 	s.Write("policy.yaml", overseenPolicy)

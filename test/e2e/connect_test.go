@@ -85,6 +85,7 @@ func TestWhatConnectPrintsConnects(t *testing.T) {
 
 func TestConnectByOAuth(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	const url, id = "https://prism.test/a'b&$(c);d", "it's-`an`-$id!*"
 	oauth := []string{"connect", "--url", url, "--client-id", id, "--callback-port", "8976", "--name", "prism"}
 	scoped := slices.Concat(oauth, []string{"--scope", "api://prism/access", "--scope", "offline_access"})

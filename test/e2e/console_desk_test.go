@@ -40,6 +40,7 @@ func largestPayout(data *bank.Bank) bank.Payment {
 
 func TestAReplyIsDraftedFromALinkAndRevealedInABrowser(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, data := upWithDesk(t)
 	payout := largestPayout(data)
 	customer := data.Customers[payout.CustomerID-1]
@@ -97,6 +98,7 @@ func TestAReplyIsDraftedFromALinkAndRevealedInABrowser(t *testing.T) {
 
 func TestAPermitAndARejectionInABrowser(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, data := upWithDesk(t)
 	customer := data.Customers[7]
 	profile := wantAnswer(t, s.Connect(stack.Who{Role: "investigator", Case: deskCase}).Get("CUSTOMER", strconv.Itoa(customer.ID)))
@@ -145,6 +147,7 @@ func TestAPermitAndARejectionInABrowser(t *testing.T) {
 
 func TestTheConsoleStepsUpAndPagesThroughScopes(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Set("reident", "step_up", "{max_age: 10m, acr: [mfa, hardware]}")
 	s.Up()

@@ -13,6 +13,7 @@ import (
 
 func TestTwoPeopleRevealOnceInABrowser(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	agent := s.Up().Connect(stack.Who{Role: "investigator", Case: "CASE-2041"})
 	reply, other := wantAnswer(t, agent.Get("PERSON", personID)), wantAnswer(t, agent.Get("PERSON", "SOMEONE-ELSE"))

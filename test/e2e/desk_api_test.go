@@ -152,6 +152,7 @@ func TestAPermitCoversALookupAndARevealThroughTheAPI(t *testing.T) {
 
 func TestWithoutADeskTheAPIRevealsIDsAlone(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	d := newDeskAPI(t, "")
 	d.Set("reident", "permits", "{max_subjects: 7}")
 	d.Up()

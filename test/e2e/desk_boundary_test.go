@@ -141,6 +141,7 @@ func (s membersSite) wantRevealed(t *testing.T, caseID string, lines []revealedL
 
 func TestBoundary12ARevealReturnsOnlyWhatTheTextNamesAndThePolicyLists(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	t.Run("with a desk", func(t *testing.T) {
 		t.Parallel()
 		s := upWithMembers(t, fmt.Sprintf(membersDesk, 100))

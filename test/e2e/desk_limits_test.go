@@ -41,6 +41,7 @@ func TestAPauseStopsRevealsAndLookups(t *testing.T) {
 
 func TestTheDesksDailyCapHoldsAcrossCasesAndRestarts(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := upWithMembers(t, fmt.Sprintf(membersDesk, 1))
 	first := s.show(t, "C", personID)
 	second := s.show(t, "C", otherMemberID)
@@ -93,6 +94,7 @@ func TestFiftyConcurrentUsesOfAPermitOverHTTPNeverPassItsCap(t *testing.T) {
 
 func TestDoctorNoticesWhatTheDeskLacks(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := upWithMembers(t, fmt.Sprintf(membersDesk, 100))
 	wantOutput(t, stack.Run(t, "doctor", s.Dir), 0, "ok    reident and orchestrator: desk")
 

@@ -32,6 +32,7 @@ func acceptDraft(t *testing.T, s *stack.Stack, draft string) {
 
 func TestDraftsOfThePublicSamplesProtectThem(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	personal := regexp.MustCompile(`(?i)name|address|city|postal|birth|phone|fax|email|telecom|identifier|gender`)
 	// These are in the draft as FHIR's vocabulary or as words of its own.
 	vocabulary := regexp.MustCompile(`^(Patient|phone|text)$`)
@@ -189,6 +190,7 @@ func TestAnInterruptedReviewKeepsItsAnswers(t *testing.T) {
 
 func TestTheDraftingPageWorksAsWritten(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "drafting.md"))
 	stack.Check(t, err)
 	product := stack.Command(t, "dataprism")

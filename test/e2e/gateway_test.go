@@ -158,6 +158,7 @@ func TestGateway(t *testing.T) {
 
 func TestProductionNeedsTLSAndARealIssuer(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Set("gateway", "mode", "production")
 	out := stack.Run(t, "serve", "gateway", "--config", s.Path("gateway/config.yaml"))

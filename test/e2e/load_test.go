@@ -28,6 +28,7 @@ func TestTheLatestPseudonymReversesAtOnceUnderSustainedLoad(t *testing.T) {
 
 func TestAnAnswerThatDoesNotFitEndsTheByteBudget(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	s.Serve("people", "", personEntities, func(w http.ResponseWriter, r *http.Request) {
 		plan := "gold"

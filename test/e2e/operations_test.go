@@ -194,6 +194,7 @@ func TestTenTimesTheLoadIsShedNotQueued(t *testing.T) {
 
 func TestDoctorSaysWhatToMend(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Up()
 	if out := stack.Run(t, "doctor", s.Dir); out.Status != 0 || strings.Contains(out.Stdout, "warn") || !strings.Contains(out.Stdout, "ok    orchestrator: source people") {

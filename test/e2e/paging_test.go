@@ -51,6 +51,7 @@ func aboutP1() stack.Args { return stack.Args{"entityType": "PERSON", "subjectId
 
 func TestALongListIsReadUnderTheDefaultBudgets(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	if stack.RaceDetector() {
 		rerunWithoutRaceDetector(t)
 		return
@@ -93,6 +94,7 @@ func TestACursorCarriesOnAfterTheSourceHasChanged(t *testing.T) {
 
 func TestARecordLargerThanAPageIsReadInParts(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	var contacts []string
 	for n := range 600 {
@@ -188,6 +190,7 @@ func TestAWideAnswerIsRecorded(t *testing.T) {
 
 func TestAWideSourceIsDescribedInPages(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	serveMany(s, 1, 1000)
 	client := s.Up().Connect(caseworker)

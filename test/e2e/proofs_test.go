@@ -293,6 +293,7 @@ func TestProofsSettingsGuardAllThatAProofRestsOn(t *testing.T) {
 
 func TestProofsHookNeverDisturbsItsHost(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	root := realPath(t, t.TempDir())
 	stack.Check(t, os.Symlink(".", root+"/link"))
 	payload := `{"session_id":"s","tool_use_id":"t","hook_event_name":"PostToolUse","tool_name":"Bash","cwd":"/","tool_input":{"command":"touch ` + root + `/ran"}}`

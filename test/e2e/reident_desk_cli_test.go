@@ -57,6 +57,7 @@ func idOf(t *testing.T, out stack.Output) string {
 
 func TestTheCommandsRevealLookUpAndPermit(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	m, pseudonym, name := draftAtDesk(t)
 	draft := "Dear " + name + ",\r\nabout " + pseudonym + " and [REDACTED]: zero\u200cwidth\r\n"
 	want := "Dear " + personName + ",\r\nabout " + personID + " and [REDACTED]: zero\u200cwidth\r\n"

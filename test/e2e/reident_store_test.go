@@ -134,6 +134,7 @@ func TestARestoreReplaysVoidsAndKeepsAPurge(t *testing.T) {
 
 func TestRotatedKeysKeepTheIndex(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	m := upWithoutReident(t, s)
 	stop := m.serve()

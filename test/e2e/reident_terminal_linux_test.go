@@ -45,6 +45,7 @@ func (m *team) onTerminal(who, input, typed string, args ...string) (shown strin
 
 func TestOnATerminalARevealIsConfirmedAndCannotSteerIt(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	m, _, name := draftAtDesk(t)
 	permit := idOf(t, m.as("ana", slices.Concat([]string{"permit", "--hours", "1", "--subjects", "1"}, inCase)...))
 	wantOutput(t, m.as("bo", "approve", permit), 0, "APPROVED")

@@ -60,6 +60,7 @@ func TestReversalTakesFourEyes(t *testing.T) {
 
 func TestPrivacyStartsOnlyWithReidentsKeyOrAnExplicitOff(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Write("privacy/config.yaml", strings.Replace(s.Read("privacy/config.yaml"), "reidentification:", "#", 1))
 	if out := stack.Run(t, "serve", "privacy", "--config", s.Path("privacy/config.yaml")); out.Status != 1 || !strings.Contains(out.Stderr, `"reidentification" is missing`) {

@@ -175,6 +175,7 @@ func TestACursorConfirmsNoGuess(t *testing.T) {
 
 func TestALinkSearchesASourceThatHasItsOwnKeys(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := stack.New(t)
 	s.Serve("crm", "", "entities:\n  CUSTOMER:\n    get: /c/{id}\n    fields: {id: {id: CUSTOMER}, billingNo: {drop: a key}}\n", stack.Replying(`{"id": "{id}", "billingNo": 77}`))
 	const invoices = `
@@ -204,6 +205,7 @@ func TestALinkSearchesASourceThatHasItsOwnKeys(t *testing.T) {
 
 func TestAnAgentThatKnowsNoIDWalksChinookByLinks(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	customers, invoices, employees := chinookTable(t, "Customer"), chinookTable(t, "Invoice"), chinookTable(t, "Employee")
 	database := testenv.Postgres(t)
 	conn, err := pgx.Connect(t.Context(), database)

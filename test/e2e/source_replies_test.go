@@ -10,6 +10,7 @@ import (
 
 func TestRepliesAsSourcesReallySendThem(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	const entity = "entities:\n  PERSON:\n    get: /p/{id}\n"
 	const owned = entity + "    fields: {id: {id: PERSON}, "
 	// nested returns a record whose deepest object is at this level.
@@ -53,6 +54,7 @@ func TestRepliesAsSourcesReallySendThem(t *testing.T) {
 
 func TestMoneyIsGeneralisedAndSearched(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	database := testenv.Postgres(t)
 	testenv.Exec(t, database, "CREATE TABLE pay (id text, amount money); INSERT INTO pay VALUES ('low', 99.5), ('high', 2345.67)")
 	s := stack.New(t)

@@ -100,6 +100,7 @@ var noScope = strings.Repeat("0", 64)
 
 func TestNoRequestLeadsIntoAnotherTenant(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := withTenants(t).Up()
 	scopeA, pseudonymA := seen(t, s, "A")
 	scopeC, pseudonymC := seen(t, s, "C")
@@ -172,6 +173,7 @@ func TestNoRequestLeadsIntoAnotherTenant(t *testing.T) {
 
 func TestRequestsFromBeforeConfinementAreCheckedAgain(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := withTenants(t)
 	s.Set("reident", "confine_tenants", "false")
 	s.Up()
@@ -297,6 +299,7 @@ var nextLink = regexp.MustCompile(`^<(.+)>; rel="next"$`)
 
 func TestScopesAreFoundByCaseAndPrincipalInPages(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s, _ := withPeople(t)
 	s.Write("policy.yaml", strings.Replace(overseenPolicy, "  junior:", "  daily: {<<: *role, scope: principal}\n  junior:", 1))
 	s.Up()
@@ -360,6 +363,7 @@ func TestScopesAreFoundByCaseAndPrincipalInPages(t *testing.T) {
 
 func TestApprovingAndCollectingCanDemandAFreshSignIn(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	s := withTenants(t)
 	s.Set("reident", "step_up", "{max_age: 10m, acr: [mfa, hardware]}")
 	s.Up()

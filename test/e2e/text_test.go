@@ -111,6 +111,7 @@ func preview(t *testing.T, s *stack.Stack, content string, flags ...string) stac
 
 func TestTheSharedTextCasesPassThroughTheWholeEngine(t *testing.T) {
 	t.Parallel()
+	stack.WithPlainServices(t)
 	data, err := os.ReadFile(testenv.Data(t, "pii-text/cases.jsonl"))
 	stack.Check(t, err)
 	s := stack.New(t)
