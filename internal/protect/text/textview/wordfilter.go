@@ -61,5 +61,13 @@ func (f *wordFilter) skipOthers(s string, from int) int {
 			hash = 0
 		}
 	}
-	return from + skipBack(s[from:], at-from, func(c byte) bool { return hashedBytes[c] != 0 })
+	start := from + skipBack(s[from:], at-from, func(c byte) bool { return hashedBytes[c] != 0 })
+
+	// No word of a set is this long. If the caller were sent back to the start of such a run, and
+	// found no letter there, it would have the run read again from each of its characters.
+	const longestWord = 64
+	if at-start > longestWord {
+		return at
+	}
+	return start
 }
